@@ -1,0 +1,1 @@
+"""A data agent for small, fixed language models."""

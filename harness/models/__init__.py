@@ -1,0 +1,1 @@
+"""The models that the harness can talk to, behind one protocol."""

@@ -1,0 +1,68 @@
+"""The seam between the harness and a model."""
+
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+from harness.errors import HarnessError
+from runs import fingerprint
+from runs.events import Message, Reply
+
+PYTHON_TOOL = {
+    "type": "function",
+    "function": {
+        "name": "python",
+        "description": "Run Python in the persistent session, and see what it prints.",
+        "parameters": {"type": "object", "properties": {"code": {"type": "string"}}, "required": ["code"]},
+    },
+}
+
+
+@dataclass(frozen=True)
+class Request:
+    messages: list[Message]
+    max_tokens: int
+    temperature: float = 0
+    seed: int = 0
+    tools: bool = False
+    """Whether `PYTHON_TOOL` is offered."""
+    reasoning: bool = True
+    """False switches reasoning off; True leaves the model's default."""
+    json_schema: dict[str, Any] | None = None
+    """Constrains the reply, where the model can be constrained."""
+    pattern: str | None = None
+    """A regular expression that the reply must match. Only the embedded engine enforces it."""
+    attempt: int = 1
+    """Never sent. It keeps one attempt's cached replies from another's."""
+    timeout: float = 600
+    """Seconds that the model may take, not counting `Reply.waited`."""
+
+    def fingerprint(self) -> str:
+        return fingerprint.of_value({name: value for name, value in vars(self).items() if name != "timeout"})
+
+
+class Model(Protocol):
+    """Called from many threads at once."""
+
+    def complete(self, request: Request) -> Reply: ...
+
+    def close(self) -> None: ...
+
+
+class ModelUnusable(HarnessError):
+    """No request can succeed: a refused key, an unknown model, a server never reached. It stops the run."""
+
+
+class ServiceFailure(Exception):
+    """This request failed after its retries. It ends the attempt, which is not counted as wrong."""
+
+
+class ModelTimeout(Exception):
+    """The model used up `Request.timeout`."""
+
+
+class ContextOverflow(Exception):
+    """The prompt is too long for the model."""
+
+
+class ToolsRefused(Exception):
+    """The server takes no tools. The caller asks again for fenced code."""

@@ -1,0 +1,1 @@
+"""Documents and video in; passages, short answers and tables out."""

@@ -1,0 +1,35 @@
+"""A document, once read: its passages, headings and drawn tables."""
+
+from typing import Literal
+
+from pydantic import BaseModel
+
+
+class Passage(BaseModel):
+    """A paragraph, a list item, a table's row, a slide or a stretch of speech."""
+
+    text: str
+    place: str
+    """Where a person finds it: "line 12", "page 3", "paragraph 7" or "0:42"."""
+    section: str = ""
+    """The nearest heading above it."""
+    kind: Literal["text", "heading", "row", "shown", "said"] = "text"
+
+
+class DrawnTable(BaseModel):
+    """A table as the document draws it, joined across pages, with merged cells filled. Nothing is typed."""
+
+    caption: str = ""
+    place: str
+    header: list[str]
+    rows: list[list[str]]
+    notes: list[str] = []
+
+
+class Document(BaseModel):
+    name: str
+    """The file's name within the task, such as doc/report.pdf."""
+    passages: list[Passage]
+    tables: list[DrawnTable] = []
+    problems: list[str] = []
+    """What could not be read: a scanned page without OCR, a video without sound."""

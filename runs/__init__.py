@@ -1,0 +1,1 @@
+"""What was recorded: traces, answers, fingerprints, votes, scores and reports."""

@@ -1,0 +1,124 @@
+"""The events of an attempt's record, one to a line of JSON."""
+
+from datetime import datetime
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from runs.answer import Answer
+
+FORMAT = 1
+"""The version of the record format. Every trace, vote and manifest carries it."""
+
+Message = dict[str, Any]
+"""A chat message in OpenAI's shape."""
+
+Stop = Literal[
+    "answered",  # a reply's code wrote an answer and finished cleanly
+    "max_turns",
+    "timeout",
+    "malformed",  # too many replies in a row held nothing to run
+    "repeated",  # the same failing cell, again and again
+    "context",  # the prompt does not fit the model, even after shrinking
+    "service",  # the model's server failed; the attempt is tried again on resuming
+    "bad_input",  # the task's files could not be used
+    "error",  # a fault of the harness
+]
+
+
+class Record(BaseModel):
+    model_config = ConfigDict(frozen=True, ser_json_inf_nan="constants")
+
+
+class Call(Record):
+    """A native tool call, as the server sent it."""
+
+    id: str = ""
+    name: str = ""
+    arguments: str = ""
+
+
+class Reply(Record):
+    """What a model said, before any repair."""
+
+    content: str = ""
+    reasoning: str = ""
+    calls: list[Call] = []
+    finish_reason: str = "stop"
+    prompt_tokens: int = 0
+    completion_tokens: int = 0
+    seconds: float = 0
+    waited: float = 0
+    """Seconds in a queue or backing off, which count against no attempt's budget."""
+    retries: int = 0
+    cached: bool = False
+
+
+class Started(Record):
+    kind: Literal["started"] = "started"
+    format: int = FORMAT
+    task_id: str
+    attempt: int
+    """Counted from 1."""
+    time: datetime
+    question: str
+    paths: list[str]
+    inputs: dict[str, str] = {}
+    """The fingerprint of each input file, by its name within the task."""
+    model: str
+    seed: int
+    temperature: float
+    briefing: str = ""
+    warnings: list[str] = []
+
+
+class Replied(Record):
+    """One call of the model."""
+
+    kind: Literal["replied"] = "replied"
+    purpose: Literal["agent", "reading"]
+    request: str
+    """The fingerprint of the whole request."""
+    messages: list[Message]
+    """What the model was sent that the attempt's previous agent call had not sent."""
+    reply: Reply
+
+
+class Repaired(Record):
+    """What the agent's last reply was taken to mean."""
+
+    kind: Literal["repaired"] = "repaired"
+    cells: list[str]
+    rules: list[str] = []
+    problem: str | None = None
+    """Why nothing could run."""
+
+
+class Ran(Record):
+    kind: Literal["ran"] = "ran"
+    code: str
+    output: str
+    """As the model saw it, an error included."""
+    failed: bool
+    queries: list[str] = []
+    """The SQL that ran without error."""
+    seconds: float
+
+
+class Answered(Record):
+    """A call of `write_answer`. The last one stands."""
+
+    kind: Literal["answered"] = "answered"
+    answer: Answer
+    fingerprint: str
+
+
+class Finished(Record):
+    kind: Literal["finished"] = "finished"
+    reason: Stop
+    detail: str = ""
+    seconds: float
+    """Without the time that replies `waited`."""
+
+
+Event = Annotated[Started | Replied | Repaired | Ran | Answered | Finished, Field(discriminator="kind")]

@@ -1,0 +1,66 @@
+"""Where a run keeps its predictions and records."""
+
+import re
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+
+from runs import trace
+from runs.errors import RunError
+from runs.events import FORMAT, Record
+from runs.trace import Trace
+
+
+class Manifest(Record):
+    """What a run was started with. It never holds a key."""
+
+    format: int = FORMAT
+    version: str
+    time: datetime
+    input: str
+    profile: str
+    settings: dict[str, Any]
+    prompts: dict[str, str]
+    """The fingerprint of each prompt file, by name."""
+
+
+def natural_order(name: str) -> list[str | int]:
+    """A sort key under which task_2 comes before task_10."""
+    return [int(part) if index % 2 else part for index, part in enumerate(re.split(r"([0-9]+)", name))]
+
+
+class RunFolder:
+    def __init__(self, out: Path, records: Path | None = None) -> None:
+        self.out = out
+        self.records = records or out / ".records"
+        self.manifest_path = self.records / "run.json"
+
+    def prediction_path(self, task_id: str) -> Path:
+        return self.out / task_id / "prediction.csv"
+
+    def trace_path(self, task_id: str, attempt: int) -> Path:
+        return self.records / task_id / f"attempt_{attempt}.jsonl"
+
+    def vote_path(self, task_id: str) -> Path:
+        return self.records / task_id / "vote.json"
+
+    def manifest(self) -> Manifest:
+        try:
+            return Manifest.model_validate_json(self.manifest_path.read_bytes())
+        except FileNotFoundError:
+            raise RunError(
+                f"{self.records} holds no run's records; give a run's output folder, and its --records."
+            ) from None
+        except ValidationError:
+            raise RunError(f"{self.manifest_path} is damaged; run again with --fresh.") from None
+
+    def task_ids(self) -> list[str]:
+        """The tasks that have a record."""
+        return sorted({path.parent.name for path in self.records.glob("*/attempt_*.jsonl")}, key=natural_order)
+
+    def traces(self, task_id: str) -> list[Trace]:
+        """A task's attempts in order, finished or not."""
+        paths = sorted((self.records / task_id).glob("attempt_*.jsonl"), key=lambda p: natural_order(p.name))
+        return [found for found in map(trace.read, paths) if found.events]

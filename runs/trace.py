@@ -1,0 +1,70 @@
+"""One attempt's events, and their append-only file."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TypeVar
+
+from pydantic import TypeAdapter, ValidationError
+
+from runs.answer import Answer
+from runs.errors import RunError
+from runs.events import FORMAT, Answered, Event, Finished, Ran, Replied, Started
+
+E = TypeVar("E")
+_EVENT: TypeAdapter[Event] = TypeAdapter(Event)
+
+
+@dataclass
+class Trace:
+    """The events of one attempt, `Started` first."""
+
+    events: list[Event] = field(default_factory=list)
+
+    def of(self, kind: type[E]) -> list[E]:
+        return [event for event in self.events if isinstance(event, kind)]
+
+    @property
+    def started(self) -> Started:
+        return self.of(Started)[0]
+
+    @property
+    def finished(self) -> Finished | None:
+        """None while the attempt runs, and if it was interrupted."""
+        return next(iter(self.of(Finished)), None)
+
+    @property
+    def answer(self) -> Answer | None:
+        return next((event.answer for event in reversed(self.of(Answered))), None)
+
+    @property
+    def queries(self) -> list[str]:
+        return [query for ran in self.of(Ran) for query in ran.queries]
+
+    @property
+    def tokens(self) -> int:
+        return sum(event.reply.prompt_tokens + event.reply.completion_tokens for event in self.of(Replied))
+
+    @property
+    def cached(self) -> bool:
+        """Whether a reply came from the reply cache, which makes the attempt's time meaningless."""
+        return any(event.reply.cached for event in self.of(Replied))
+
+
+def append(path: Path, event: Event) -> None:
+    with path.open("ab") as file:
+        file.write(event.model_dump_json().encode() + b"\n")
+
+
+def read(path: Path) -> Trace:
+    """Read a trace as far as it is whole: a torn line ends it, and leaves it unfinished."""
+    trace = Trace()
+    with path.open("rb") as file:
+        for line in file:
+            try:
+                event = _EVENT.validate_json(line)
+            except ValidationError:
+                break
+            if isinstance(event, Started) and event.format > FORMAT:
+                raise RunError(f"{path} was written by a newer sql-harness; upgrade to read it.")
+            trace.events.append(event)
+    return trace

@@ -1,0 +1,33 @@
+"""What the loaders know of each table they wrote. This is scouting's input."""
+
+from pydantic import BaseModel
+
+Value = int | float | str
+
+
+class ColumnProfile(BaseModel):
+    name: str
+    type: str
+    """The declared SQLite type: INTEGER, REAL or TEXT, or whatever a database file declared."""
+    nulls: int
+    distinct: int
+    """Distinct values, nulls apart. An estimate in a table of over `EXACT_ROWS` rows."""
+    minimum: Value | None = None
+    maximum: Value | None = None
+    notes: list[str] = []
+    """What was converted, or how to read what was not: "thousands separators removed"."""
+
+
+class TableProfile(BaseModel):
+    name: str
+    source: str
+    """The file's name within the task, with the sheet or page where there is one."""
+    rows: int
+    columns: list[ColumnProfile]
+    notes: list[str] = []
+    """The title above the table, notes under it, and rows that were set aside."""
+    parts: list[str] = []
+    """For a view over files with the same columns: the tables that it stacks."""
+
+
+EXACT_ROWS = 100_000
