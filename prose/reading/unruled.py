@@ -1,0 +1,118 @@
+"""Tables that only alignment draws: runs of lines whose pieces stand in columns."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from statistics import mean
+
+from prose.reading.grid import FIGURE, Cell, Row
+from prose.reading.wrapping import columns_wide, join_lines
+
+MIN_ROWS = 3
+PROSE_COLUMN = 28
+"""A column whose cells average more characters than this is running text."""
+MARKER = re.compile(r"\W|\(?\w{1,2}[.)]|\[\d+\]|.*[:：]")
+"""A bullet, an item's number or a form's label."""
+
+
+@dataclass(slots=True)
+class Piece:
+    """Text with a wide gap on both sides."""
+
+    cell: Cell
+    left: float
+    right: float
+
+
+Span = tuple[float, float]
+
+
+def find_tables(lines: Sequence[list[Piece]]) -> Iterator[tuple[int, int, list[Row]]]:
+    """Each table's first line, the line after its last, and its grid."""
+    start = 0
+    while start < len(lines):
+        end, columns = _aligned_run(lines, start)
+        grid = _grid(lines[start:end], columns) if end - start >= MIN_ROWS else []
+        if _is_table(grid):
+            yield start, end, grid
+        start = end if grid else start + 1
+
+
+def _aligned_run(lines: Sequence[list[Piece]], start: int) -> tuple[int, list[Span]]:
+    """Take lines for as long as none bridges a gap between columns or puts two pieces in one."""
+    columns: list[Span] = []
+    end = start
+    for index in range(start, len(lines)):
+        line = lines[index]
+        wider = _united([*columns, *((piece.left, piece.right) for piece in line)])
+        if len(line) > 1:
+            if _bridges(wider, columns) or len({_column(piece, wider) for piece in line}) < len(line):
+                break
+            columns, end = wider, index + 1
+        elif not line or len(columns) < 2 or len(wider) != len(columns) or index - end > 1:
+            break
+    return end, columns
+
+
+def _united(spans: list[Span]) -> list[Span]:
+    united: list[Span] = []
+    for left, right in sorted(spans):
+        if united and left <= united[-1][1]:
+            united[-1] = (united[-1][0], max(right, united[-1][1]))
+        else:
+            united.append((left, right))
+    return united
+
+
+def _bridges(wider: list[Span], columns: list[Span]) -> bool:
+    return any(sum(left <= start <= right for start, _ in columns) > 1 for left, right in wider)
+
+
+def _column(piece: Piece, columns: list[Span]) -> int:
+    return next((i for i, (_, right) in enumerate(columns) if piece.left <= right), len(columns) - 1)
+
+
+def _grid(lines: Sequence[list[Piece]], columns: list[Span]) -> list[Row]:
+    """A lone piece continues the cell above it, unless it stands first and starts like a label."""
+    grid: list[Row] = []
+    for line in lines:
+        first = _column(line[0], columns)
+        if len(line) == 1 and (first > 0 or line[0].cell.text[0].islower()):
+            above = grid[-1][first]
+            above.text = join_lines([above.text, line[0].cell.text])
+            continue
+        cells = {_column(piece, columns): piece.cell for piece in line}
+        blank = Cell("", line[0].cell.place)
+        grid.append([replace(cells.get(i, blank)) for i in range(len(columns))])
+    return _headers_over_their_columns(grid)
+
+
+def _headers_over_their_columns(grid: list[Row]) -> list[Row]:
+    """A short header set left does not overlap figures set right, and so looks like a column of its own."""
+    for i in reversed(range(1, len(grid[0]))):
+        for named, filled in ((i - 1, i), (i, i - 1)):
+            unnamed = filled > 0 and max(named, filled) < len(grid[0]) and not grid[0][filled].text
+            if unnamed and not any(row[named].text for row in grid[1:]):
+                grid[0][filled] = grid[0][named]
+                grid = [row[:named] + row[named + 1 :] for row in grid]
+                break
+    return grid
+
+
+def _is_table(grid: list[Row]) -> bool:
+    """Not a list with hanging markers, a form, prose in columns, or justified text with chance gaps."""
+    if len(grid) < MIN_ROWS:
+        return False
+    columns = [[cell.text for cell in column if cell.text] for column in zip(*grid, strict=True)]
+    if sum(map(len, columns)) < 0.6 * len(grid) * len(columns):
+        return False
+    if len(columns) == 2 and all(MARKER.fullmatch(text) for text in columns[0]):
+        return False
+    has_figures = any(
+        sum(bool(FIGURE.fullmatch(text)) for text in column) > len(grid) / 2 for column in columns
+    )
+    short = [mean(map(columns_wide, column)) <= PROSE_COLUMN for column in columns if column]
+    headed = all(cell.is_header for cell in grid[0] if cell.text) and not grid[1][-1].is_header
+    if has_figures or headed:
+        return sum(short) >= 2
+    return sum(short) >= 3 and all(text[0].isupper() for column in columns for text in column[:1])
