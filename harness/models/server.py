@@ -1,0 +1,163 @@
+"""A model on a server: the one place where requests are retried."""
+
+import random
+import threading
+import time
+from dataclasses import dataclass, field
+
+from harness.models.base import (
+    ContextOverflow,
+    ModelTimeout,
+    ModelUnusable,
+    Request,
+    ServiceFailure,
+    ToolsRefused,
+)
+from harness.models.faults import Fault, Response, classify, explanation, retry_after
+from harness.models.parameters import Body, body_for, suspect
+from harness.models.replies import parse_reply
+from harness.models.throttle import Throttle
+from harness.models.transports import Transport
+from runs.events import Reply
+
+FIRST_BACKOFF = 0.1
+MAX_BACKOFF = 20
+FIRST_CONTACT_SECONDS = 1
+"""How long a server that has never been reached is tried."""
+MIN_PATIENCE = 30
+SLOWDOWN = 4
+"""A request is taken as lost once the longest reply would have come at this fraction of the slowest pace."""
+MAX_EXPLANATION = 300
+
+REMEDIES = {
+    Fault.UNREACHABLE: "Cannot reach {address} ({why}): start the server, or correct --api-base.",
+    Fault.KEY: "{address} refused the key ({why}): set MODEL_API_KEY to a valid one.",
+    Fault.QUOTA: "The account at {address} has no credit ({why}): add some, or choose another --model.",
+    Fault.MODEL: "{address} has no model {model} ({why}): correct --model, or name its server in --api-base.",
+    Fault.ADDRESS: "{address} serves no chat with {model} ({why}): correct --api-base or --model.",
+}
+
+
+@dataclass
+class _Tries:
+    """One request's progress."""
+
+    left_out: set[str] = field(default_factory=set)
+    retries: int = 0
+    seconds: float = 0
+    started: float = field(default_factory=time.monotonic)
+
+    @property
+    def elapsed(self) -> float:
+        return time.monotonic() - self.started
+
+
+class ServerModel:
+    """Threads share what is learnt of the server through sets that only grow and flags that are only set."""
+
+    def __init__(self, transport: Transport, *, workers: int, retries: int) -> None:
+        self._transport = transport
+        self._retries = retries
+        self._throttle = Throttle(workers)
+        self._closed = threading.Event()
+        self._accepted: set[str] = set()
+        self._refused: set[str] = set()
+        self._reached = False
+        self._unusable = ""
+        self._seconds_a_token = 0.0
+
+    def complete(self, request: Request) -> Reply:
+        tries = _Tries()
+        self._transport.prepare()
+        while True:
+            body = body_for(request, self._transport.reasoning_off, self._refused | tries.left_out)
+            response = self._send(request, body, tries)
+            succeeded = 200 <= response.status < 300
+            if succeeded and (reply := parse_reply(response.body, self._transport.secrets.from_reply)):
+                return self._accept(reply, request, body, tries)
+            self._recover(response, request, body, tries)
+
+    def close(self) -> None:
+        self._closed.set()
+        self._transport.close()
+
+    def _send(self, request: Request, body: Body, tries: _Tries) -> Response:
+        with self._throttle:
+            self._check(request)
+            if tries.seconds >= request.timeout:
+                raise ModelTimeout(f"No reply within {request.timeout:.0f} s.")
+            sent = time.monotonic()
+            response = self._transport.send(body, self._patience(request, tries))
+            tries.seconds += time.monotonic() - sent
+        if response.fault is not Fault.UNREACHABLE:
+            self._reached = True
+        return response
+
+    def _check(self, request: Request) -> None:
+        """Raise at once what this or another request has already found out."""
+        if self._unusable:
+            raise ModelUnusable(self._unusable)
+        if self._closed.is_set():
+            raise ServiceFailure("The model was closed.")
+        if request.tools and "tools" in self._refused:
+            raise ToolsRefused(f"{self._transport.address} takes no tools.")
+
+    def _patience(self, request: Request, tries: _Tries) -> float:
+        """How long to wait for this try: all the time left, unless the server is known to be far quicker."""
+        left = request.timeout - tries.seconds
+        longest = MIN_PATIENCE + SLOWDOWN * self._seconds_a_token * request.max_tokens
+        patience = max(longest, 2 * tries.seconds)
+        return patience if self._seconds_a_token and patience < left / 2 else left
+
+    def _accept(self, reply: Reply, request: Request, body: Body, tries: _Tries) -> Reply:
+        self._throttle.succeeded()
+        self._accepted.update(body)
+        self._refused.update(tries.left_out)  # only now is it known that they were the cause
+        if "tools" in tries.left_out:
+            self._check(request)
+        if not tries.retries:
+            pace = tries.seconds / max(reply.completion_tokens, 1)
+            self._seconds_a_token = max(self._seconds_a_token, pace)
+        timing = {"seconds": tries.seconds, "waited": tries.elapsed - tries.seconds, "retries": tries.retries}
+        return reply.model_copy(update=timing)
+
+    def _recover(self, response: Response, request: Request, body: Body, tries: _Tries) -> None:
+        """Make ready for the next try, or raise why there will be none."""
+        fault, why = classify(response), self._why(response)
+        if self._is_fatal(fault, response, tries):
+            where = {"address": self._transport.address, "model": self._transport.model}
+            self._unusable = self._unusable or REMEDIES[fault].format(why=why, **where)
+            raise ModelUnusable(self._unusable)
+        if fault is Fault.OVERFLOW:
+            raise ContextOverflow(why)
+        if fault is Fault.TOOLS and request.tools:
+            self._refused.add("tools")
+            raise ToolsRefused(why)
+        if fault in (Fault.REFUSED, Fault.TOOLS, Fault.KEY):
+            name = suspect(body, response, self._accepted)
+            if not name:
+                raise ServiceFailure(f"{self._transport.address} refused the request ({why}).")
+            tries.left_out.add(name)
+            return
+        if fault in (Fault.OVERLOADED, Fault.TIMED_OUT):
+            self._throttle.overloaded()
+        if tries.seconds >= request.timeout:
+            raise ModelTimeout(f"No reply within {request.timeout:.0f} s ({why}).")
+        if tries.retries >= self._retries:
+            raise ServiceFailure(f"{self._transport.address} failed {tries.retries + 1} times ({why}).")
+        backoff = min(MAX_BACKOFF, FIRST_BACKOFF * 2 ** min(tries.retries, 20)) * random.uniform(0.5, 1)
+        self._closed.wait(retry_after(response) + backoff)
+        tries.retries += 1
+
+    def _is_fatal(self, fault: Fault, response: Response, tries: _Tries) -> bool:
+        """Whether no request can succeed. A server that has worked may be restarting, or object to one prompt."""
+        if fault is Fault.UNREACHABLE:
+            exhausted = tries.elapsed > FIRST_CONTACT_SECONDS or tries.retries >= self._retries
+            return exhausted and not self._reached
+        if fault is Fault.ADDRESS or response.status == 403:
+            return fault in REMEDIES and not self._accepted
+        return fault in REMEDIES
+
+    def _why(self, response: Response) -> str:
+        words = " ".join(self._transport.secrets.from_error(explanation(response)).split()).rstrip(".")
+        return words if len(words) <= MAX_EXPLANATION else f"{words[:MAX_EXPLANATION]}..."
