@@ -1,0 +1,132 @@
+"""From an intent to the cell that carries it out."""
+
+import ast
+import keyword
+import re
+
+from harness.repair.code import mend
+from harness.repair.intent import UNNAMED, Intent, Unrunnable
+from harness.repair.syntax import (
+    HELPER_CALL,
+    HELPERS,
+    expression,
+    is_program,
+    is_query,
+    is_sound,
+    literal,
+    looks_whole,
+    starts_as_query,
+)
+
+CODE_KEYS = ("code", UNNAMED, "python", "script", "source", "input", "cell", "query", "sql", "command")
+ALIASES = {
+    "write_answer": re.compile(r"answer|submit"),
+    "python": re.compile(r"python|code|interpreter|jupyter|notebook|^(py|repl|run|exec|execute|eval)$"),
+    "schema": re.compile(r"schema|^(list|describe|show)_?tables?$"),
+    "sql": re.compile(r"sql|query"),
+    "prose_helper": re.compile(r"prose"),
+}
+"""In order of precedence."""
+DECORATION = re.compile(r"<.*|:\d+$|\(.*", re.DOTALL)
+MAX_NAME = 200
+
+
+def to_cell(intent: Intent, *, sql_is_answer: bool) -> tuple[str, list[str]]:
+    """The cell, and the rules that led to it. Raises `Unrunnable`."""
+    if intent.ending == "cut":
+        raise Unrunnable("cut_off")
+    tool = _tool(intent.name)
+    rules = [*intent.rules, *(["tool_name"] if tool != intent.name else [])]
+    key, text = _main_argument(intent.arguments)
+    code, mends = mend(text)
+    if intent.ending == "open" and text.strip() and not _is_whole(code, intent, sql_is_answer):
+        raise Unrunnable("cut_off")
+    if tool in HELPERS and not (HELPER_CALL.search(code) and is_sound(code) and tool != "write_answer"):
+        return _helper_call(tool, intent.arguments, code), [*rules, *mends, "helper_as_tool"]
+    if not code.strip():
+        raise Unrunnable("no_arguments" if tool or not intent.name else "unknown_tool")
+    if not tool and not (is_program(code) and (key == "code" or HELPER_CALL.search(code))):
+        raise Unrunnable("unknown_tool" if intent.name else "no_code")
+    if key not in ("code", UNNAMED):
+        rules.append("argument_key")
+    if key and text != intent.arguments[key]:
+        rules.append("list_of_lines")
+    if starts_as_query(code):
+        query = f"sql({literal(code.strip())})"
+        rules += [] if {"fenced_sql", "bare_sql"} & set(rules) else ["bare_sql"]
+        return f"write_answer({query})" if sql_is_answer else query, rules + mends
+    return code, rules + mends
+
+
+def _tool(name: str) -> str:
+    """The tool or helper that `name` stands for, or nothing."""
+    plain = DECORATION.sub("", name[:MAX_NAME]).strip("\"'` \t\n").rpartition(".")[2].lower()
+    return next((tool for tool, alias in ALIASES.items() if alias.search(plain)), "")
+
+
+def _main_argument(arguments: dict[str, object]) -> tuple[str, str]:
+    """The key and the text of the argument that holds the code."""
+    texts = {key: text for key, value in arguments.items() if (text := _as_text(value)).strip()}
+    known = [key for key in CODE_KEYS if key in texts]
+    if "code" not in texts:  # beside it there may be a language, or a word on what the code is for
+        programs = [key for key, text in texts.items() if is_program(mend(text)[0]) or starts_as_query(text)]
+        known = [key for key in known if key in programs] or programs[:1] or known
+    return (known[0], texts[known[0]]) if known else (UNNAMED, "")
+
+
+def _as_text(value: object) -> str:
+    if isinstance(value, list) and all(isinstance(line, str) for line in value):
+        return "\n".join(line.removesuffix("\n") for line in value)
+    return value if isinstance(value, str) else ""
+
+
+def _is_whole(code: str, intent: Intent, sql_is_answer: bool) -> bool:
+    """Most beginnings of a query are queries too, so SQL needs more evidence than Python does."""
+    quoted = "unbalanced_json" in intent.rules or "raw_arguments" in intent.rules
+    if starts_as_query(code):
+        return is_query(code) and (quoted or sql_is_answer or code.rstrip().endswith(";"))
+    return is_sound(code) if quoted else looks_whole(code)
+
+
+def _helper_call(helper: str, arguments: dict[str, object], code: str) -> str:
+    given = {key: value for key, value in arguments.items() if value is not None and value != ""}
+    if helper == "schema":
+        table = next((value for value in given.values() if isinstance(value, str)), None)
+        return f"schema({literal(table.strip())})" if table else "schema()"
+    if not given:
+        raise Unrunnable("no_arguments")
+    if helper == "prose_helper":
+        named = {key or "request": value for key, value in given.items()}
+        return f"prose_helper({', '.join(_keyword(key, value) for key, value in named.items())})"
+    if helper == "write_answer":
+        return _answer_call(given, code)
+    if not code.strip():
+        raise Unrunnable("no_arguments")
+    return f"sql({literal(code.strip())})"
+
+
+def _answer_call(given: dict[str, object], code: str) -> str:
+    if starts_as_query(code):
+        return f"write_answer(sql({literal(code.strip())}))"
+    if is_program(code):
+        lone = expression(code) and "write_answer(" not in code
+        return f"write_answer({code.strip()}{chr(10) * ('#' in code)})" if lone else code
+    if len(given) > 1:
+        raise Unrunnable("unknown_tool")
+    [(key, value)] = given.items()
+    if not isinstance(value, str):
+        return f"write_answer({value!r})"
+    if HELPER_CALL.search(value):  # broken code is never the answer's text
+        return value
+    node = expression(value)
+    is_code = isinstance(node, ast.List | ast.Subscript) or (node and key in ("df", "code", UNNAMED))
+    return f"write_answer({value.strip() if is_code else literal(value.strip())})"
+
+
+def _keyword(key: str, value: object) -> str:
+    if not key.isidentifier() or keyword.iskeyword(key):
+        raise Unrunnable("no_arguments")
+    if isinstance(value, str):  # in markup a list is text too
+        is_list = key in ("columns", "labels") and isinstance(expression(value), ast.List | ast.Dict)
+        return f"{key}={value.strip() if is_list else literal(value.strip())}"
+    return f"{key}={value!r}"

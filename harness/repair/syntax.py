@@ -1,0 +1,82 @@
+"""Questions about Python and SQL text, put to their own parsers. Nothing is run."""
+
+import ast
+import re
+import sqlite3
+import warnings
+from contextlib import closing
+
+HELPERS = ("schema", "sql", "write_answer", "prose_helper")
+HELPER_CALL = re.compile(rf"\b({'|'.join(HELPERS)})\(")
+QUERY_START = re.compile(
+    r"(?:\s|--[^\n]*+|/\*.*?\*/)*+(?:select\b|with\s++(?:recursive\s++)?\S++\s*+(?:as\b|\())",
+    re.IGNORECASE | re.DOTALL,
+)
+MAX_CODE = 100_000
+"""Characters. Python's parser is not linear on all input, so longer code runs unexamined."""
+SOURCE = "<reply>"
+
+warnings.filterwarnings("ignore", module=SOURCE)  # such as for "\d", which is the session's to report
+
+
+def statements(code: str) -> list[ast.stmt]:
+    """Empty if `code` is not Python, or is only comments."""
+    try:
+        return ast.parse(code, SOURCE).body if len(code) <= MAX_CODE else []
+    except (
+        SyntaxError,
+        ValueError,
+        RecursionError,
+        MemoryError,
+        SystemError,
+    ):  # the last: CPython bug 106905
+        return []
+
+
+def expression(code: str) -> ast.expr | None:
+    """The expression that is all of `code`."""
+    match statements(code.strip()):
+        case [ast.Expr(value)]:
+            return value
+    return None
+
+
+def is_sound(code: str) -> bool:
+    return bool(statements(code))
+
+
+def is_program(text: str) -> bool:
+    """Whether `text` does something. `Yes`, `Total: 40` and `Oslo (40)` are sound Python too."""
+    parsed = statements(text)
+    acts = any(not isinstance(statement, ast.Expr | ast.AnnAssign) for statement in parsed)
+    return acts or bool(parsed and (HELPER_CALL.search(text) or re.search(r"[a-z_]\(", text)))
+
+
+def looks_whole(code: str) -> bool:
+    """Whether code without a closing mark stops where code stops: not in a bracket, a word or a comment."""
+    last_line = code.rstrip().rpartition("\n")[2]
+    return is_sound(code) and not last_line.lstrip().startswith("#") and not re.match(r"\w", code[-1])
+
+
+def starts_as_query(text: str) -> bool:
+    return bool(QUERY_START.match(text)) and not is_sound(text)
+
+
+def is_query(text: str) -> bool:
+    """Whether all of `text` is one SELECT, by SQLite's grammar."""
+    if not starts_as_query(text) or not re.search(r"SELECT|(?i:\bfrom\b)", text) or len(text) > MAX_CODE:
+        return False
+    with closing(sqlite3.connect(":memory:")) as database:
+        database.set_authorizer(lambda *_: sqlite3.SQLITE_DENY)
+        try:
+            database.execute(text)
+        except (sqlite3.Error, ValueError) as error:
+            return "not authorized" in str(error)
+    return False
+
+
+def literal(text: str) -> str:
+    """`text` as a Python literal that a person can read."""
+    if re.search(r'\\|"""', text) or text.endswith('"') or not text.replace("\n", "").isprintable():
+        return repr(text)
+    return f'"""{text}"""' if "\n" in text or '"' in text else f'"{text}"'
