@@ -48,8 +48,10 @@ def is_sound(code: str) -> bool:
 def is_program(text: str) -> bool:
     """Whether `text` does something. `Yes`, `Total: 40` and `Oslo (40)` are sound Python too."""
     parsed = statements(text)
-    acts = any(not isinstance(statement, ast.Expr | ast.AnnAssign) for statement in parsed)
-    return acts or bool(parsed and (HELPER_CALL.search(text) or re.search(r"[a-z_]\(", text)))
+    if any(not isinstance(statement, ast.Expr | ast.AnnAssign) for statement in parsed):
+        return True
+    calls = any(isinstance(node, ast.Call) for statement in parsed for node in ast.walk(statement))
+    return calls and bool(re.search(r"[a-z_]\(", text))
 
 
 def looks_whole(code: str) -> bool:
