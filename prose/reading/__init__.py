@@ -1,11 +1,12 @@
 """Files in, Documents out. Each format's libraries load when its first file is read."""
 
+from importlib.util import find_spec
 from pathlib import Path
 
 from prose.document import Document
 from prose.errors import ProseError
 from prose.reading.draft import Draft
-from prose.reading.options import Options
+from prose.reading.options import INSTALL_VIDEO, Options
 
 __all__ = ["SUFFIXES", "Options", "download", "read"]
 
@@ -44,7 +45,10 @@ def download(options: Options) -> None:
     """Fetch and convert the speech model, so that reading needs no network afterwards."""
     from prose.reading.speech import prepare
 
-    prepare(options)
+    try:
+        prepare(options)
+    except (ProseError, OSError) as error:
+        raise ProseError(f"Cannot prepare for speech: {error}.") from None
 
 
 def _check(path: Path) -> None:
@@ -89,6 +93,8 @@ def _read(path: Path, draft: Draft, options: Options) -> None:
         from prose.reading.pictures import read_image
 
         read_image(path, draft, options)
+    elif find_spec("av") is None:
+        draft.problem(f"Video and sound are not read without the video extra; run {INSTALL_VIDEO}.")
     else:
         from prose.reading.video import read_recording
 

@@ -7,7 +7,7 @@ from prose.document import Document, DrawnTable, Passage
 from prose.reading.grid import Row, take_apart
 from prose.reading.wrapping import cut
 
-CAPTION = re.compile(r"(table|tab\.|exhibit|schedule|附?表)\s*[\dA-Z一二三四五六七八九十]", re.IGNORECASE)
+CAPTION = re.compile(r"(?i:table|tab\.|exhibit|附?表)\s*([\d一二三四五六七八九十]|[A-Z]+\b)")
 CAPTION_CHARACTERS = 150
 NOTE = re.compile(r"(notes?|sources?|注|备注|资料来源|数据来源)\s*[:：]|[*†‡]", re.IGNORECASE)
 
@@ -55,8 +55,8 @@ class Draft:
             self._note(note, parts.body[-1][0].place)
         self._under_table = True
 
-    def problem(self, text: str) -> None:
-        self.document.problems.append(text)
+    def problem(self, *sentences: str) -> None:
+        self.document.problems += sentences
 
     def _note(self, text: str, place: str) -> None:
         self.document.tables[-1].notes.append(text)
@@ -68,4 +68,5 @@ class Draft:
 
     def _caption(self) -> str:
         last = self.document.passages[-1].text if self.document.passages else ""
-        return last if CAPTION.match(last) and len(last) <= CAPTION_CHARACTERS else self._section
+        titled = CAPTION.match(last) or (last[-1:].isalnum() and self.document.passages[-1].kind == "text")
+        return last if titled and len(last) <= CAPTION_CHARACTERS else self._section

@@ -2,11 +2,13 @@
 
 import re
 from dataclasses import dataclass
+from statistics import median
 
 from prose.errors import ProseError
 
 MAX_CELLS = 2_000_000
 MAX_HEADER_ROWS = 4
+PROSE_CELL = 100
 FIGURE = re.compile(r"[-+−(]?[$€£¥]?\s?\d[\d,./: -]*[%)]?")
 YEAR = re.compile(r"(19|20)\d\d([-/]\d\d(\d\d)?)?")
 
@@ -53,6 +55,12 @@ def take_apart(grid: list[Row]) -> Parts:
     return Parts(" ".join(row[0].text for row in titles), header, body, [row[0].text for row in notes])
 
 
+def holds_prose(rows: list[list[str]]) -> bool:
+    """Whether a grid, given as each row's filled cells, only arranges text on the page."""
+    shortest = [min(map(len, row)) for row in rows if len(row) > 1]
+    return len(shortest) < 2 or median(shortest) > PROSE_CELL
+
+
 def _squared(grid: list[Row]) -> list[Row]:
     """Rows of one width, without blank rows, blank columns, or columns that only widen their neighbour."""
     rows = [row for row in grid if any(cell.text for cell in row)]
@@ -81,7 +89,9 @@ def is_marked(row: Row) -> bool:
 
 
 def _header_depth(rows: list[Row]) -> int:
-    if len(rows) < 2 or (has_figures(rows[0]) and not is_marked(rows[0])):
+    if len(rows) < 2:
+        return len(rows)
+    if has_figures(rows[0]) and not is_marked(rows[0]) and rows[0][0].text:
         return 0
     depth = 1
     while depth < min(MAX_HEADER_ROWS, len(rows) - 1) and _continues_header(rows[depth - 1], rows[depth]):
