@@ -1,0 +1,52 @@
+"""What passes between a session and the code that opens it."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, Literal, Protocol
+
+if TYPE_CHECKING:  # The worker imports this module, and has no use for pydantic.
+    from runs.answer import Answer
+
+
+@dataclass(frozen=True)
+class Limits:
+    seconds: float = 60
+    """For each cell. Time spent in the host does not count."""
+    memory_mb: int = 4096
+    """On top of what Python and pandas need to start."""
+    output_chars: int = 4000
+    start: Literal["auto", "spawn"] = "auto"
+    """`auto` forks on Linux. `spawn` is what every other system does."""
+    kernel: bool = True
+    """False acts as on a kernel without Landlock and seccomp."""
+
+
+@dataclass(frozen=True)
+class CellResult:
+    output: str
+    failed: bool
+    queries: list[str]
+    """The SQL that ran without error."""
+    seconds: float
+
+
+@dataclass(frozen=True)
+class ProseResult:
+    text: str
+    tables: dict[str, Answer] = field(default_factory=dict)
+    """Each becomes a temporary SQL table, and the first is returned to the cell."""
+
+
+class HelperError(Exception):
+    """A mistake in a helper's call. The cell gets it as an exception, so word it for the model."""
+
+
+class Host(Protocol):
+    """The side of the helpers that runs in the harness, where the documents and keys are."""
+
+    def schema(self, table: str | None) -> str: ...
+
+    def prose(self, arguments: dict[str, Any]) -> ProseResult: ...
+
+    def answered(self, answer: Answer) -> None: ...

@@ -1,0 +1,129 @@
+"""Running one cell as a notebook would, in a namespace that lasts."""
+
+import ast
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, redirect_stderr, redirect_stdout
+
+import numpy as np
+import pandas as pd
+
+from harness.session.check import HELPERS, check
+from harness.session.helpers import Helpers
+from harness.session.messages import Done
+from harness.session.output import Output, Text, describe, shorten
+
+TOO_SLOW = "the cell ran past its time limit and was stopped. Variables are kept. Do less, or do it in SQL."
+TOO_BIG = "the cell needed more memory than it may use. Variables are kept. Filter or aggregate in SQL first."
+REBOUND = "Note: `{0}` is predefined, and has been restored. Give your own variable another name."
+
+
+class TimeLimit(BaseException):
+    """Not an `Exception`, so that a cell's `except Exception` lets it through."""
+
+
+class Interrupts:
+    """The harness signals, again and again, when a cell's time is up. Only the cell's code may be stopped."""
+
+    def __init__(self) -> None:
+        self.open = False
+        self.fired = False
+
+    def handle(self, *_: object) -> None:
+        if self.open:
+            self.fired = True
+            raise TimeLimit(TOO_SLOW)
+
+    @contextmanager
+    def allowed(self, allow: bool) -> Iterator[None]:
+        before, self.open = self.open, allow
+        try:
+            yield
+        finally:
+            self.open = before
+
+
+interrupts = Interrupts()
+
+
+class Interpreter:
+    def __init__(self, helpers: Helpers, output_chars: int) -> None:
+        self._helpers = helpers
+        self._output_chars = output_chars
+        self._predefined = {"pd": pd, "np": np, **{name: getattr(helpers, name) for name in HELPERS}}
+        self._namespace = {
+            "__name__": "__main__",
+            "__helpers__": helpers,
+            "__show_text__": _show_text,
+            "display": print,
+            "exit": sys.exit,
+            **self._predefined,
+        }
+        self._sources: dict[str, list[str]] = {}
+
+    def run(self, code: str) -> Done:
+        output = Output(self._output_chars)
+        with redirect_stdout(output), redirect_stderr(output):
+            error = self._attempt(code)
+        # The error and the notes come last and have their own room, so no flood of output hides them.
+        ending = shorten("\n".join(filter(None, [error, *self._restore()])), self._output_chars // 2)
+        printed = output.text(self._output_chars - len(ending) - bool(ending)).rstrip("\n")
+        return Done("\n".join(filter(None, [printed, ending])), bool(error), self._helpers.take_queries())
+
+    def _attempt(self, code: str) -> str | None:
+        """Run the code, and return what went wrong."""
+        file = f"<cell {len(self._sources) + 1}>"
+        self._sources[file] = code.split("\n")
+        interrupts.fired = False
+        try:
+            tree = ast.parse(code, file)
+            if refusal := check(tree):
+                return refusal
+            with interrupts.allowed(True):
+                self._execute(tree, file)
+        except SystemExit as stop:
+            if stop.code:
+                return describe(stop, self._sources)
+            print("SystemExit: the cell ended here. The session goes on.")
+        except BaseException as error:  # Whatever the model's code raises is an observation.
+            if interrupts.fired:  # SQLite, for one, turns the interruption into an error of its own.
+                error = TimeLimit(TOO_SLOW).with_traceback(error.__traceback__)
+            elif isinstance(error, MemoryError):
+                error = MemoryError(TOO_BIG).with_traceback(error.__traceback__)
+            return describe(error, self._sources)
+        return None
+
+    def _execute(self, tree: ast.Module, file: str) -> None:
+        last = tree.body[-1] if tree.body else None
+        if isinstance(last, ast.Expr):
+            tree.body.pop()
+        _wire_helpers(tree, last)
+        exec(compile(tree, file, "exec"), self._namespace)
+        if isinstance(last, ast.Expr):
+            value = eval(compile(ast.Expression(last.value), file, "eval"), self._namespace)
+            if value is not None:
+                print(value if isinstance(value, str) and "\n" in value else repr(value))
+
+    def _restore(self) -> list[str]:
+        rebound = [name for name, value in self._predefined.items() if self._namespace.get(name) is not value]
+        self._namespace.update(self._predefined)
+        return [REBOUND.format(name) for name in rebound]
+
+
+def _wire_helpers(tree: ast.Module, last: ast.stmt | None) -> None:
+    """Make `sql = "..."; sql(sql)` call the helper, and a bare `schema()` show its text on any line."""
+    nodes = [*ast.walk(tree), *(ast.walk(last) if isinstance(last, ast.Expr) else [])]
+    assigned = {node.id for node in nodes if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)}
+    for node in nodes:
+        match node:
+            case ast.Expr(value=ast.Call(func=ast.Name(id="schema" | "prose_helper"))) if node is not last:
+                shown = ast.Call(ast.Name("__show_text__", ast.Load()), [node.value], [])
+                node.value = ast.fix_missing_locations(ast.copy_location(shown, node))
+            case ast.Call(func=ast.Name(id=name)) if name in HELPERS and name in assigned:
+                helper = ast.Attribute(ast.Name("__helpers__", ast.Load()), name, ast.Load())
+                node.func = ast.fix_missing_locations(ast.copy_location(helper, node.func))
+
+
+def _show_text(value: object) -> None:
+    if isinstance(value, Text):
+        print(value)

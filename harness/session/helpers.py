@@ -1,0 +1,94 @@
+"""The four functions that a cell can call, as they run inside the worker."""
+
+from collections.abc import Callable, Iterable
+
+import pandas as pd
+
+from harness.session.answers import to_table
+from harness.session.api import HelperError
+from harness.session.database import Database
+from harness.session.messages import AnswerCall, Call, ProseCall, Reply, SchemaCall
+from harness.session.output import Text
+from harness.session.tokens import quote
+
+MAX_QUERIES = 1000
+"""How many of a cell's queries are reported: the last ones."""
+
+
+class Helpers:
+    def __init__(self, database: Database, call_host: Callable[[Call], Reply]) -> None:
+        self._database = database
+        self._call_host = call_host
+        self._queries: list[str] = []
+
+    def schema(self, table: str | None = None) -> str:
+        """All tables in brief, or one in full."""
+        temporary = self._database.columns("temp")
+        if table is None:
+            lines = [f"{name} (temporary): {', '.join(columns)}" for name, columns in temporary.items()]
+            return Text("\n".join([self._call(SchemaCall(None)).text, *lines]))
+        if not isinstance(table, str):
+            raise HelperError("schema() takes the name of one table, or nothing.")
+        if table.lower() in map(str.lower, temporary):
+            return Text(self._database.describe_temporary(table))
+        return Text(self._call(SchemaCall(table)).text)
+
+    def sql(self, query: str, params: Iterable[object] | dict[str, object] = ()) -> pd.DataFrame:
+        """A read-only SQLite query, as a DataFrame. Temporary tables last for the session."""
+        if not isinstance(query, str):
+            raise HelperError(f"sql() takes the text of a query, not a {type(query).__name__}.")
+        frame = self._database.query(query, params)
+        self._queries.append(query)
+        return frame
+
+    def write_answer(self, df: object) -> None:
+        """Save the answer: a DataFrame, Series, list or single value. A later call replaces it."""
+        self._call(AnswerCall(to_table(df, self._database.real_columns)))
+
+    def prose_helper(
+        self,
+        request: str = "",
+        doc: str | None = None,
+        mode: str = "answer",
+        *,
+        columns: Iterable[str] | None = None,
+        name: str | None = None,
+        query: str | None = None,
+        labels: Iterable[str] | None = None,
+    ) -> str | pd.DataFrame:
+        """Read the documents. The modes are answer, table, label, search and preview."""
+        doc, name = (None if text is None else str(text) for text in (doc, name))
+        if name is not None:
+            self._database.require_free(name)
+        rows = None
+        if mode == "label":
+            if query is None:
+                raise HelperError(
+                    'mode="label" needs query="SELECT ...", the rows to label, and labels=[...].'
+                )
+            rows = to_table(self.sql(query), self._database.real_columns)
+        reply = self._call(
+            ProseCall(str(request or ""), doc, str(mode), _names(columns), name, _names(labels), rows)
+        )
+        if not reply.tables:
+            return Text(reply.text)
+        for table_name, table in reply.tables.items():
+            self._database.add_temporary(table_name, table)
+        print(reply.text)
+        return self._database.query(f"SELECT * FROM temp.{quote(next(iter(reply.tables)))}")
+
+    def take_queries(self) -> list[str]:
+        queries, self._queries = self._queries[-MAX_QUERIES:], []
+        return queries
+
+    def _call(self, call: Call) -> Reply:
+        reply = self._call_host(call)
+        if reply.failed:
+            raise HelperError(reply.text)
+        return reply
+
+
+def _names(names: Iterable[str] | None) -> list[str] | None:
+    if isinstance(names, str):
+        return [name.strip() for name in names.split(",")]
+    return None if names is None else [str(name) for name in names]

@@ -1,0 +1,103 @@
+"""The messages between the harness and a worker: one line of JSON each, never pickle."""
+
+import json
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cache
+from typing import IO, Annotated, Literal
+
+MAX_MESSAGE_BYTES = 64 << 20
+
+Value = None | bool | int | float | str
+
+
+@dataclass
+class Table:
+    columns: list[str]
+    rows: list[list[Value]]
+
+    def __post_init__(self) -> None:
+        if not self.columns or any(len(row) != len(self.columns) for row in self.rows):
+            raise ValueError("A table needs at least one column, and one value for each in every row.")
+
+
+@dataclass
+class Setup:
+    """The harness's first message. The worker replies with `Ready`."""
+
+    database: str
+    address_space_mb: int | None
+    output_chars: int
+    kernel: bool
+
+
+@dataclass
+class Reply:
+    """The harness's reply to a helper's call."""
+
+    text: str = ""
+    tables: dict[str, Table] = field(default_factory=dict)
+    failed: bool = False
+
+
+@dataclass
+class Ready:
+    pid: int
+    error: str | None = None
+
+
+@dataclass
+class SchemaCall:
+    table: str | None
+    kind: Literal["schema"] = "schema"
+
+
+@dataclass
+class ProseCall:
+    request: str
+    doc: str | None
+    mode: str
+    columns: list[str] | None
+    name: str | None
+    labels: list[str] | None
+    rows: Table | None
+    kind: Literal["prose"] = "prose"
+
+
+@dataclass
+class AnswerCall:
+    answer: Table
+    kind: Literal["answer"] = "answer"
+
+
+@dataclass
+class Done:
+    output: str
+    failed: bool
+    queries: list[str]
+    kind: Literal["done"] = "done"
+
+
+Call = SchemaCall | ProseCall | AnswerCall
+
+
+def encode(message: object) -> bytes:
+    return json.dumps(message, default=vars, ensure_ascii=False).encode(errors="replace") + b"\n"
+
+
+def send(pipe: IO[bytes], line: bytes) -> None:
+    pipe.write(line)
+    pipe.flush()
+
+
+def parse(line: bytes) -> Call | Done:
+    """Validate what a worker sent once it has run the model's code. Raises `ValueError`."""
+    return _validator()(line)
+
+
+@cache
+def _validator() -> Callable[[bytes], Call | Done]:
+    from pydantic import Discriminator, TypeAdapter
+
+    adapter: TypeAdapter[Call | Done] = TypeAdapter(Annotated[Call | Done, Discriminator("kind")])
+    return adapter.validate_json
