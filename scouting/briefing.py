@@ -1,0 +1,86 @@
+"""What scouting found, as data. It is cached as JSON, and `render` turns it into text."""
+
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict, computed_field
+
+from scouting.profiles import Value
+
+Kind = Literal[
+    "dates", "duplicates", "json", "look-alike", "nulls", "numbers-as-text", "probable-key",
+    "repeated", "sentinel", "snapshot", "unit", "variants",
+]  # fmt: skip
+Cardinality = Literal["one-to-one", "one-to-many", "many-to-one", "many-to-many"]
+
+
+class Finding(BaseModel):
+    kind: Kind
+    claim: str
+    """What a query's author needs to know."""
+    evidence: str
+    sampled: bool = False
+    """The evidence comes from some of the rows only."""
+
+
+class Column(BaseModel):
+    model_config = ConfigDict(ser_json_inf_nan="strings")
+
+    name: str
+    type: str
+    nulls: int = 0
+    distinct: int = 0
+    """An estimate in a table of over `profiles.EXACT_ROWS` rows, unless `complete`."""
+    minimum: Value | None = None
+    maximum: Value | None = None
+    values: list[Value] = []
+    """The commonest first."""
+    complete: bool = False
+    """`values` was checked to hold every value of the column."""
+    more_values: list[str] = []
+    """Further short texts, shown only when a question mentions them."""
+    notes: list[str] = []
+    findings: list[Finding] = []
+
+
+class Table(BaseModel):
+    name: str
+    source: str
+    rows: int
+    key: list[str] = []
+    """Columns that were declared or checked to identify a row. Empty if none was found."""
+    columns: list[Column]
+    parts: list[str] = []
+    """For a view over files with the same columns: the tables that it stacks."""
+    notes: list[str] = []
+    findings: list[Finding] = []
+
+
+class Join(BaseModel):
+    """The left column refers to the right one."""
+
+    left_table: str
+    left_column: str
+    right_table: str
+    right_column: str
+    cardinality: Cardinality
+    matched: float
+    """The share of the left rows, nulls apart, whose value is on the right."""
+    declared: bool = False
+    evidence: str = ""
+    sampled: bool = False
+    warning: str | None = None
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def left(self) -> str:
+        return f"{self.left_table}.{self.left_column}"
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def right(self) -> str:
+        return f"{self.right_table}.{self.right_column}"
+
+
+class Briefing(BaseModel):
+    tables: list[Table]
+    joins: list[Join] = []

@@ -1,0 +1,143 @@
+"""Which tables a question touches: by their names, their columns, their values and the joins between them."""
+
+import math
+import re
+from collections import Counter, defaultdict, deque
+from dataclasses import dataclass, field
+from functools import lru_cache
+from itertools import pairwise
+
+from scouting.briefing import Briefing, Column, Table
+from scouting.names import FILLER, lexicon, words
+
+STOP_WORDS = lexicon(
+    "a all an and any are as at be by did do doe each find for from give has have how id in is it list many me "
+    "much no not of on or return show than that the their there they this to was were what when where which "
+    "who whose with yes"
+)
+TABLE_WEIGHT, VALUE_WEIGHT = 3.0, 2.0  # against 1 for a column's name
+TOUCHED = 0.2  # a table with less than this share of the best score is passed over
+LINKED = 5  # the best tables, between which joins are followed
+SHORTEST_PART = 4  # of a word that is sought inside another: hero in superhero
+
+
+@dataclass
+class Match:
+    table: Table
+    score: float = 0
+    """Above zero if the question touches the table."""
+    columns: dict[str, list[str]] = field(default_factory=dict)
+    """The columns that the question touches, each with the values that it mentions, as stored."""
+
+
+@lru_cache(maxsize=16_384)
+def terms(text: str) -> frozenset[str]:
+    """Words, and for Chinese each pair of neighbouring characters."""
+    found = {word for word in words(text) if len(word) > 1} - STOP_WORDS
+    for run in re.findall("[\u3400-\u9fff]+", text):
+        found.update(map("".join, pairwise(run)) if len(run) > 1 else run)
+    return frozenset(found)
+
+
+def rank(briefing: Briefing, question: str) -> list[Match]:
+    """Every table, the best first. Ties keep the briefing's order."""
+    asked = terms(question)
+    spread = Counter(
+        term
+        for table in briefing.tables
+        for term in asked.intersection(terms(table.name).union(*(terms(c.name) for c in table.columns)))
+    )
+    weights = {term: math.log(1 + len(briefing.tables) / max(spread[term], 1)) for term in sorted(asked)}
+    matches = [match(table, question, weights) for table in briefing.tables]
+    share_values(matches)
+    best = max((found.score for found in matches), default=0)
+    for found in matches:
+        found.score *= found.score >= TOUCHED * best
+    add_links(briefing, sorted(matches, key=lambda found: -found.score))
+    return sorted(matches, key=lambda found: -found.score)
+
+
+def match(table: Table, question: str, weights: dict[str, float]) -> Match:
+    """Each term counts once, for the name of which it makes up the most."""
+    found, earned = Match(table), dict.fromkeys(weights, 0.0)
+    own = terms(table.name) - FILLER
+    inside = [term for term in weights if term in own or any(contains(term, word) for word in own)]
+    for term in inside:
+        earned[term] = TABLE_WEIGHT * min(len(inside) / len(own), 1) * (1 if term in own else 0.6)
+    lowered = question.lower()
+    for column in table.columns:
+        named = terms(column.name)
+        hits = named & weights.keys()
+        for term in hits:
+            earned[term] = max(earned[term], len(hits) / len(named))
+        values = mentioned(column, question, lowered) if question else []
+        if hits or values:
+            found.columns[column.name] = values
+    found.score = sum(weights[term] * share for term, share in earned.items())
+    if re.search(r"[\d_]", table.name) and stands_alone(table.name.lower(), lowered):
+        found.score += TABLE_WEIGHT * max(weights.values(), default=1)  # spelt out as in SQL
+    return found
+
+
+def contains(one: str, other: str) -> bool:
+    short, long = sorted((one, other), key=len)
+    return len(short) >= SHORTEST_PART and (long.startswith(short) or long.endswith(short))
+
+
+def stands_alone(part: str, text: str) -> bool:
+    return part in text and bool(re.search(rf"(?<![A-Za-z\d]){re.escape(part)}(?:e?s)?(?![A-Za-z\d])", text))
+
+
+def mentioned(column: Column, question: str, lowered: str) -> list[str]:
+    """The longest first. A short code such as IN or US must be written in its own case."""
+    found = []
+    for value in (*column.values, *column.more_values):
+        if isinstance(value, str) and (text := value.strip()).lower() in lowered:
+            is_code = text.isascii() and (len(text) < 3 or text.lower() in STOP_WORDS)
+            if len(text) < 2 or (text.isdecimal() and len(text) < 4) or (is_code and not text.isupper()):
+                continue
+            if (
+                stands_alone(text, question)
+                if is_code
+                else stands_alone(text.lower(), lowered) or not text.isascii()
+            ):
+                found.append(value)
+    return sorted(found, key=len, reverse=True)
+
+
+def share_values(matches: list[Match]) -> None:
+    """A mentioned value counts for more, the fewer tables hold it."""
+    held = [
+        sorted({value.lower() for values in found.columns.values() for value in values}) for found in matches
+    ]
+    spread = Counter(value for values in held for value in values)
+    for found, values in zip(matches, held, strict=True):
+        found.score += VALUE_WEIGHT * sum(math.log(1 + len(matches) / spread[value]) for value in values[:3])
+
+
+def add_links(briefing: Briefing, ranked: list[Match]) -> None:
+    """A table on the shortest way from a touched table to a better one is needed as much as the former."""
+    named = {found.table.name: found for found in ranked}
+    neighbours = defaultdict(list)
+    for join in briefing.joins:
+        neighbours[join.left_table].append(join.right_table)
+        neighbours[join.right_table].append(join.left_table)
+    touched = [found for found in ranked[:LINKED] if found.score]
+    reached = {found.table.name for found in touched[:1]}
+    for found in touched[1:]:
+        way = shortest_way(found.table.name, reached, neighbours)
+        reached.update([found.table.name, *way])
+        for name in way[1:-1]:
+            named[name].score = max(named[name].score, found.score)
+
+
+def shortest_way(start: str, goals: set[str], neighbours: dict[str, list[str]]) -> list[str]:
+    ways, seen = deque([[start]]), {start}
+    while ways:
+        way = ways.popleft()
+        if way[-1] in goals:
+            return way
+        fresh = [name for name in dict.fromkeys(neighbours[way[-1]]) if name not in seen]
+        seen.update(fresh)
+        ways.extend([*way, name] for name in fresh)
+    return []

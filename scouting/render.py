@@ -1,0 +1,180 @@
+"""A briefing as text, within a token budget."""
+
+import difflib
+from collections.abc import Iterable, Iterator
+
+from scouting import lines
+from scouting.briefing import Briefing, Table
+from scouting.relevance import Match, rank
+from scouting.spelling import identifier, identifiers
+from scouting.tokens import count
+
+JOINS = "Joins (many-to-one unless marked):"
+OTHERS = "Other tables (see schema(table)): "
+NAMES_SHARE = 0.25  # of the budget, the most that is held back for the other tables' names
+SMALLEST_SHARE = 250  # tokens: the least that is worth spending on a table cut short
+FAIR_SHARE = 3  # a table that is too long leaves room for this many tables, itself included
+
+
+def render(briefing: Briefing, question: str, tokens: int) -> str:
+    """Everything, if it fits. Else what the question touches in full, and the rest as room allows."""
+    matches = rank(briefing, question)
+    page = Page(briefing, tokens)
+    if all(page.add(found.table, full(found)) for found in matches):
+        return page.text()
+    page = Page(briefing, tokens)
+    touched = [found for found in matches if found.score] or matches[
+        : FAIR_SHARE * (len(matches) <= FAIR_SHARE)
+    ]
+    for place, found in enumerate(touched):
+        room = page.room(found.table)
+        share = min(max(room // min(FAIR_SHARE, len(touched) - place), SMALLEST_SHARE), room)
+        block = full(found)
+        if cost(block) > max(
+            share, room - sum(cost(full(later)) for later in touched[place + 1 : place + FAIR_SHARE])
+        ):
+            block = abridged(found, share)
+        if not page.add(found.table, block):
+            break
+    page.outline(found.table for found in matches)
+    return page.text([found.table for found in matches])
+
+
+def overview(briefing: Briefing, tokens: int) -> str:
+    """Every table in brief: its size, its columns' names and its joins."""
+    page = Page(briefing, tokens)
+    if all(page.add(table, [outline(table)]) for table in briefing.tables):
+        return page.text()
+    page = Page(briefing, tokens, names_share=1)
+    page.outline(briefing.tables)
+    return page.text(briefing.tables)
+
+
+def describe(briefing: Briefing, table: str) -> str:
+    """All that is known of one table, with the evidence."""
+    found = find(briefing, table)
+    block = [lines.heading(found, everything=True)]
+    block += [lines.column_line(found, column, everything=True) for column in found.columns]
+    block += lines.remarks(found, everything=True)
+    joins = [
+        lines.join_line(j, everything=True)
+        for j in briefing.joins
+        if found.name in (j.left_table, j.right_table)
+    ]
+    return "\n".join([*block, "Joins:", *joins] if joins else block)
+
+
+def find(briefing: Briefing, name: str) -> Table:
+    folded = {table.name.casefold(): table for table in briefing.tables}
+    exact = next((table for table in briefing.tables if table.name == name), None)
+    if found := exact or folded.get(name.casefold()) or folded.get(name.strip(" \"'`[]").casefold()):
+        return found
+    nearest = [
+        folded[near].name for near in difflib.get_close_matches(name.casefold(), folded, n=5, cutoff=0)
+    ]
+    raise LookupError(
+        f"No table is named {name!r}." + f" The nearest: {identifiers(nearest)}." * bool(nearest)
+    )
+
+
+def cost(block: Iterable[str]) -> int:
+    return sum(count(line) + 1 for line in block)
+
+
+def full(found: Match) -> list[str]:
+    table = found.table
+    columns = [
+        lines.column_line(table, column, found.columns.get(column.name, ())) for column in table.columns
+    ]
+    return [lines.heading(table), *columns, *lines.remarks(table)]
+
+
+def abridged(found: Match, tokens: int) -> list[str]:
+    """The table within `tokens`: the columns that matter most in full, then names, then a count."""
+    table = found.table
+    ordered = sorted(
+        table.columns,
+        key=lambda c: (
+            not found.columns.get(c.name),
+            c.name not in found.columns and c.name not in table.key,
+        ),
+    )
+    heading = lines.heading(table)
+    tokens -= cost([heading])
+    names = min(cost([f"  Also: {identifiers(column.name for column in ordered)}"]), tokens // 2)
+    wanted = sum(column.name in found.columns or column.name in table.key for column in ordered)
+    detailed = (lines.column_line(table, column, found.columns.get(column.name, ())) for column in ordered)
+    first = list(within((next(detailed) for _ in range(wanted)), tokens - names))
+    remarks = list(within(lines.remarks(table), tokens - names - cost(first)))
+    first += within(detailed, tokens - names - cost(first + remarks)) if len(first) == wanted else []
+    rest = listing(
+        "  Also: ", [column.name for column in ordered[len(first) :]], tokens - cost(first + remarks)
+    )
+    return [heading, *first, *rest, *remarks]
+
+
+def within(block: Iterable[str], tokens: int) -> Iterator[str]:
+    for line in block:
+        tokens -= count(line) + 1
+        if tokens < 0:
+            return
+        yield line
+
+
+def outline(table: Table) -> str:
+    return f"{identifier(table.name)} ({table.rows} rows): {identifiers(column.name for column in table.columns)}"
+
+
+def listing(opening: str, names: list[str], tokens: int) -> list[str]:
+    """One line of as many names as fit and a count of the rest, or no line."""
+    whole = opening + identifiers(names)
+    if not names or cost([whole]) <= tokens:
+        return [whole] if names else []
+    shown = list(within(map(identifier, names), tokens - cost([f"{opening} and {len(names)} more"])))
+    line = opening + (f"{', '.join(shown)} and " if shown else "") + f"{len(names) - len(shown)} more"
+    return [line] if cost([line]) <= tokens else []
+
+
+class Page:
+    """Tables are added while they fit, each with its joins to the tables before it."""
+
+    def __init__(self, briefing: Briefing, tokens: int, names_share: float = NAMES_SHARE) -> None:
+        self.briefing, self.tokens = briefing, tokens
+        self.most_held = int(tokens * names_share)
+        self.unshown = {table.name: count(f", {identifier(table.name)}") for table in briefing.tables}
+        self.blocks: list[str] = []
+        self.joins: list[str] = []
+
+    def joins_of(self, table: Table) -> list[str]:
+        found = [
+            lines.join_line(join)
+            for join in self.briefing.joins
+            if table.name in (ends := (join.left_table, join.right_table))
+            and all(end == table.name or end not in self.unshown for end in ends)
+        ]
+        return [JOINS, *found] if found and not self.joins else found
+
+    def room(self, table: Table) -> int:
+        """The tokens left for `table`, after its joins and the names of the tables yet to come."""
+        names = sum(self.unshown.values()) - self.unshown[table.name]
+        held = min(names + cost([OTHERS]), self.most_held) if names else 0
+        return self.tokens - held - cost(self.joins_of(table))
+
+    def add(self, table: Table, block: list[str]) -> bool:
+        if cost(block) > self.room(table):
+            return False
+        joins = self.joins_of(table)
+        self.blocks += block
+        self.joins += joins
+        self.tokens -= cost([*block, *joins])
+        del self.unshown[table.name]
+        return True
+
+    def outline(self, tables: Iterable[Table]) -> None:
+        for table in tables:
+            if table.name in self.unshown:
+                self.add(table, [outline(table)])
+
+    def text(self, order: Iterable[Table] = ()) -> str:
+        rest = [table.name for table in order if table.name in self.unshown]
+        return "\n".join([*self.blocks, *self.joins, *listing(OTHERS, rest, self.tokens)])

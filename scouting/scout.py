@@ -1,0 +1,85 @@
+"""Scouting from end to end: sample each table, gather the findings, and find the joins."""
+
+from collections import defaultdict
+from pathlib import Path
+
+from scouting import values
+from scouting.briefing import Briefing, Column, Finding, Join, Table
+from scouting.dates import date_findings, holds_dates
+from scouting.grain import grain, null_patterns
+from scouting.joins import joins_among
+from scouting.lookalikes import alike_across, alike_columns, alike_tables
+from scouting.profiles import TableProfile
+from scouting.sample import ColumnSample, TableSample, sampled
+from scouting.spelling import SHOWN_CHARACTERS
+
+EXAMPLES = 5
+KEPT_TEXTS, KEPT_TEXTS_A_COLUMN = 60_000, 1_000  # kept so that a question's words can be found among them
+
+
+def scout(database: Path, tables: list[TableProfile]) -> Briefing:
+    """Read `database`, never writing to it. The same input gives the same briefing, in any thread."""
+    with sampled(database, tables) as samples:
+        joins = joins_among(samples)
+        text_columns = sum(column.is_text for table in samples for column in table.columns)
+        kept = min(KEPT_TEXTS // max(text_columns, 1), KEPT_TEXTS_A_COLUMN)
+        return Briefing(tables=[brief_table(table, samples, joins, kept) for table in samples], joins=joins)
+
+
+def brief_table(table: TableSample, tables: list[TableSample], joins: list[Join], kept: int) -> Table:
+    twins: dict[str, list[Finding]] = defaultdict(list)
+    alike = list(alike_columns(table))
+    for join in joins:
+        if join.left_table == table.name:
+            alike += alike_across(
+                join, table, next(other for other in tables if other.name == join.right_table)
+            )
+    for name, finding in alike:
+        twins[name].append(finding)
+    key, findings = grain(table)
+    return Table(
+        name=table.name,
+        source=table.profile.source,
+        rows=table.rows,
+        key=key,
+        columns=[brief_column(column, twins[column.name], kept) for column in table.columns],
+        parts=table.profile.parts,
+        notes=table.profile.notes,
+        findings=[*findings, *null_patterns(table), *alike_tables(table, tables)],
+    )
+
+
+def brief_column(column: ColumnSample, twins: list[Finding], kept: int) -> Column:
+    profile = column.profile
+    every = column.every_value(values.CATEGORY)
+    common = every or [
+        value for value, _ in column.counts.most_common(kept + EXAMPLES if column.is_text else EXAMPLES)
+    ]
+    is_words = column.is_text and not holds_dates(column)
+    texts = (
+        [value for value in common if isinstance(value, str) and len(value) <= SHOWN_CHARACTERS]
+        if is_words
+        else []
+    )
+    shown = common if every else common[:EXAMPLES]
+    return Column(
+        name=column.name,
+        type=profile.type,
+        nulls=profile.nulls,
+        distinct=len(every) if every and column.table.sampled else profile.distinct,
+        minimum=profile.minimum,
+        maximum=profile.maximum,
+        values=shown,
+        complete=every is not None,
+        more_values=[text for text in texts if text not in shown],
+        notes=profile.notes,
+        findings=[
+            *values.json_findings(column),
+            *date_findings(column),
+            *values.units(column),
+            *values.numbers_as_text(column),
+            *values.sentinels(column),
+            *values.variants(column, texts),
+            *twins,
+        ],
+    )

@@ -1,0 +1,164 @@
+"""Findings about one column's values: lists, units, placeholders and variant spellings."""
+
+import json
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from itertools import islice
+from typing import Any
+
+from scouting.briefing import Finding, Kind
+from scouting.names import lexicon
+from scouting.profiles import Value
+from scouting.sample import ColumnSample
+from scouting.spelling import literal, literals, percent
+
+CATEGORY = 25  # the most values that are listed in full
+EXAMINED = 300  # the most distinct texts that are parsed or compared in a column
+SCALES = {
+    r"千万": "10,000,000",
+    r"百万|million|[_( ]mn\b": "1,000,000",
+    r"万亿": "1,000,000,000,000",
+    r"亿": "100,000,000",
+    r"万": "10,000",
+    r"billion|[_( ]bn\b": "1,000,000,000",
+    r"千元|thousand|(?<![\d,])000s|['$]000\b": "1,000",
+}
+SCALE = re.compile("|".join(f"({pattern})" for pattern in SCALES), re.IGNORECASE)
+PER = re.compile(r"每|(?<![a-z])per(?![a-z])", re.IGNORECASE)
+PERCENT = re.compile(r"%|pct|percent(?!ile)|百分|占比", re.IGNORECASE)
+PROPORTION = lexicon("rate ratio share fraction proportion margin discount 率 比")
+QUANTITY = re.compile(r"\s*[-+]?([$€£¥￥]?)\s?[-+]?\d[\d,]*(?:\.\d+)?\s?(%|[万亿千百元]+|[A-Za-z]{1,7})?\s*")
+NINES = re.compile(r"-?9{3,}(\.9*0?)?|-99(\.9*0?)?|-1(\.0)?")
+NO_DATE = re.compile(r"9999-|0000-|0001-01-01|1900-01-01|1899-12-3|2999-12-31")
+NO_TEXT = [
+    spelling
+    for text in ("", " ", "-", "--", "?", "n/a", "#n/a", "null", "none", "nan", "\\n", "—", "暂无", "未知")
+    for spelling in dict.fromkeys([text, text.upper(), text.title(), text.replace("nan", "NaN")])
+]
+PUNCTUATION = re.compile(r"(?<=[^\W\d])[\s._-]+(?=[^\W\d])|\.$")
+
+
+def finding(column: ColumnSample, kind: Kind, claim: str, evidence: str) -> Finding:
+    return Finding(kind=kind, claim=claim, evidence=evidence, sampled=column.table.sampled)
+
+
+def parsed(column: ColumnSample, opening: str) -> list[tuple[Any, int]]:
+    """The JSON values of a column in which every text begins with `opening`, each with its count."""
+    if not column.is_text or not all(text.startswith(opening) for text in column.counts):
+        return []
+    found = []
+    for text, count in column.counts.items():
+        try:
+            found.append((json.loads(text), count))
+        except (ValueError, RecursionError):
+            continue  # cut short in the sample, or no JSON
+    return found
+
+
+def list_items(column: ColumnSample) -> Counter[Value] | None:
+    """The plain items in a column of JSON lists. None for any other column."""
+    lists = parsed(column, "[")
+    items: Counter[Value] = Counter()
+    for members, count in lists:
+        items.update({item: count for item in members if isinstance(item, int | float | str)})
+    return items if lists else None
+
+
+def json_findings(column: ColumnSample) -> Iterator[Finding]:
+    evidence = f"{column.known} values read"
+    if (items := list_items(column)) is not None:
+        shown = [item for item, _ in items.most_common(CATEGORY if len(items) <= CATEGORY else 3)]
+        claim = "JSON lists (use json_each)"
+        claim += f" of {literals(shown)}{', ...' * (len(shown) < len(items))}" if shown else ""
+        if empty := column.counts["[]"]:
+            claim += f"; {percent(empty / len(column.cells))} are empty, '[]'"
+        yield finding(column, "json", claim, evidence)
+    elif objects := parsed(column, "{"):
+        names = dict.fromkeys(name for members, _ in objects for name in members)
+        yield finding(
+            column, "json", f"JSON objects (use ->>) with {literals(islice(names, CATEGORY))}", evidence
+        )
+
+
+def units(column: ColumnSample) -> Iterator[Finding]:
+    low, high = column.profile.minimum, column.profile.maximum
+    if not column.is_measure or not (isinstance(low, int | float) and isinstance(high, int | float)):
+        return
+    evidence = f"its name, and values from {literal(low)} to {literal(high)}"
+    is_percent = PERCENT.search(column.name)
+    if (
+        (scale := SCALE.search(column.name))
+        and scale.lastindex
+        and not PER.search(column.name[: scale.start()])
+    ):
+        claim = f"in units of {list(SCALES.values())[scale.lastindex - 1]}"
+    elif not is_percent and PROPORTION.isdisjoint(column.says.words):
+        return
+    elif low >= -1 and high <= 1 and not column.is_whole and "%" not in column.name:
+        claim = "probably a ratio (0.5 is 50%)"
+    elif is_percent:
+        claim = "in percent (50 is 50%)"
+    else:
+        return
+    yield Finding(kind="unit", claim=claim, evidence=evidence)
+
+
+def numbers_as_text(column: ColumnSample) -> Iterator[Finding]:
+    """Text that SQL would sum or sort wrongly. Codes made of digits are not meant to be summed."""
+    if not column.is_text or column.says.is_id or not any(map(QUANTITY.fullmatch, islice(column.counts, 3))):
+        return
+    texts = [text for text in islice(column.counts, EXAMINED) if text not in NO_TEXT]
+    matches = list(filter(None, map(QUANTITY.fullmatch, texts)))
+    if len(matches) < 0.8 * len(texts) or any(re.match(r"0\d", text) for text in texts):
+        return
+    by_unit = {match[1] + (match[2] or ""): match[0] for match in matches}
+    evidence = f"{len(matches)} of {len(texts)} distinct values are numbers"
+    if 1 < len(by_unit) <= 5:
+        yield finding(column, "unit", f"mixed units: {literals(by_unit.values())}", evidence)
+    elif len(by_unit) == 1 and not column.profile.notes:
+        plain = "" in by_unit and not any("," in text for text in texts)
+        remedy = "CAST" if plain else "remove signs and separators, then CAST"
+        yield finding(column, "numbers-as-text", f"numbers as text: {remedy} to compare or sum", evidence)
+
+
+def sentinels(column: ColumnSample) -> Iterator[Finding]:
+    """The profile's extremes are of all rows, so a sentinel is found however rare it is."""
+    ends = dict.fromkeys(end for end in (column.profile.minimum, column.profile.maximum) if end is not None)
+    found: list[Value]
+    if column.is_number:
+        found = [end for end in ends if not isinstance(end, str) and stands_apart(end, column)]
+    else:
+        found = [end for end in ends if NO_DATE.match(str(end))]
+        found += [text for text in NO_TEXT if text in column.counts]
+    if found and len(column.counts) > 1:
+        rows = sum(column.counts[value] for value in found)
+        evidence = f"in {rows} of {len(column.cells)} rows read" if rows else "an extreme of the column"
+        yield Finding(kind="sentinel", claim=f"{literals(found)} may mean missing", evidence=evidence)
+
+
+def stands_apart(end: float, column: ColumnSample) -> bool:
+    if not NINES.fullmatch(str(end)):
+        return False
+    rest = [value for value in column.counts if not NINES.fullmatch(str(value))]
+    if end == -1:
+        return (
+            len(rest) > 2 and min(rest) >= 0 and (min(rest) > 0 or column.counts[-1] > 2 * column.counts[0])
+        )
+    return bool(rest) and (end > 2 * max(rest) if end > 0 else end < 2 * min(0, *rest))
+
+
+def variants(column: ColumnSample, texts: list[str]) -> Iterator[Finding]:
+    """Values that differ only in case, spacing or punctuation."""
+    groups = defaultdict(list)
+    for text in texts[:EXAMINED]:
+        groups[PUNCTUATION.sub("", text.strip()).casefold()].append(text)
+    if alike := [group for key, group in groups.items() if key and len(group) > 1]:
+        shown = "; ".join(" = ".join(map(literal, group[:4])) for group in alike[:3])
+        claim = f"variant spellings: {shown}{'; ...' * (len(alike) > 3)}"
+        yield Finding(
+            kind="variants", claim=claim, evidence=f"{len(alike)} of {len(groups)} values have variants"
+        )
+    elif padded := [text for text in texts if text.strip() not in (text, "")]:
+        claim = f"some values have outer spaces, as {literal(padded[0])}: use trim()"
+        yield Finding(kind="variants", claim=claim, evidence=f"{len(padded)} of {len(texts)} values")
