@@ -7,7 +7,9 @@ from dataclasses import replace
 
 from harness.repair.intent import UNNAMED, Intent
 from harness.repair.loose_json import Reader
-from harness.repair.syntax import HELPERS, expression, is_program, is_sound
+from harness.repair.names import HELPERS, tool_for
+from harness.repair.pythonic import from_pythonic
+from harness.repair.syntax import expression, is_program, is_sound
 
 NAME_KEYS = ("name", "tool", "tool_name", "function", "action", "recipient_name")
 ENVELOPES = (
@@ -43,48 +45,12 @@ def read_json(name: str, text: str, start: int, depth: int = 0) -> tuple[list[In
     intents: list[Intent] = []
     end = start
     while following := ANOTHER_VALUE.match(text, end):
-        reader = _read_value(text, following.end())
-        for intent in _unwrap(name, reader[0], depth):
-            ending = intent.ending if reader[1].ending == "closed" else reader[1].ending
-            intents.append(replace(intent, ending=ending).after(*dict.fromkeys(reader[1].rules)))
-        end = reader[1].position
+        value, reader = _read_value(text, following.end())
+        for intent in _unwrap(name, value, depth):
+            ending = intent.ending if reader.ending == "closed" else reader.ending
+            intents.append(replace(intent, ending=ending).after(*dict.fromkeys(reader.rules)))
+        end = reader.position
     return intents, end
-
-
-def from_pythonic(text: str) -> list[Intent]:
-    """The calls in `[python(code="...")]`, as Llama and Gemma write them. Empty for ordinary code."""
-    node = expression(text)
-    match node:
-        case ast.List(calls):
-            intents = [_literal_call(call) for call in calls]
-        case ast.Call(ast.Name("print"), [call]) | call if isinstance(call, ast.Call):
-            intents = [_literal_call(call)]
-        case _:
-            return []
-    found = [intent for intent in intents if intent and (isinstance(node, ast.List) or _is_tool(intent))]
-    return found if len(found) == len(intents) else []
-
-
-def _is_tool(intent: Intent) -> bool:
-    """Whether a lone call could not be meant as code."""
-    if intent.name == "write_answer":
-        return "query" in intent.arguments
-    return intent.name == "python" or (intent.name not in HELPERS and set(intent.arguments) == {"code"})
-
-
-def _literal_call(node: ast.expr) -> Intent | None:
-    match node:
-        case ast.Call(ast.Name(name) | ast.Attribute(attr=name), positional, named) if len(positional) <= 1:
-            nodes = {UNNAMED: value for value in positional} | {
-                each.arg or UNNAMED: each.value for each in named
-            }
-            try:
-                return Intent(
-                    name, {key: ast.literal_eval(value) for key, value in nodes.items()}, ("pythonic",)
-                )
-            except (ValueError, TypeError, RecursionError):
-                return None
-    return None
 
 
 def _read_value(text: str, start: int) -> tuple[object, Reader]:
@@ -97,7 +63,7 @@ def _read_value(text: str, start: int) -> tuple[object, Reader]:
 
 
 def _from_broken(name: str, text: str, depth: int) -> list[Intent]:
-    text = re.sub(r"\A\s*+```json\b", "", text)
+    text = re.sub(r"\A\s*+(?:```json\b|<[\w|=]++>(?=\s*+\{))", "", text)
     if NO_OPENING_BRACE.match(text):
         return _after("unbalanced_json", read_json(name, "{" + text, 0, depth)[0])
     if ESCAPED_JSON.match(text):
@@ -135,15 +101,16 @@ def _unwrap(name: str, value: object, depth: int) -> list[Intent]:
     if not isinstance(value, dict):
         return [Intent(name, {UNNAMED: value} if value else {}, ("raw_arguments",))]
     named = next((value[key] for key in NAME_KEYS if isinstance(value.get(key), str)), "")
-    envelope = next((key for key in ENVELOPES if value.get(key) and value[key] != named), None)
-    if envelope and not isinstance(value.get("code"), str):
-        inner = _unwrap(named or name, value[envelope], depth + 1)
+    envelopes = [key for key in ENVELOPES if key in value and value[key] != named]
+    envelopes += ["input"] * isinstance(value.get("input"), dict)
+    if envelopes and not isinstance(value.get("code"), str):
+        inner = _unwrap(named or name, value[envelopes[0]], depth + 1)
         return _after("wrapped_arguments", inner) if name and not depth else inner
-    if len(value) == 1 and name not in HELPERS:
+    if len(value) == 1 and tool_for(name) not in HELPERS:
         [(key, only)] = value.items()
         if isinstance(only, dict) or (isinstance(only, str) and _holds_call(only)):
-            return _after("wrapped_arguments", _unwrap(name or key, only, depth + 1))
-    if named and not name:
+            return _after("wrapped_arguments", _unwrap(name or tool_for(key), only, depth + 1))
+    if tool_for(named) and not name:
         return [Intent(named, {key: item for key, item in value.items() if item != named and key != "type"})]
     return [Intent(name, value)]
 

@@ -6,9 +6,8 @@ import re
 
 from harness.repair.code import mend
 from harness.repair.intent import UNNAMED, Intent, Unrunnable
+from harness.repair.names import HELPER_CALL, HELPERS, tool_for
 from harness.repair.syntax import (
-    HELPER_CALL,
-    HELPERS,
     expression,
     is_program,
     is_query,
@@ -19,23 +18,13 @@ from harness.repair.syntax import (
 )
 
 CODE_KEYS = ("code", UNNAMED, "python", "script", "source", "input", "cell", "query", "sql", "command")
-ALIASES = {
-    "write_answer": re.compile(r"answer|submit"),
-    "python": re.compile(r"python|code|interpreter|jupyter|notebook|^(py|repl|run|exec|execute|eval)$"),
-    "schema": re.compile(r"schema|^(list|describe|show)_?tables?$"),
-    "sql": re.compile(r"sql|query"),
-    "prose_helper": re.compile(r"prose"),
-}
-"""In order of precedence."""
-DECORATION = re.compile(r"<.*|:\d+$|\(.*", re.DOTALL)
-MAX_NAME = 200
 
 
 def to_cell(intent: Intent, *, sql_is_answer: bool) -> tuple[str, list[str]]:
     """The cell, and the rules that led to it. Raises `Unrunnable`."""
     if intent.ending == "cut":
         raise Unrunnable("cut_off")
-    tool = _tool(intent.name)
+    tool = tool_for(intent.name)
     rules = [*intent.rules, *(["tool_name"] if tool != intent.name else [])]
     key, text = _main_argument(intent.arguments)
     code, mends = mend(text)
@@ -56,12 +45,6 @@ def to_cell(intent: Intent, *, sql_is_answer: bool) -> tuple[str, list[str]]:
         rules += [] if {"fenced_sql", "bare_sql"} & set(rules) else ["bare_sql"]
         return f"write_answer({query})" if sql_is_answer else query, rules + mends
     return code, rules + mends
-
-
-def _tool(name: str) -> str:
-    """The tool or helper that `name` stands for, or nothing."""
-    plain = DECORATION.sub("", name[:MAX_NAME]).strip("\"'` \t\n").rpartition(".")[2].lower()
-    return next((tool for tool, alias in ALIASES.items() if alias.search(plain)), "")
 
 
 def _main_argument(arguments: dict[str, object]) -> tuple[str, str]:

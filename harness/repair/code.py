@@ -6,10 +6,8 @@ from collections.abc import Callable
 
 from harness.repair.syntax import is_sound, starts_as_query
 
-TAG = (
-    r"</?(?:parameter|function|tool_call|invoke|arg_value|code|python|think)\b[^<>\n]{0,40}>?"
-    r"|<[|｜][^<>\n]{1,40}>|<!\[CDATA\[|\]\]>|</s>"
-)
+TAG_NAME = r"(?:param|function|tool_call|invoke|arg_value|code|python|think)[^<>\n]{0,40}"
+TAG = rf"</{TAG_NAME}>?|<{TAG_NAME}>|<[|｜][^<>\n]{{1,40}}>|<!\[CDATA\[|\]\]>|</s>"
 WRAPPER = re.compile(rf"(?:\s*+(?:{TAG}|`{{3,}}+(?:[\w+]*+[ \t]*+\r?\n|python\b|sql\b)?|`))++")
 STRING = r'''"""(?:\\.|[^\\])*?(?:"""|\Z)|\'\'\'(?:\\.|[^\\])*?(?:\'\'\'|\Z)|"(?:\\.|[^"\\])*+"?|'(?:\\.|[^'\\])*+'?'''
 BETWEEN_STRINGS = re.compile(rf"{STRING}|#(?:[^\\\n]|\\[^n])*+|\\([nrt])", re.DOTALL)
@@ -27,6 +25,12 @@ def markup_in_code(code: str) -> str:
     tail = WRAPPER.finditer(code, max(0, len(code) - MAX_TAIL))
     closing = next((found for found in tail if not code[found.end() :].strip()), None)
     return (code[: closing.start()] if closing else code).strip("\r\n") if opening or closing else code
+
+
+def _only_block(code: str) -> str:
+    """The inside of the one fenced block, whatever words are around it."""
+    parts = re.split(r"^```\w*+[ \t]*+\r?$", code, flags=re.MULTILINE)
+    return parts[1].strip("\r\n") if len(parts) == 3 else code
 
 
 def indented_code(code: str) -> str:
@@ -60,7 +64,7 @@ def console_prompts(code: str) -> str:
 
 def json_in_code(code: str) -> str:
     """The end of the arguments, written twice."""
-    return code.rstrip().removesuffix('"}').removesuffix('"}') if code.rstrip().endswith('"}') else code
+    return code.rstrip().removesuffix('"}')
 
 
 RULES: list[Callable[[str], str]] = [
@@ -78,6 +82,8 @@ def mend(code: str) -> tuple[str, list[str]]:
     """The code that was meant, and the rules that found it. An ordinary syntax error is left to be seen."""
     if is_sound(code):
         return code, []
+    if is_sound(block := _only_block(code)):
+        return block, [markup_in_code.__name__]
     bare = markup_in_code(code)
     rules = [markup_in_code.__name__] if bare != code else []
     if not (rules and is_sound(bare)) and not starts_as_query(bare):

@@ -18,7 +18,7 @@ WORD = re.compile(r"[\w.+-]++")
 QUOTE = re.compile(r'''"""|\'\'\'|["'`“]|<escape>|<\|"\|>''')
 TAG = r"</[\w:]+>|<[|｜]|<tool_call|```|\[TOOL_CALLS\]"
 AFTER_VALUE = re.compile(
-    rf"""\s*+(?:,\s*+(?:["'][\w.-]++["']|\w++)\s*+:|,?\s*+[}}\]](?![}}\]]*+["')])|,?\s*+\Z|{TAG})"""
+    rf"""\s*+(?:,\s*+(?:["'][\w.-]++["']|\w++)\s*+:|,?\s*+[}}\]](?![}}\]]*+["')])|[,)]?\s*+\Z|{TAG})"""
 )
 AFTER_ITEM = re.compile(r"\s*+[,\]]")
 LAST_BRACES = re.compile(rf"[\s}}\]]*+(?:\Z|{TAG})")

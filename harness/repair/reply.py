@@ -1,33 +1,20 @@
 """Decides where in a reply the model's call is, and whether it may run."""
 
-import re
 import zlib
 from dataclasses import dataclass, field
 from itertools import takewhile
 
-from harness.repair.arguments import from_arguments, from_pythonic
+from harness.repair.arguments import from_arguments
 from harness.repair.cells import to_cell
 from harness.repair.intent import Intent, Problem, Unrunnable
 from harness.repair.markup import Piece, scan
-from harness.repair.syntax import HELPER_CALL, is_program, is_query
+from harness.repair.names import HELPER_CALL
+from harness.repair.text import pieces_of, prose_of, split_thought
 from runs.events import Reply
 
-THOUGHT_START = re.compile(
-    r"\s*+(?:<(?:\w+:)?(?:think|thinking|thought|reasoning)>|\[THINK\]|◁think▷|<\|channel>thought"
-    r"|(?:<\|start\|>assistant)?<\|channel\|>analysis<\|message\|>)"
-)
-THOUGHT_MARK = r"</(?:\w{1,20}:)?(?:think|thinking|thought|reasoning)>|\[/THINK\]|◁/think▷|<channel\|>"
-THOUGHT_END = re.compile(rf"{THOUGHT_MARK}|<\|end\|>")
-LONE_THOUGHT_END = re.compile(rf"^(?:{THOUGHT_MARK})|(?:{THOUGHT_MARK})(?=[ \t]*+(?:\r?$|<|```|\{{))", re.M)
-"""Some templates open the thought themselves. In the middle of a line the mark may be text in the code."""
-INVENTED_RESULT = re.compile(r"<tool_response>|^Observation:|✿RESULT✿|\[TOOL_RESULTS\]", re.MULTILINE)
-CODE_LINE = re.compile(
-    rf"^(?:import \w|from [\w.]++ import |\w++ = |print\(|{HELPER_CALL.pattern}|SELECT\b|WITH\b)",
-    re.MULTILINE,
-)
 BLOCKS = {"fenced_code", "fenced_sql"}
 CUT_OFF = ("length", "max_tokens", "model_length", "content_filter")
-LOOP_TAIL = 2000
+LOOP_TAILS = (1000, 8000)
 LOOP_RATIO = 8
 """A loop's last characters compress this many times over; prose and code, two or three times."""
 LOOP_CALLS = 3
@@ -46,11 +33,9 @@ class Repair:
 
 def repair(reply: Reply, *, max_tokens: int, sql_is_answer: bool = False) -> Repair:
     """What `reply` was meant to do. `max_tokens` is the request's, since not every server reports a cut."""
-    thought, content = _split_thought(reply.content)
-    pieces = _pieces(content)
-    text = _saveable(
-        "\n\n".join(piece.strip() for piece in pieces if isinstance(piece, str) and piece.strip())
-    )
+    thought, content = split_thought(reply.content)
+    pieces = pieces_of(content)
+    text = _saveable(prose_of(pieces))
     intents = _native(reply, pieces) or _written(pieces)
     if not intents and not text:
         intents = _last_thought(thought or reply.reasoning)
@@ -65,46 +50,6 @@ def repair(reply: Reply, *, max_tokens: int, sql_is_answer: bool = False) -> Rep
             return Repair(problem="repetition")
         return Repair(text=text, problem=refusal.problem)
     return Repair(cells, text, list(dict.fromkeys(["think_tags"] * bool(thought) + rules)))
-
-
-def _split_thought(content: str) -> tuple[str, str]:
-    """The reasoning that a server left in the content, and the rest."""
-    start = THOUGHT_START.match(content)
-    end = THOUGHT_END.search(content) if start else None
-    for later in LONE_THOUGHT_END.finditer(content, end.end() if end else 0):
-        end = later
-    if not (start or end):
-        return "", content
-    thought = content[start.end() if start else 0 : end.start() if end else None]
-    return thought, content[end.end() :] if end else ""
-
-
-def _pieces(content: str) -> list[Piece]:
-    """The content's prose and calls, up to any result that the model made up for them."""
-    pieces = scan(content)
-    if len(pieces) == 1 or is_program(content):
-        return _bare(content if len(pieces) > 1 else str(pieces[0]))
-    for index, piece in enumerate(pieces):
-        if index and isinstance(piece, str) and (result := INVENTED_RESULT.search(piece)):
-            return [*pieces[:index], piece[: result.start()]]
-    return pieces
-
-
-def _bare(text: str) -> list[Piece]:
-    """Code without any mark around it: all of the text, or all that follows an introduction."""
-    text = text.strip()
-    line = CODE_LINE.search(text)
-    for start in (0, line.start()) if line else (0,):
-        prose, code = text[:start], text[start:]
-        if "(" in prose or "```" in prose:
-            break
-        if intents := from_pythonic(code):
-            return [prose, *intents]
-        if is_program(code):
-            return [prose, Intent("python", {"code": code}, ("bare_code",))]
-        if is_query(code):
-            return [prose, Intent("python", {"code": code}, ("bare_sql",))]
-    return [text]
 
 
 def _native(reply: Reply, pieces: list[Piece]) -> list[Intent]:
@@ -131,7 +76,9 @@ def _written(pieces: list[Piece]) -> list[Intent]:
 
 def _last_thought(thought: str) -> list[Intent]:
     """The calls that end the reasoning. One that the model went on from was a draft."""
-    ending = takewhile(lambda piece: isinstance(piece, Intent) or not piece.strip(), reversed(scan(thought)))
+    ending = takewhile(
+        lambda piece: isinstance(piece, Intent) or not prose_of([piece]), reversed(scan(thought))
+    )
     return [piece.after("call_in_reasoning") for piece in ending if isinstance(piece, Intent)][::-1]
 
 
@@ -165,7 +112,7 @@ def _cells(intents: list[Intent], sql_is_answer: bool) -> tuple[list[str], list[
 
 def _is_looping(reply: Reply) -> bool:
     parts = [reply.reasoning, reply.content, "".join(call.arguments for call in reply.calls)]
-    tails = [part[-LOOP_TAIL:].strip().encode(errors="replace") for part in parts]
+    tails = [part[-size:].strip().encode(errors="replace") for part in parts for size in LOOP_TAILS]
     return any(len(tail) > LOOP_RATIO * len(zlib.compress(tail)) for tail in tails)
 
 

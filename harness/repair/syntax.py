@@ -6,8 +6,6 @@ import sqlite3
 import warnings
 from contextlib import closing
 
-HELPERS = ("schema", "sql", "write_answer", "prose_helper")
-HELPER_CALL = re.compile(rf"\b({'|'.join(HELPERS)})\(")
 QUERY_START = re.compile(
     r"(?:\s|--[^\n]*+|/\*.*?\*/)*+(?:select\b|with\s++(?:recursive\s++)?\S++\s*+(?:as\b|\())",
     re.IGNORECASE | re.DOTALL,
@@ -55,9 +53,11 @@ def is_program(text: str) -> bool:
 
 
 def looks_whole(code: str) -> bool:
-    """Whether code without a closing mark stops where code stops: not in a bracket, a word or a comment."""
-    last_line = code.rstrip().rpartition("\n")[2]
-    return is_sound(code) and not last_line.lstrip().startswith("#") and not re.match(r"\w", code[-1])
+    """Whether code without a closing mark stops where code stops: not in a bracket, a comment or a new word."""
+    if not is_sound(code) or code.rstrip().rpartition("\n")[2].lstrip().startswith("#"):
+        return False
+    *earlier, last = re.split(r"\W", code)
+    return not last or last in earlier
 
 
 def starts_as_query(text: str) -> bool:
