@@ -1,0 +1,98 @@
+"""One HTML page that needs no network, on a run or on several.
+
+Jinja escapes everything. Each task's details are stored as inert text and become elements only when they are
+opened, so a page of thousands of attempts opens as fast as its table.
+"""
+
+import base64
+import hashlib
+import json
+from collections.abc import Iterator, Sequence
+from importlib.resources import files
+from pathlib import Path
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+
+from runs import wording
+from runs.errors import RunError
+from runs.files import write_atomically
+from runs.folder import RunFolder, natural_order
+from runs.report import charts, turns
+from runs.report.compare import compare
+from runs.report.review import Review, preview
+from runs.report.run import Run
+from runs.scoring import Gold
+
+
+def write_report(folders: Sequence[RunFolder], path: Path, gold: Gold | None = None) -> None:
+    """Write the page to `path`. Each run after the first is compared with the first."""
+    page = render(folders, gold)
+    try:
+        write_atomically(path, page)
+    except OSError as error:
+        raise RunError(f"Cannot write {path} ({error.strerror}); give --out another file.") from None
+
+
+def render(folders: Sequence[RunFolder], gold: Gold | None = None) -> str:
+    templates = _templates()
+    manifests = [folder.manifest() for folder in folders]
+    runs, details = [], {}
+    for index, (folder, name) in enumerate(zip(folders, _names(folders), strict=True)):
+        outcomes = []
+        for review in _reviews(folder, gold):
+            outcomes.append(review.outcome())
+            html = templates.get_template("task.html").render(review=review, outcome=outcomes[-1])
+            details[f"{index}/{review.task_id}"] = Markup(html)
+        runs.append(Run(index, name, manifests[index], outcomes, gold))
+    script = _asset("page.js")
+    return templates.get_template("page.html").render(
+        runs=runs,
+        gold=gold,
+        comparisons=[compare(runs[0], run) for run in runs[1:]],
+        curves=charts.against_attempts(runs),
+        spreads=charts.spreads(runs),
+        details=details,
+        style=_asset("page.css"),
+        script=script,
+        script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+    )
+
+
+def _reviews(folder: RunFolder, gold: Gold | None) -> Iterator[Review]:
+    """One at a time, so that only one task's answers are in memory."""
+    predicted = {path.parent.name for path in folder.out.glob("*/prediction.csv")}
+    for task_id in sorted(predicted.union(folder.task_ids()), key=natural_order):
+        yield Review(folder, task_id, gold)
+
+
+def _names(folders: Sequence[RunFolder]) -> list[str]:
+    """The folders' own names if they differ, else their paths."""
+    names = [folder.out.resolve().name for folder in folders]
+    return names if len(set(names)) == len(names) else [str(folder.out) for folder in folders]
+
+
+def _asset(name: str) -> Markup:
+    return Markup((files("runs.report") / "templates" / name).read_text("utf-8"))
+
+
+def _templates() -> Environment:
+    templates = Environment(
+        loader=PackageLoader("runs.report"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        auto_reload=False,
+    )
+    templates.filters |= {
+        "abridge": wording.abridge,
+        "shorten": wording.shorten,
+        "counted": wording.count,
+        "compact": charts.compact,
+        "preview": preview,
+        "summary": turns.summary,
+        "turns": turns.turns,
+        "setting": lambda value: value if isinstance(value, str) else json.dumps(value, ensure_ascii=False),
+    }
+    return templates

@@ -1,0 +1,93 @@
+"use strict";
+const $ = (selector) => document.querySelector(selector);
+const all = (selector) => [...document.querySelectorAll(selector)];
+const body = $(".tasks tbody");
+const filters = $(".filters");
+const dialog = $("dialog");
+const collator = new Intl.Collator(undefined, { numeric: true });
+let current = null; // the row whose details are open
+
+function filter() {
+  const { text, ...choices } = Object.fromEntries(new FormData(filters));
+  const words = text.toLowerCase().split(/\s+/);
+  for (const row of body.rows) {
+    const content = row.textContent.toLowerCase();
+    row.hidden = !(
+      words.every((word) => content.includes(word)) &&
+      Object.entries(choices).every(([name, value]) => !value || row.dataset[name] === value)
+    );
+  }
+  $("#shown").textContent = `${visible().length} of ${body.rows.length}`;
+}
+
+function visible() {
+  return [...body.rows].filter((row) => !row.hidden);
+}
+
+function sort(header) {
+  const sign = header.ariaSort === "ascending" ? -1 : 1;
+  for (const other of all(".tasks th")) other.ariaSort = null;
+  header.ariaSort = sign > 0 ? "ascending" : "descending";
+  const order = (a, b) =>
+    "sort" in a.dataset ? a.dataset.sort - b.dataset.sort : collator.compare(a.textContent, b.textContent);
+  const at = header.cellIndex;
+  body.append(...[...body.rows].sort((a, b) => sign * order(a.cells[at], b.cells[at])));
+}
+
+function address(row) {
+  return `#${row.dataset.run}/${encodeURIComponent(row.dataset.task)}`;
+}
+
+// The address says which task is open, so that it can be shared and the back button works.
+function route() {
+  const [, run, task] = decodeURIComponent(location.hash).match(/^#(\d+)\/(.*)$/s) ?? [];
+  const rows = [...body.rows].filter((row) => row.dataset.task === task);
+  current = rows.find((row) => row.dataset.run === run) ?? rows[0];
+  if (!current) return dialog.close();
+  $("#title").textContent = task;
+  for (const tab of all("#runs a")) {
+    const row = rows.find((row) => row.dataset.run === tab.dataset.run);
+    tab.hidden = !row;
+    tab.href = row ? address(row) : "";
+    tab.ariaCurrent = String(row === current);
+  }
+  $("article").innerHTML = document.getElementById(`details/${current.dataset.run}/${task}`).textContent;
+  if (!dialog.open) dialog.showModal();
+  $("article").scrollTop = 0;
+}
+
+function step(distance) {
+  const rows = visible();
+  const row = rows[rows.indexOf(current) + distance];
+  if (row) location.replace(address(row));
+}
+
+filters.oninput = filter;
+filters.onsubmit = (event) => event.preventDefault();
+for (const header of all(".tasks th")) header.onclick = () => sort(header);
+for (const button of all(".causes button")) {
+  button.onclick = () => {
+    filters.reset();
+    filters.elements.run.value = button.dataset.run;
+    filters.elements.cause.value = button.dataset.cause;
+    filter();
+    $("#tasks").scrollIntoView();
+  };
+}
+body.onclick = (event) => {
+  if (!event.target.closest("a") && getSelection().isCollapsed) location.hash = address(event.target.closest("tr"));
+};
+$("#previous").onclick = () => step(-1);
+$("#next").onclick = () => step(1);
+$("#close").onclick = () => dialog.close();
+dialog.onclick = (event) => event.target === dialog && dialog.close();
+dialog.onclose = () => dialog.open || history.replaceState(null, "", location.href.split("#")[0]);
+dialog.onkeydown = (event) => {
+  const distance = { ArrowLeft: -1, ArrowRight: 1 }[event.key];
+  if (distance && !event.altKey && !event.shiftKey && !event.metaKey) step(distance);
+};
+window.onhashchange = route;
+
+sort($(".tasks th"));
+filter();
+route();

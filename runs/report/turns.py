@@ -1,0 +1,118 @@
+"""An attempt's events, retold as turns of labelled steps. The terminal and the page both show these."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+from runs.events import Answered, Event, Message, Ran, Repaired, Replied, Reply
+from runs.trace import Trace
+from runs.wording import count, ending
+
+
+@dataclass(frozen=True)
+class Step:
+    kind: Literal["prompt", "told", "reply", "repair", "code", "sql", "reading", "output", "error", "answer"]
+    label: str
+    text: str = ""
+    minor: bool = False
+    """Shown only on request."""
+
+
+@dataclass(frozen=True)
+class Turn:
+    cost: str
+    steps: list[Step]
+
+
+def summary(trace: Trace) -> str:
+    """An attempt in one line."""
+    parts = [ending(trace), count(sum(map(_is_turn, trace.events)), "turn"), count(trace.tokens, "token")]
+    if trace.finished:
+        parts.append("cached" if trace.cached else f"{trace.finished.seconds:.1f} s")
+    return " · ".join(parts)
+
+
+def turns(trace: Trace) -> list[Turn]:
+    """A turn runs from one reply of the agent to the next."""
+    groups: list[list[Event]] = []
+    for event in trace.events[1:]:
+        if _is_turn(event) or (not groups and event.kind != "finished"):
+            groups.append([])
+        if groups:
+            groups[-1].append(event)
+    outputs = {ran.output for ran in trace.of(Ran)}
+    return [_turn(Trace(events), outputs, first=not index) for index, events in enumerate(groups)]
+
+
+def _is_turn(event: Event) -> bool:
+    return isinstance(event, Replied) and event.purpose == "agent"
+
+
+def _turn(events: Trace, outputs: set[str], *, first: bool) -> Turn:
+    asked = events.events[0]
+    if not (isinstance(asked, Replied) and _is_turn(asked)):
+        return Turn("", list(_actions(events)))
+    if first:
+        steps = [Step("prompt", "prompt", _transcript(asked.messages), minor=True)]
+    else:
+        told = [_text(message) for message in asked.messages if message.get("role") != "assistant"]
+        steps = [Step("told", "told", text) for text in told if text and text not in outputs]
+    mended = any(repair.rules or repair.problem for repair in events.of(Repaired))
+    steps += _reply(asked.reply, minor=bool(events.of(Ran)) and not mended)
+    return Turn(_cost(asked.reply), [*steps, *_actions(events)])
+
+
+def _reply(reply: Reply, *, minor: bool) -> Iterator[Step]:
+    """A reply that ran as it stood says little beside its code."""
+    if reply.reasoning:
+        yield Step("reply", "reasoning", reply.reasoning, minor=True)
+    calls = [f"{call.name}({call.arguments})" for call in reply.calls]
+    yield Step("reply", "raw reply", "\n".join([reply.content, *calls]).strip() or "(empty)", minor)
+
+
+def _actions(events: Trace) -> Iterator[Step]:
+    """A cell is recorded when it ends, after what it did; here its code comes first."""
+    during: list[Step] = []
+    for event in events.events:
+        match event:
+            case Repaired():
+                if event.rules:
+                    yield Step("repair", f"repaired: {', '.join(event.rules)}")
+                if event.problem:
+                    yield Step("error", "nothing to run", event.problem)
+            case Replied(purpose="reading"):
+                text = f"{_transcript(event.messages)}\n\n[reply]\n{event.reply.content}".strip()
+                during.append(Step("reading", f"reading call: {_cost(event.reply)}", text, minor=True))
+            case Answered(answer=answer):
+                size = f"{count(len(answer.rows), 'row')}, {count(len(answer.columns), 'column')}"
+                during.append(Step("answer", f"wrote an answer: {size}"))
+            case Ran():
+                yield Step("code", "code", event.code)
+                yield from (Step("sql", "SQL", query) for query in event.queries)
+                yield from during
+                during = []
+                if event.output or event.failed:
+                    kind: Literal["error", "output"] = "error" if event.failed else "output"
+                    yield Step(kind, kind, event.output)
+    yield from during
+
+
+def _cost(reply: Reply) -> str:
+    parts = [f"{reply.prompt_tokens:,} tokens in, {reply.completion_tokens:,} out"]
+    parts.append("cached" if reply.cached else f"{reply.seconds:.1f} s")
+    if reply.retries:
+        parts.append(f"retried {count(reply.retries, 'time')}")
+    if reply.finish_reason == "length":
+        parts.append("cut off")
+    return " · ".join(parts)
+
+
+def _transcript(messages: list[Message]) -> str:
+    return "\n\n".join(f"[{message.get('role')}]\n{_text(message)}" for message in messages)
+
+
+def _text(message: Message) -> str:
+    content = message.get("content") or ""
+    if isinstance(content, str):
+        return content
+    return "\n".join(part.get("text", f"({part.get('type')})") for part in content)
