@@ -1,0 +1,1 @@
+"""Prose to a typed table. Code finds the records and what each cell could be; the model only chooses."""

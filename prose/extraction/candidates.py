@@ -1,0 +1,147 @@
+"""What the text offers for a cell, and the value each offer would give."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from fractions import Fraction
+
+from prose.extraction.columns import Column, Kind, Measure
+from prose.extraction.dates import dates
+from prose.extraction.numbers import Quantity, quantities
+from prose.extraction.records import MASK, Clause, Record
+from prose.extraction.units import UNITS
+from prose.text import HAN, STOP_WORDS, whole
+
+SPAN_WORDS = 5
+SPAN_CHARACTERS = 8
+
+_COUNTED = re.compile(
+    r" (people|staff|children|men|women|[a-z]{2,}[^\Wsu]s)\b|[余多]?([人名个家位条辆台笔件次份层项])"
+)
+_SMALL_WORD = re.compile(r"one|two|three|[零两一二三四五六七八九十]", re.I)
+_PHRASE = re.compile(rf"(?:[^,;:.!?()\"“”{MASK}{HAN}\u3000-\u303f\uff00-\uffef]|[.,](?=\w))+")
+_HAN_PHRASE = re.compile(rf"(?:(?![的是了在为把也就这其则还都已们])[{HAN}])+")
+
+
+@dataclass(frozen=True)
+class Candidate:
+    text: str
+    """As written, except that a choice is spelt as its column spells it and a date is ISO in `plain`."""
+    kind: Kind
+    clause: Clause
+    start: int
+    quantity: Quantity | None = None
+    plain: str = ""
+
+    @property
+    def before(self) -> str:
+        return self.clause.text[: self.start]
+
+    @property
+    def after(self) -> str:
+        return self.clause.text[self.start + len(self.text) :]
+
+    @property
+    def counted(self) -> str:
+        """The "goats" of "40 goats"."""
+        match = _COUNTED.match(self.after) if self.quantity and not self.quantity.unit else None
+        return match[1] or match[2] if match and match[1] not in STOP_WORDS else ""
+
+    @property
+    def passing(self) -> bool:
+        """Whether it is a small number word, which prose is full of: "one of the two"."""
+        return bool(self.quantity and not self.quantity.unit and _SMALL_WORD.fullmatch(self.text))
+
+    def value(self, measure: Measure) -> str | Fraction:
+        """A number is converted to `measure`."""
+        if not self.quantity:
+            return self.plain or self.text
+        number, unit, scale = self.quantity.value, self.quantity.unit, self.quantity.scale
+        if self.kind == "year":
+            return number
+        if not unit and not self.counted:
+            declared = self.clause.part.measure
+            if not measure.unit or not declared.unit or declared.unit.dimension == measure.unit.dimension:
+                unit = declared.unit
+                number *= declared.scale if scale == 1 else 1
+            if measure.unit and measure.unit.dimension == "share" and not declared.unit:
+                unit = UNITS["ratio" if abs(number) < 1 or self.text in ("1.0", "1.00") else "percent"]
+            if not unit and scale == declared.scale == 1:
+                return number
+        if unit and measure.unit:
+            number *= unit.size / measure.unit.size
+        return number / measure.scale
+
+
+def candidates(
+    record: Record, clauses: Iterable[Clause], column: Column, kind: Kind | None
+) -> list[Candidate]:
+    """Everything of one kind in the clauses, in the text's order. With no kind, everything."""
+    return [found for clause in clauses for found in _of_kind(record, clause, column, kind)]
+
+
+def numbers(clause: Clause) -> list[Candidate]:
+    days = [range(*match.span()) for match, _ in dates(clause.masked)]
+    found: list[Candidate] = []
+    for quantity in quantities(clause.masked):
+        if quantity.like_a_year or not any(quantity.start in day for day in days):
+            kind: Kind = "year" if quantity.like_a_year else "number"
+            found.append(Candidate(quantity.text, kind, clause, quantity.start, quantity))
+    # In "not five years but three", the last number borrows its unit.
+    if len(found) > 1 and (last := found[-1]).kind == found[-2].kind == "number" and len(last.after) <= 1:
+        bare, earlier = last.quantity, found[-2].quantity
+        if bare and earlier and not bare.unit and bare.scale == earlier.scale and bare.text.isalpha():
+            found[-1] = replace(last, quantity=replace(bare, unit=earlier.unit))
+    return found
+
+
+def fits(candidate: Candidate, column: Column) -> bool:
+    """Whether a number could be in the column's unit."""
+    wanted, unit = column.measure.unit, candidate.quantity.unit if candidate.quantity else None
+    return not wanted or (unit.dimension == wanted.dimension if unit else not candidate.counted)
+
+
+def _of_kind(record: Record, clause: Clause, column: Column, kind: Kind | None) -> Iterator[Candidate]:
+    if kind == "year":
+        yield from (found for found in numbers(clause) if found.kind == "year")
+        yield from (Candidate(m["year"], kind, clause, m.start(), _year(m)) for m, _ in dates(clause.masked))
+    if kind in ("number", None):
+        yield from (found for found in numbers(clause) if fits(found, column))
+    if kind in ("date", None):
+        yield from (
+            Candidate(m[0], "date", clause, m.start(), plain=str(day)) for m, day in dates(clause.masked)
+        )
+    if kind in ("alias", "name", None):
+        for name in clause.names:
+            yield Candidate(name.text, "alias" if name.text == record.alias else "name", clause, name.start)
+    if kind == "choice":
+        for choice in column.choices:
+            for match in re.finditer(
+                whole(choice).replace("(?![A-Za-z0-9])", r"(?=s?\b)"), clause.masked, re.I
+            ):
+                yield Candidate(choice, kind, clause, match.start())
+    if kind in ("words", None):
+        yield from (
+            Candidate(clause.text[start:end], "words", clause, start) for start, end in _spans(clause.masked)
+        )
+
+
+def _year(date: re.Match[str]) -> Quantity:
+    return Quantity(date["year"], date.start("year"), Fraction(date["year"]), 1, None)
+
+
+def _spans(text: str) -> Iterator[tuple[int, int]]:
+    """The short runs of words that neither start nor end with a function word."""
+    for phrase in _PHRASE.finditer(text):
+        words = list(re.compile(r"\S+").finditer(text, *phrase.span()))
+        for at, first in enumerate(words):
+            for last in words[at : at + SPAN_WORDS]:
+                if not {first[0].lower(), last[0].lower()} & STOP_WORDS and re.search(
+                    "[A-Za-z]", first[0] + last[0]
+                ):
+                    yield first.start(), last.end()
+    for phrase in _HAN_PHRASE.finditer(text):
+        for start in range(*phrase.span()):
+            yield from (
+                (start, end) for end in range(start + 2, min(start + SPAN_CHARACTERS, phrase.end()) + 1)
+            )

@@ -1,0 +1,53 @@
+"""Proper names, told from words that are capitalised only because they open a sentence."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import regex
+
+from prose.extraction.dates import MONTHS
+from prose.text import STOP_WORDS
+
+_WORD = r"(?:(?:St|Dr|Mrs?|Ms|\p{Lu})\.(?= )|\p{Lu}[\p{Latin}\p{Cyrillic}\p{Greek}]*(?:[-'’](?!s\b)\p{Latin}+)*)(?!\d)"
+_RUN = regex.compile(rf"(?<![\p{{Latin}}\d]){_WORD}(?: (?:(?:of the|of|de|la|van|von|der|&) )?{_WORD})*")
+_CALENDAR = {*MONTHS, "monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"}
+_NEVER = STOP_WORDS | _CALENDAR | {"id"}
+
+
+@dataclass(frozen=True)
+class Name:
+    text: str
+    start: int
+    sure: bool
+
+
+class Names:
+    """Knows how one document capitalises."""
+
+    def __init__(self, sentences: Iterable[str]) -> None:
+        self._lower_case: set[str] = set()
+        self._inside: set[str] = set()
+        for sentence in sentences:
+            self._lower_case.update(re.findall(r"\b[a-z]+\b", sentence))
+            self._inside.update(run[0] for run in _RUN.finditer(sentence) if run.start())
+
+    def within(self, sentence: str) -> list[Name]:
+        found = []
+        for run in _RUN.finditer(sentence):
+            text = self._without_opener(run[0]) if run.start() == 0 else run[0]
+            start = run.end() - len(text)
+            sure = start > 0 or " " in text or text in self._inside
+            if (
+                len(text) > 1
+                and text.lower() not in _NEVER
+                and (sure or text.lower() not in self._lower_case)
+            ):
+                found.append(Name(text, start, sure))
+        return found
+
+    def _without_opener(self, run: str) -> str:
+        first, _, rest = run.partition(" ")
+        if run not in self._inside and (first.lower() in STOP_WORDS or rest in self._inside):
+            return re.sub(r"^([a-z]+ )+", "", rest)
+        return run

@@ -1,0 +1,128 @@
+"""Table mode from end to end: the records, their cells, their sources and a report of what is missing."""
+
+from collections import Counter
+from collections.abc import Sequence
+from fractions import Fraction
+
+from pydantic import BaseModel
+
+from prose.budget import Budget
+from prose.document import Document
+from prose.extraction.cache import kept
+from prose.extraction.candidates import Candidate
+from prose.extraction.choosing import choose_column
+from prose.extraction.columns import Column, Measure
+from prose.extraction.filling import fill
+from prose.extraction.roster import roster
+from prose.reader import Reader
+from prose.results import Result, Table, Value
+from prose.text import excerpt
+
+QUOTATION_CHARS = 200
+GAPS_LISTED = 10
+LARGEST_INTEGER = 2**63 - 1
+
+
+class Cell(BaseModel):
+    value: Value
+    written: str
+    quotation: str
+    place: str
+    passage: int
+
+
+class Extraction(BaseModel):
+    key: str
+    ids: list[str]
+    cells: dict[str, list[Cell | None]]
+    """By column, one for each id."""
+    units: dict[str, str]
+    """The units that the text, not the request, settled."""
+
+
+def tabulate(
+    reader: Reader, document: Document, request: str, columns: Sequence[Column], name: str, budget: Budget
+) -> Result:
+    found = kept(
+        reader, document, (request, columns), Extraction, lambda: _extract(reader, document, request, columns)
+    )
+    whole_numbers = all(id_.isdecimal() and not id_.startswith("0") for id_ in found.ids)
+    keys: list[Value] = [int(id_) if whole_numbers else id_ for id_ in found.ids]
+    values = {column: [cell and cell.value for cell in cells] for column, cells in found.cells.items()}
+    values[found.key] = keys
+    header = [column.name for column in columns]
+    header = header if found.key in header else [found.key, *header]
+    table = Table(header, [list(row) for row in zip(*(values[column] for column in header), strict=True)])
+    tables = {name: table, f"{name}_sources": _sources(found, keys, budget)}
+    return Result(_report(found, document, name, header), tables)
+
+
+def _extract(reader: Reader, document: Document, request: str, columns: Sequence[Column]) -> Extraction:
+    key, records = roster(reader, document, columns, request)
+    wanted = [column for column in columns if column is not key]
+    if reader.options.cell_by_cell or not wanted:
+        chosen = [choose_column(reader, records, column) for column in wanted]
+    else:
+        chosen = fill(reader, records, wanted, request)
+    numbers = {id(passage): number for number, passage in enumerate(document.passages)}
+    found = Extraction(key=key.name, ids=[record.id for record in records.all], cells={}, units={})
+    for column, picks in zip(wanted, chosen, strict=True):
+        measure = column.measure
+        units = Counter(
+            c.quantity.unit for c in picks if c and c.kind == "number" and c.quantity and c.quantity.unit
+        )
+        if units and not measure.unit:
+            unit = units.most_common(1)[0][0]
+            measure, found.units[column.name] = Measure(unit, measure.scale), unit.name
+        found.cells[column.name] = [
+            _cell(c, measure, numbers[id(c.clause.passage)]) if c else None for c in picks
+        ]
+    return found
+
+
+def _cell(chosen: Candidate, measure: Measure, passage: int) -> Cell | None:
+    unit = chosen.quantity.unit if chosen.quantity and chosen.kind == "number" else None
+    if unit and measure.unit and unit.dimension != measure.unit.dimension:
+        return None
+    clause = chosen.clause
+    quotation = excerpt(clause.sentence, QUOTATION_CHARS, clause.sentence.find(clause.text) + chosen.start)
+    value = _plain(chosen.value(measure))
+    return Cell(
+        value=value, written=chosen.text, quotation=quotation, place=clause.passage.place, passage=passage
+    )
+
+
+def _plain(value: str | Fraction) -> Value:
+    if isinstance(value, str):
+        return value
+    return int(value) if value.denominator == 1 and abs(value) <= LARGEST_INTEGER else float(value)
+
+
+def _sources(found: Extraction, keys: list[Value], budget: Budget) -> Table:
+    """Once the attempt's allowance is spent, a cell is quoted by its own words alone."""
+    cells = [
+        (key, column, cell)
+        for row, key in enumerate(keys)
+        for column in found.cells
+        if (cell := found.cells[column][row])
+    ]
+    quoted = set(list(dict.fromkeys(cell.passage for *_, cell in cells))[: budget.quotations])
+    budget.quotations -= len(quoted)
+    rows: list[list[Value]] = [
+        [key, column, cell.quotation if cell.passage in quoted else cell.written, cell.place]
+        for key, column, cell in cells
+    ]
+    return Table([found.key, "column_name", "quotation", "place"], rows)
+
+
+def _report(found: Extraction, document: Document, name: str, header: list[str]) -> str:
+    lines = [
+        f"Table {name}({', '.join(header)}) has {len(found.ids)} rows, read from {document.name}. "
+        f"{name}_sources has each cell's quotation and place."
+    ]
+    lines += [f"{column} is in {unit}." for column, unit in found.units.items()]
+    for column, cells in found.cells.items():
+        if gaps := [id_ for id_, cell in zip(found.ids, cells, strict=True) if cell is None]:
+            more = f" and {len(gaps) - GAPS_LISTED} more" if len(gaps) > GAPS_LISTED else ""
+            lines.append(f"{column} was not found, and is NULL, for {', '.join(gaps[:GAPS_LISTED])}{more}.")
+    return "\n".join([*lines, *(excerpt(problem, QUOTATION_CHARS) for problem in document.problems[:2])])
