@@ -71,11 +71,9 @@ def _clear(out: RunFolder) -> None:
 
 
 def _manifest(folders: Sequence[RunFolder], manifests: list[Manifest]) -> Manifest:
-    """The first run's manifest, with the names of all the runs added to its settings."""
-    settings = manifests[0].settings | {"runs": [str(folder.out) for folder in folders]}
-    return manifests[0].model_copy(
-        update={"time": datetime.now(UTC), "profile": PROFILE, "settings": settings}
-    )
+    """The first run's settings and prompts, with the runs as the input."""
+    runs = ", ".join(str(folder.out) for folder in folders)
+    return manifests[0].model_copy(update={"time": datetime.now(UTC), "profile": PROFILE, "input": runs})
 
 
 def _merge_task(folders: Sequence[RunFolder], task_id: str, out: RunFolder) -> Vote | None:

@@ -80,8 +80,12 @@ body.onclick = (event) => {
 $("#previous").onclick = () => step(-1);
 $("#next").onclick = () => step(1);
 $("#close").onclick = () => dialog.close();
-dialog.onclick = (event) => event.target === dialog && dialog.close();
-dialog.onclose = () => dialog.open || history.replaceState(null, "", location.href.split("#")[0]);
+dialog.onclick = (event) => {
+  if (event.target === dialog) dialog.close(); // a click on the backdrop
+};
+dialog.onclose = () => {
+  if (!dialog.open) history.replaceState(null, "", location.href.split("#")[0]);
+};
 dialog.onkeydown = (event) => {
   const distance = { ArrowLeft: -1, ArrowRight: 1 }[event.key];
   if (distance && !event.altKey && !event.shiftKey && !event.metaKey) step(distance);
