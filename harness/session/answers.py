@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from pandas.api.extensions import ExtensionArray
 from pandas.api.typing import DataFrameGroupBy, SeriesGroupBy
 
 from harness.session.api import HelperError
@@ -18,6 +19,7 @@ from harness.session.messages import Table, Value
 MAX_VALUES = 2_000_000
 MAX_EXACT_FLOAT = 2**53
 UNNAMED = "answer"
+MIDNIGHT = " 00:00:00"
 
 Column = tuple[str, Collection[Any]]
 
@@ -42,13 +44,15 @@ def _columns(answer: Any) -> list[Column]:
     if isinstance(answer, pd.Series):
         return _series(answer)
     if isinstance(answer, pd.Index):
-        return _columns(answer.to_frame(index=False, name=[_name(name) for name in answer.names]))
+        return [(_name(name), answer.get_level_values(at)) for at, name in enumerate(answer.names)]
     if isinstance(answer, DataFrameGroupBy | SeriesGroupBy):
         raise HelperError("A groupby is not a table yet. Aggregate it first, as with .sum() or .size().")
     if isinstance(answer, Mapping):
         return _mapping(answer)
     if isinstance(answer, np.ndarray) and answer.ndim == 0:
         return _columns(answer[()])
+    if isinstance(answer, np.ndarray | ExtensionArray) and answer.ndim == 1 and answer.dtype.kind in "fM":
+        return [(UNNAMED, answer)]
     return _items(_listed(answer)) if _is_many(answer) else [(UNNAMED, [answer])]
 
 
@@ -118,25 +122,25 @@ def _name(label: object) -> str:
 
 
 def _exact(values: Collection[Any], is_real: bool) -> list[Value]:
-    dtype = getattr(values, "dtype", None)
-    if isinstance(dtype, np.dtype) and dtype == np.float32:
+    dtype = getattr(values, "dtype", np.dtype(object))
+    if dtype == np.float32:
         values = np.asarray(values)  # A Series would widen 0.1 to 0.10000000149.
     cells = [_value(value) for value in values]
-    if dtype is not None and dtype.kind == "f" and not is_real and None in cells:
-        whole = [cell for cell in cells if cell is not None]
-        if all(
-            isinstance(cell, float) and cell.is_integer() and abs(cell) < MAX_EXACT_FLOAT for cell in whole
-        ):
-            return [None if cell is None else int(cell) for cell in cells]
-    if (
-        dtype is not None
-        and dtype.kind == "M"
-        and all(c is None or str(c).endswith(" 00:00:00") for c in cells)
-    ):
-        return [
-            None if cell is None else str(cell).partition(" ")[0] for cell in cells
-        ]  # pandas has no dates.
+    if dtype.kind == "f" and not is_real and None in cells and all(map(_could_be_integer, cells)):
+        return [None if cell is None else int(cell) for cell in cells]
+    if all(map(_could_be_date, values, cells)):
+        return [None if cell is None else str(cell).removesuffix(MIDNIGHT) for cell in cells]
     return cells
+
+
+def _could_be_integer(cell: Value) -> bool:
+    """pandas turns a column of integers into floats to make room for a null."""
+    return cell is None or (isinstance(cell, float) and cell.is_integer() and abs(cell) < MAX_EXACT_FLOAT)
+
+
+def _could_be_date(value: object, cell: Value) -> bool:
+    """pandas has no dates, only timestamps at midnight."""
+    return cell is None or (isinstance(value, pd.Timestamp | np.datetime64) and str(cell).endswith(MIDNIGHT))
 
 
 def _value(value: Any) -> Value:

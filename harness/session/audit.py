@@ -40,7 +40,7 @@ ARROW_FILE_MODULES = (
 
 @cache
 def readable_folders() -> tuple[Path, ...]:
-    """The standard library, the installed packages and the time zones. An editable checkout is none of them."""
+    """The standard library, the installed packages and the time zones, but no editable checkout."""
     installed = {"site-packages", "dist-packages", "lib-dynload", "DLLs"}
     folders = [
         *(Path(str(module.__file__)).parent for module in (os, np, pd)),

@@ -2,17 +2,19 @@
 
 import ast
 import sys
+import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stderr, redirect_stdout
 
 import numpy as np
 import pandas as pd
 
-from harness.session.check import HELPERS, check
+from harness.session.check import HELPERS, check, drop_needless_imports
 from harness.session.helpers import Helpers
 from harness.session.messages import Done
 from harness.session.output import Output, Text, describe, shorten
 
+ROOM_TO_GO_ON = 48 << 20
 TOO_SLOW = "the cell ran past its time limit and was stopped. Variables are kept. Do less, or do it in SQL."
 TOO_BIG = "the cell needed more memory than it may use. Variables are kept. Filter or aggregate in SQL first."
 REBOUND = "Note: `{0}` is predefined, and has been restored. Give your own variable another name."
@@ -77,6 +79,8 @@ class Interpreter:
         interrupts.fired = False
         try:
             tree = ast.parse(code, file)
+            for note in drop_needless_imports(tree):
+                print(note)
             if refusal := check(tree):
                 return refusal
             with interrupts.allowed(True):
@@ -89,6 +93,8 @@ class Interpreter:
             if interrupts.fired:  # SQLite, for one, turns the interruption into an error of its own.
                 error = TimeLimit(TOO_SLOW).with_traceback(error.__traceback__)
             elif isinstance(error, MemoryError):
+                traceback.clear_frames(error.__traceback__)
+                bytes(ROOM_TO_GO_ON)  # Raises if variables hold all the memory: only a restart helps then.
                 error = MemoryError(TOO_BIG).with_traceback(error.__traceback__)
             return describe(error, self._sources)
         return None

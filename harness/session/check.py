@@ -43,6 +43,22 @@ ATTRIBUTE_ADVICE = {
 }
 
 
+def drop_needless_imports(tree: ast.Module) -> list[str]:
+    """Remove each refused import that the cell can do without, and return a note for each.
+
+    Models write `import os` or `from tools import sql` out of habit, which is not worth a turn.
+    """
+    needed = {"*", *(node.id for node in ast.walk(tree) if isinstance(node, ast.Name))}.difference(HELPERS)
+    notes = []
+    for node in list(tree.body):
+        if isinstance(node, ast.Import | ast.ImportFrom) and (found := _fault(node)):
+            bound = {alias.asname or alias.name.partition(".")[0] for alias in node.names}
+            if not bound & needed:
+                tree.body.remove(node)
+                notes.append("Note: {} is not available, so its import was skipped. {}".format(*found))
+    return notes
+
+
 def check(tree: ast.Module) -> str | None:
     """Why this cell will not be run, and what to use instead."""
     for node in ast.walk(tree):

@@ -59,6 +59,13 @@ def has_seccomp() -> bool:
     return False
 
 
+def prepare() -> None:
+    """Work out, once for all forks, what `confine` needs."""
+    landlock_version()
+    if has_seccomp():
+        seccomp.program()
+
+
 def confine(readable: Iterable[Path]) -> None:
     """Leave this process, which must have one thread, able to compute and to read those folders."""
     if sys.platform != "linux":
@@ -73,18 +80,18 @@ def confine(readable: Iterable[Path]) -> None:
         _call("prctl", PR_SET_SECCOMP, SECCOMP_MODE_FILTER, header)
 
 
-def limit_resources(memory_mb: int) -> None:
-    """Allow that much address space beyond what is mapped now, most of which is never resident."""
+def limit_resources(address_space_mb: int | None) -> None:
+    """The address space is counted from what is mapped now, most of which is never resident."""
+    if sys.platform == "win32":
+        return
     import resource
 
-    mapped = int(Path("/proc/self/statm").read_bytes().split()[0]) * resource.getpagesize()
-    for kind, value in [
-        (resource.RLIMIT_AS, mapped + (memory_mb << 20)),
-        (resource.RLIMIT_CORE, 0),
-        (resource.RLIMIT_FSIZE, 0),
-        (resource.RLIMIT_NOFILE, MAX_OPEN_FILES),
-    ]:
-        with suppress(ValueError):  # The user's own limit is lower already.
+    limits = {resource.RLIMIT_CORE: 0, resource.RLIMIT_FSIZE: 0, resource.RLIMIT_NOFILE: MAX_OPEN_FILES}
+    if address_space_mb is not None:
+        mapped = int(Path("/proc/self/statm").read_bytes().split()[0]) * resource.getpagesize()
+        limits[resource.RLIMIT_AS] = mapped + (address_space_mb << 20)
+    for kind, value in limits.items():
+        if not 0 <= resource.getrlimit(kind)[1] < value:  # Unless the user's own limit is lower.
             resource.setrlimit(kind, (value, value))
 
 

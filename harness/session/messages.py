@@ -6,7 +6,9 @@ from dataclasses import dataclass, field
 from functools import cache
 from typing import IO, Annotated, Literal
 
-MAX_MESSAGE_BYTES = 64 << 20
+MAX_MESSAGE_BYTES = 32 << 20
+OUT_OF_MEMORY = b'"out of memory"\n'
+"""A worker's last words, ready made because it has no room to make any."""
 
 Value = None | bool | int | float | str
 

@@ -18,6 +18,7 @@ from harness.session import kernel, worker
 def main() -> None:
     worker.prepare()
     worker.rehearse()
+    kernel.prepare()
     gc.freeze()  # A collection would touch, and so copy, every page that the workers share.
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)  # The kernel reaps the workers.
     control, parent = socket.socket(fileno=sys.stdin.fileno()), os.getpid()

@@ -16,8 +16,13 @@ from harness.session import launch, messages
 from harness.session.api import Limits
 
 WATCH_SECONDS = 0.05
-GRACE_SECONDS = 1.0
-"""How long an interrupted cell has to stop before its process is killed."""
+GRACE_SECONDS = 0 if sys.platform == "win32" else 1
+"""How long an interrupted cell has to stop before it is killed. Windows has no signal to interrupt with."""
+
+CRASHED = "The Python process crashed."
+GARBLED = "The Python process sent a broken message, and was stopped."
+TOO_BIG = "The cell used more than {} MB of memory. Filter or aggregate in SQL first."
+TOO_SLOW = "The cell ran past its time limit and was stopped."
 
 
 class WorkerLost(Exception):
@@ -29,7 +34,7 @@ class WorkerProcess:
         self._limits = limits
         self._spawned = limits.start == "spawn" or not launch.CAN_FORK
         self._deadline: float | None = None
-        self._fate = "The Python process crashed."
+        self._fate = CRASHED
         self._closed = threading.Event()
         with ExitStack() as self._cleanup:
             self._launch()
@@ -46,10 +51,12 @@ class WorkerProcess:
             self._deadline = None
         if not line:
             raise WorkerLost(self._fate)
+        if line == messages.OUT_OF_MEMORY:
+            raise WorkerLost(TOO_BIG.format(self._limits.memory_mb))
         try:
             return messages.parse(line)
         except ValueError:
-            raise WorkerLost("The Python process sent a broken message, and was stopped.") from None
+            raise WorkerLost(GARBLED) from None
 
     def close(self) -> None:
         self._closed.set()
@@ -78,7 +85,7 @@ class WorkerProcess:
             messages.Setup(str(database), address_space, limits.output_chars, limits.kernel)
         )
         if not line:
-            raise WorkerLost("The Python process ended as it started.")
+            raise OSError("The session's Python process ended as it started.")
         ready = messages.Ready(**json.loads(line))  # Trusted: no cell has run yet.
         if ready.error:
             raise OSError(ready.error)
@@ -104,16 +111,16 @@ class WorkerProcess:
     def _watch(self) -> None:
         with suppress(psutil.NoSuchProcess):
             while not self._closed.wait(WATCH_SECONDS):
-                if self._spawned and self._process.memory_info().rss > self._max_resident:
-                    self._fate = f"The cell used more than {self._limits.memory_mb} MB of memory."
-                    return self._kill()
                 deadline = self._deadline
-                if deadline is None or (late := time.monotonic() - deadline) < 0:
-                    continue
-                if late > GRACE_SECONDS or sys.platform == "win32":
-                    self._fate = "The cell ran past its time limit and was stopped."
-                    return self._kill()
-                self._process.send_signal(signal.SIGINT)
+                late = 0 if deadline is None else time.monotonic() - deadline
+                if self._spawned and self._process.memory_info().rss > self._max_resident:
+                    self._fate = TOO_BIG.format(self._limits.memory_mb)
+                    self._kill()
+                elif late > GRACE_SECONDS:
+                    self._fate = TOO_SLOW
+                    self._kill()
+                elif late > 0:
+                    self._process.send_signal(signal.SIGINT)
 
     def _kill(self) -> None:
         with suppress(psutil.NoSuchProcess):

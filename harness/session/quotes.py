@@ -34,6 +34,7 @@ AFTER_A_NAME = {".", "(", "+", "-", "*", "/", "%"}
 CLAUSES = {"SELECT", "FROM", "WHERE", "BY", "HAVING", "ON", "USING", "VALUES"}
 TEXT_FIRST = {"CONCAT", "CONCAT_WS", "FORMAT", "JSON_ARRAY", "JSON_OBJECT", "PRINTF", "STRFTIME"}
 MOMENT = re.compile(r"now|\d{4}-\d\d-\d\d.*", re.IGNORECASE)
+COULD_BE_A_NAME = re.compile(r"[^\W\d]([\w ]*\w)?")
 LOOKS_MISSPELT = 0.75
 
 
@@ -84,7 +85,7 @@ def _respell(sql: str, words: list[str]) -> str:
 
 
 def _values(words: list[str]) -> Iterator[tuple[int, tuple[str, str]]]:
-    """The double-quoted words that stand where a value would: position, text, and what it is compared with."""
+    """The double-quoted words that stand where a value would: position, text and subject."""
     upper = [word.upper() for word in words] + ["", ""]  # The padding also serves positions -1 and -2.
     groups = [Group()]
     for at, word in enumerate(words):
@@ -115,7 +116,9 @@ def _compared_with(upper: list[str], at: int, groups: list[Group]) -> str | None
         subject = group.subject if before == "BETWEEN" else _subject(upper, at - 1)
         is_literal = subject.startswith("'") or (subject.isdigit() and upper[at - 3] not in AFTER_A_NAME)
         return None if is_literal and before != "BETWEEN" else subject
-    if before in BEFORE_A_VALUE or after == "||" or (before, after) == ("WHEN", "THEN"):
+    if before in BEFORE_A_VALUE or after == "||":
+        return ""
+    if (before, after) == ("WHEN", "THEN") and upper[at - 2] != "CASE":
         return ""
     if before in ("(", ",") and after in (",", ")") and not group.clause:
         return group.subject if _takes_text(upper, at, group) else None
@@ -144,13 +147,11 @@ def _is_misspelt(
     connection: sqlite3.Connection, text: str, subject: str, tables: dict[str, list[str]]
 ) -> bool:
     """Whether the text is nearly another column's name, and no value of the column it is compared with."""
-    others = [column for columns in tables.values() for column in columns if column.upper() != subject]
-    owners = [table for table, columns in tables.items() if subject in map(str.upper, columns)]
-    if len(owners) > 1:  # A join on two columns of one name.
-        others.append(subject)
-    if not re.fullmatch(r"[^\W\d]([\w ]*\w)?", text) or not nearest(text, others, LOOKS_MISSPELT):
+    columns = [(table, column) for table, names in tables.items() for column in names]
+    compared = [(table, column) for table, column in columns if column.upper() == subject]
+    # Its own name counts only where two tables have it, as in a join.
+    others = [column for _, column in columns if column.upper() != subject or len(compared) > 1]
+    if not COULD_BE_A_NAME.fullmatch(text) or not nearest(text, others, LOOKS_MISSPELT):
         return False
-    lookup = "SELECT 1 FROM {} WHERE {} = ? COLLATE NOCASE LIMIT 1"
-    return not any(
-        connection.execute(lookup.format(quote(t), quote(subject)), [text]).fetchone() for t in owners
-    )
+    lookups = (f"SELECT 1 FROM {quote(t)} WHERE {quote(c)} = ? COLLATE NOCASE" for t, c in compared)
+    return not any(connection.execute(f"{lookup} LIMIT 1", [text]).fetchone() for lookup in lookups)

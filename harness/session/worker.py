@@ -87,8 +87,7 @@ def confine(setup: messages.Setup) -> None:
         os.dup2(null, standard)
     os.close(null)
     sys.stdin = io.StringIO()
-    if setup.address_space_mb is not None:
-        kernel.limit_resources(setup.address_space_mb)
+    kernel.limit_resources(setup.address_space_mb)
     if setup.kernel:
         kernel.confine(audit.readable_folders())
     audit.install()
@@ -105,13 +104,15 @@ def serve() -> None:
         database = Database(f"{Path(setup.database).as_uri()}?mode=ro&immutable=1")
         confine(setup)
     except (OSError, sqlite3.Error) as error:
-        return channel.send(
-            messages.Ready(os.getpid(), f"Cannot start a session on {setup.database}: {error}")
-        )
+        channel.send(messages.Ready(os.getpid(), f"Cannot start a session on {setup.database}: {error}"))
+        return
     interpreter = Interpreter(Helpers(database, channel.call), setup.output_chars)
     channel.send(messages.Ready(os.getpid()))
-    for line in channel.reader:
-        channel.send(interpreter.run(json.loads(line)))
+    try:
+        for line in channel.reader:
+            channel.send(interpreter.run(json.loads(line)))
+    except MemoryError:
+        messages.send(channel.writer, messages.OUT_OF_MEMORY)
 
 
 if __name__ == "__main__":
