@@ -1,0 +1,177 @@
+"""The order of the work: copy databases, read and type the other files, align keys, write, stack.
+
+Nothing of a file is written until all of it has been read, so one that fails leaves no half table.
+"""
+
+import lzma
+import sqlite3
+import zipfile
+import zlib
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
+from functools import partial
+from pathlib import Path, PurePosixPath
+from tempfile import TemporaryFile
+from typing import TypeVar
+
+import pyarrow as pa
+
+from harness.loaders.columnar import read_duckdb, read_parquet
+from harness.loaders.databases import copy_database
+from harness.loaders.delimited import read_delimited
+from harness.loaders.grids import drawn_tables
+from harness.loaders.inference import infer_types
+from harness.loaders.keys import align_keys
+from harness.loaders.limits import Unreadable, check_size
+from harness.loaders.profiling import profile_table
+from harness.loaders.records import read_json
+from harness.loaders.schema import TableNames, name_columns
+from harness.loaders.sources import Source, format_of, is_hidden
+from harness.loaders.stacking import stack
+from harness.loaders.tables import Spool, Table
+from harness.loaders.text import TextFile
+from harness.loaders.wording import shorten
+from harness.loaders.workbooks import read_workbook
+from harness.loaders.writing import write_tables
+from prose.document import Document
+from scouting.profiles import TableProfile
+
+T = TypeVar("T")
+
+_DAMAGE = (
+    EOFError,
+    ValueError,
+    zlib.error,
+    lzma.LZMAError,
+    zipfile.BadZipFile,
+    sqlite3.DatabaseError,
+    pa.ArrowException,
+)
+_UNSUPPORTED = "this kind of file is not supported; save it as CSV, JSON, Excel or Parquet"
+
+
+def build(
+    sources: Sequence[Source],
+    documents: Sequence[Document],
+    path: Path,
+    as_written: bool,
+    warnings: list[str],
+) -> list[TableProfile]:
+    path.unlink(missing_ok=True)
+    with TemporaryFile(dir=path.parent) as file:
+        builder = Builder(Spool(file), TableNames(warnings), as_written)
+        with _connect(path) as database:
+            # Databases go first, so that in a clash their tables keep the names that foreign keys use.
+            for source in sorted(sources, key=lambda source: format_of(source.name) != "database"):
+                if source.kind != "document":
+                    builder.add_source(source, database)
+            from_files = list(builder.tables)
+            for document in documents:
+                with builder.reporting(f"A table of {document.name}"):
+                    builder.add_tables(list(drawn_tables(document, builder.spool)))
+            align_keys(builder.tables, builder.stored, database, builder.spool)
+        write_tables(builder.tables, path)
+        profiles = [profile_table(table) for table in builder.tables]
+    with _connect(path) as database:
+        views = stack(profiles[: len(from_files)], database, builder.names)
+    return [*builder.stored, *profiles, *views]
+
+
+class Builder:
+    """Gathers the tables: those copied into the database already, and those still to be written."""
+
+    def __init__(self, spool: Spool, names: TableNames, as_written: bool) -> None:
+        self.spool = spool
+        self.names = names
+        self.as_written = as_written
+        self.stored: list[TableProfile] = []
+        self.tables: list[Table] = []
+
+    def add_source(self, source: Source, database: sqlite3.Connection) -> None:
+        with self.reporting(source.name):
+            if source.kind == "other":
+                raise Unreadable(_UNSUPPORTED)
+            check_size(source.path.stat().st_size)
+            with source.path.open("rb") as file:
+                start = file.read(16)
+            kind = format_of(source.name)
+            if not start:
+                raise Unreadable("it is empty; export it again")
+            if start.startswith(b"SQLite format 3"):
+                self.stored += _some(copy_database(source, database, self.names))
+            elif start[8:12] == b"DUCK":
+                self.add_tables(_some(read_duckdb(source, self.spool)))
+            elif kind == "database":
+                raise Unreadable("it is not a SQLite or DuckDB database, or is encrypted; export it again")
+            elif kind == "archive":
+                self._add_archive(source)
+            elif kind == "parquet":
+                self.add_tables(read_parquet(source, self.spool))
+            elif kind == "workbook" or start.startswith(b"PK\3\4"):
+                self.add_tables(_some(read_workbook(source, self.spool)))
+            else:
+                self._add_text(TextFile.at(source.path, source.name))
+
+    def add_tables(self, tables: list[Table]) -> None:
+        """Add the tables of one file."""
+        for table in tables:
+            name_columns(table)
+            infer_types(table, self.spool, self.as_written)
+        tables = [table for table in tables if table.columns]
+        renamed = {}
+        for table in tables:
+            renamed[table.name.lower()] = table.name = self.names.assign(table.name, table.source)
+        for table in tables:
+            table.keys.follow(renamed)
+        self.tables += tables
+
+    @contextmanager
+    def reporting(self, name: str) -> Iterator[None]:
+        """Turn the failure to read one file into a warning."""
+        try:
+            yield
+        except Unreadable as error:
+            reason = str(error)
+        except UnicodeDecodeError as error:
+            reason = f"it is not all in one encoding ({error.reason} in {error.encoding}); save it as UTF-8"
+        except (OSError, *_DAMAGE) as error:
+            reason = f"{getattr(error, 'strerror', None) or shorten(str(error))}; check it or export it again"
+        else:
+            return
+        self.names.warnings.append(f"{name} was not loaded: {reason}.")
+
+    def _add_text(self, file: TextFile) -> None:
+        read = {"delimited": read_delimited, "json": read_json}.get(format_of(file.name) or "")
+        if read is None:
+            raise Unreadable("only CSV and JSON files are read from an archive; unpack it first")
+        self.add_tables(_some([table for table in read(file, self.spool) if table.columns]))
+
+    def _add_archive(self, source: Source) -> None:
+        with zipfile.ZipFile(source.path) as archive:
+            check_size(sum(member.file_size for member in archive.infolist()))
+            for member in archive.infolist():
+                if member.is_dir() or any(map(is_hidden, PurePosixPath(member.filename).parts)):
+                    continue
+                with self.reporting(name := f"{source.name}/{member.filename}"):
+                    try:
+                        self._add_text(TextFile(name, partial(archive.open, member)))
+                    except (RuntimeError, NotImplementedError) as error:
+                        raise Unreadable(
+                            "it needs a password or another unzipper; unpack it first"
+                        ) from error
+
+
+def _some(tables: list[T]) -> list[T]:
+    if not tables:
+        raise Unreadable("it holds no table; check that it is the right file")
+    return tables
+
+
+@contextmanager
+def _connect(path: Path) -> Iterator[sqlite3.Connection]:
+    with closing(sqlite3.connect(path.absolute().as_uri(), uri=True, isolation_level=None)) as database:
+        database.text_factory = lambda data: data.decode(errors="replace")
+        database.executescript(
+            "PRAGMA journal_mode = MEMORY; PRAGMA synchronous = OFF; PRAGMA user_version = 0"
+        )
+        yield database

@@ -1,0 +1,164 @@
+"""Finding the tables among the rows of a sheet: which rows are titles, headers, data and notes.
+
+Empty rows cut the sheet into blocks. A block continues the table above it, starts a new one, or is a note.
+"""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import groupby, islice
+from statistics import median_high
+
+from harness.loaders.cells import cell_at, figure_columns, filled, is_blank, look, words_over
+from harness.loaders.headers import LOOK_AHEAD, Header, count_preamble, labels, read_header
+from harness.loaders.tables import Row
+
+MAX_NOTE_BLOCK_ROWS = 8
+_NOTE_START = re.compile(
+    r"(notes?|sources?|footnotes?|注|备注|说明|(数据|资料)?来源)\s*\d*[:：]|[*†#©`]|\(?\d{1,2}[)/.] ?[^\W\d]",
+    re.I,
+)
+
+
+@dataclass
+class Region:
+    """One table of a sheet. Its rows are given by their index."""
+
+    start: int
+    header: Header
+    body: list[int]
+    above: list[int] = field(default_factory=list)
+    below: list[int] = field(default_factory=list)
+    repeats: int = 0
+    """How often the header came again among the rows, as on each printed page."""
+
+
+@dataclass(frozen=True)
+class Shape:
+    """What a table's rows are like."""
+
+    figures: set[int]
+    used: set[int]
+    size: int
+    longest_label: int
+
+    @classmethod
+    def of(cls, region: Region, rows: Sequence[Row]) -> "Shape":
+        sample = [rows[index] for index in region.body[:LOOK_AHEAD]] or [region.header.names]
+        used = {position for row in [region.header.names, *sample] for position in filled(row)}
+        labels = [len(cell_at(row, min(used))) for row in sample if len(filled(row)) > 1]
+        size = median_high(len(filled(row)) for row in sample)
+        return cls(figure_columns(sample), used, size, max(labels, default=0))
+
+    def fits(self, row: Row) -> bool:
+        cells = filled(row)
+        like = len(self.figures) > 2 * words_over(row, self.figures) or not self.figures
+        return like and set(cells) <= self.used and 2 * len(cells) > self.size
+
+    def is_note(self, row: Row, set_apart: bool) -> bool:
+        """Whether a row at the end is a remark, and not a record that has only its first value."""
+        cells = filled(row)
+        text = row[cells[0]].strip()
+        if _NOTE_START.match(text) and len(cells) < min(3, self.size):
+            return True
+        if len(cells) > 1 or len(self.used) == 1 or cells[0] != min(self.used) or look(text) != "text":
+            return False
+        wordy = len(text) > 2 * self.longest_label and len(text.split()) > 3
+        return set_apart or wordy or cells[0] in self.figures
+
+
+def find_regions(rows: Sequence[Row]) -> list[Region]:
+    blocks = list(_blocks(rows))
+    regions: list[Region] = []
+    loose: list[int] = []
+    for number, block in enumerate(blocks):
+        if regions and _continues(regions[-1], block, rows, titled=bool(loose)):
+            regions[-1].body += loose + block
+            loose = []
+            continue
+        lead = count_preamble([rows[index] for index in block[: 4 * LOOK_AHEAD]])
+        if all(len(filled(rows[index])) == 1 for index in block):
+            lead = len(block)
+        loose += block[:lead]
+        if block[lead:]:
+            later = (index for other in islice(blocks, number + 1, None) for index in other)
+            regions.append(_start(block[lead:], list(islice(later, LOOK_AHEAD)), rows))
+            regions[-1].above, loose = loose, []
+    if not regions:  # a single column
+        return [_start(loose, [], rows)] if loose else []
+    regions[-1].below = loose
+    for region in regions:
+        _trim(region, rows)
+    return _without_note_blocks(regions)
+
+
+def _blocks(rows: Sequence[Row]) -> Iterator[list[int]]:
+    for blank, indices in groupby(range(len(rows)), lambda index: is_blank(rows[index])):
+        if not blank:
+            yield list(indices)
+
+
+def _start(block: list[int], later: list[int], rows: Sequence[Row]) -> Region:
+    header = read_header([rows[index] for index in block[:LOOK_AHEAD]])
+    first = rows[block[0]]
+    if len(block) == 1 and figure_columns([first]) and not labels(first, [rows[index] for index in later]):
+        header = Header.missing()
+    return Region(block[0], header, block[header.height :])
+
+
+def _continues(region: Region, block: list[int], rows: Sequence[Row], *, titled: bool) -> bool:
+    """Whether the empty row above a block was only a gap in the table."""
+    sample = [rows[index] for index in block[:LOOK_AHEAD]]
+    records = [row for row in sample if len(filled(row)) > 1]
+    shape = Shape.of(region, rows)
+    if not records:
+        return not titled and not any(shape.is_note(row, set_apart=True) for row in sample)
+    if _is_header_again(records[0], region):
+        return not titled and records[0] is sample[0]
+    if labels(records[0], records[1:]) and not (shape.figures and shape.fits(records[0])):
+        return False
+    if not region.body:
+        return all(len(filled(row)) <= len(shape.used) + 1 for row in records)
+    return 2 * sum(map(shape.fits, records)) > len(records)
+
+
+def _is_header_again(row: Row, region: Region) -> bool:
+    names = region.header.names
+    if not names or cell_at(row, 0) != names[0]:
+        return False
+    return len(filled(row)) > 1 and all(cell_at(row, p) == name for p, name in enumerate(names))
+
+
+def _trim(region: Region, rows: Sequence[Row]) -> None:
+    """Move the notes that directly follow the last row out of the table, and drop repeated headers."""
+    body = [index for index in region.body if not _is_header_again(rows[index], region)]
+    region.repeats, region.body = len(region.body) - len(body), body
+    shape = Shape.of(region, rows)
+    end = len(body)
+    for position in range(len(body) - 1, 0, -1):
+        row = rows[body[position]]
+        if shape.is_note(row, set_apart=False):
+            end = position
+        elif len(filled(row)) > 1 or look(row[filled(row)[0]]) == "figure":
+            break
+    region.body, region.below = body[:end], body[end:] + region.below
+
+
+def _without_note_blocks(regions: list[Region]) -> list[Region]:
+    """A few label-and-value rows beside a real table describe it; they are not a table themselves."""
+    largest = max(regions, key=lambda region: (region.header.certain, len(region.body)))
+    tables: list[Region] = []
+    loose: list[int] = []
+    for region in regions:
+        header = region.header
+        slight = (
+            not header.height or not region.body or (len(filled(header.names)) < 3 and not header.certain)
+        )
+        if region is not largest and slight and len(region.body) <= MAX_NOTE_BLOCK_ROWS:
+            heading = range(region.start, region.start + header.height)
+            loose += [*region.above, *heading, *region.body, *region.below]
+        else:
+            region.above, loose = loose + region.above, []
+            tables.append(region)
+    tables[-1].below += loose
+    return tables

@@ -1,0 +1,136 @@
+"""The ways in which a column can spell its numbers."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from harness.loaders.arrays import each_distinct, literal, matching
+from harness.loaders.schema import quote, quote_text
+
+# Each pattern is run by both Python and RE2. None admits a leading zero, which marks a code.
+INTEGER = r"-?(?:0|[1-9][0-9]{0,18})"
+REAL = r"-?(?:(?:0|[1-9][0-9]{0,14})(?:\.[0-9]*)?|\.[0-9]+)(?:e[-+]?[0-9]{1,2}|E[-+][0-9]{1,2})?|-?[0-9]\.?[0-9]*[eE][-+][0-9]{1,3}|-?[0-9]\.[0-9]+E[0-9]{1,2}"
+CODE = re.compile(r"-?0[0-9]+(\.[0-9]+)?|-?[0-9]{16,}(\.[0-9]+)?")
+
+_SPACES = " \u00a0\u202f\u2009"
+_CURRENCY = r"(?:US|[ACR]|HK|NZ)?\$|[€£¥￥₹₩₽]|USD|EUR|GBP|CHF|CNY|RMB|JPY|INR"
+_ATTACHED_UNIT = r"[%％‰€£$元]|°[CF]?|[km]?g|[kcm]m|lbs?|ms|ml|kWh|[KMG]B"
+_MONEY_SCALES = {"k": 3, "K": 3, "m": 6, "M": 6, "MM": 6, "mn": 6, "B": 9, "bn": 9, "T": 12}
+_SCALES = {"thousand": 3, "million": 6, "billion": 9, "trillion": 12, "千": 3, "万": 4, "亿": 8, "万亿": 12}
+_UNIT = re.compile(
+    rf"[0-9](?:[{_SPACES}]?(?:万亿|[万亿千])?({_ATTACHED_UNIT})|[{_SPACES}]([a-z(µ°][^0-9]{{0,11}}[23]?|[A-Z]{{1,3}}))\)?$"
+)
+
+
+@dataclass(frozen=True)
+class PlainNumbers:
+    pattern: str
+    type: str
+
+    def fits(self, value: str) -> bool:
+        return bool(re.fullmatch(self.pattern, value))
+
+    def convert(self, text: pa.Array) -> pa.Array:
+        return matching(text, self.pattern).cast(pa.int64() if self.type == "INTEGER" else pa.float64())
+
+
+@dataclass(frozen=True)
+class DecoratedNumbers:
+    """Numbers with thousands separators, a decimal comma, a currency, a unit, a scale or an unusual sign."""
+
+    type: str
+    point: str
+    currency: str
+    unit: str
+
+    @cached_property
+    def scales(self) -> dict[str, int]:
+        return {**_SCALES, **(_MONEY_SCALES if self.currency else {})} if self.type == "REAL" else {}
+
+    @cached_property
+    def pattern(self) -> str:
+        space = f"[{_SPACES}]*"
+        groups = rf"[{',' if self.point == '.' else '.'}'’{_SPACES}]"
+        whole = rf"0|[1-9][0-9]{{0,14}}|[1-9][0-9]{{0,2}}(?:{groups}[0-9]{{3}}){{1,5}}"
+        if self.point == ".":
+            whole += r"|[1-9][0-9]?(?:,[0-9]{2}){1,5},[0-9]{3}"  # lakhs and crores
+        digits = f"(?:{whole})"
+        if self.type == "REAL":
+            digits = rf"(?:{digits}(?:[{self.point}][0-9]+)?|[{self.point}][0-9]+)"
+            digits += f"(?:{space}(?:{'|'.join(self.scales)}))?"
+        before, after = (
+            f"(?:{_escape(sign)}{space})?" if sign else "" for sign in (self.currency, self.unit)
+        )
+        amount = f"{digits}{space}{after}"
+        return rf"[-+−–]?{before}{amount}|{before}(?:[-−]{amount}|{amount}-)|\({before}{amount}\)|{before}\({amount}\){after}"
+
+    def fits(self, value: str) -> bool:
+        return bool(re.fullmatch(self.pattern, value))
+
+    def convert(self, text: pa.Array) -> pa.Array:
+        text = matching(text, self.pattern)
+        for sign in filter(None, (self.currency, self.unit)):
+            text = pc.replace_substring(text, sign, "")
+        digits = pc.replace_substring_regex(text, f"[^0-9{self.point}]+", "")
+        if self.type == "REAL":
+            scale = pc.utf8_trim(text, f"0123456789.,'’()+-−–{_SPACES}")
+            exponent = each_distinct(scale, lambda word: f"e{self.scales.get(word, 0)}")
+            digits = pc.binary_join_element_wise(
+                pc.replace_substring(digits, ",", "."), exponent, literal("")
+            )
+        values = digits.cast(pa.int64() if self.type == "INTEGER" else pa.float64())
+        return pc.if_else(pc.match_substring_regex(text, "[-−–(]"), pc.negate(values), values)
+
+    def expression(self, column: str, sample: Sequence[str]) -> str | None:
+        """SQL that reads the written values, where taking characters out is enough."""
+        marks = {mark for value in sample for mark in re.sub("[-0-9]", "", value.removesuffix(self.unit))}
+        if any(re.search(r"[(−–]|-$", value.replace(self.unit, "")) for value in sample) or any(
+            mark.isalpha() and mark not in self.currency for mark in marks
+        ):
+            return None
+        sql = quote(column)
+        for mark in sorted(marks - {self.point}):
+            sql = f"REPLACE({sql}, {quote_text(mark)}, '')"
+        return (
+            f"CAST({sql} AS {self.type})" if self.point == "." else f"CAST(REPLACE({sql}, ',', '.') AS REAL)"
+        )
+
+
+Numbers = PlainNumbers | DecoratedNumbers
+
+
+def number_readings(sample: Sequence[str], decimal_comma: bool) -> Iterator[Numbers]:
+    """The readings to try, the plainest and likeliest first."""
+    yield PlainNumbers(INTEGER, "INTEGER")
+    if not decimal_comma:
+        yield PlainNumbers(REAL, "REAL")
+    if any(re.fullmatch(r"\+[0-9 ]{8,}", value) for value in sample):  # telephone numbers
+        return
+    currency = _commonest([match[1] for v in sample if (match := re.match(rf"[-+−(]?({_CURRENCY})", v))])
+    units = [match[1] or match[2] for value in sample if (match := _UNIT.search(value))]
+    unit = _commonest(
+        [unit for unit in units if unit not in _SCALES and not (currency and unit in _MONEY_SCALES)]
+    )
+    for point in ",." if decimal_comma else ".,":
+        yield DecoratedNumbers("INTEGER", point, currency, unit)
+        yield DecoratedNumbers("REAL", point, currency, unit)
+
+
+def decimal_marks(sample: Sequence[str]) -> set[str]:
+    """The marks that some value proves to be decimal: 1,5 and 1.234,567 do, and 1,234 does not."""
+    proof = r"[^0-9.,]{0,4}(?:[0-9 \u00a0]+([.,])(?:[0-9]{1,2}|[0-9]{4,})|0([.,])[0-9]+|[0-9]+(?:[.,][0-9]{3})+([.,])[0-9]{1,2})[^0-9.,]{0,4}"
+    return {match[match.lastindex or 0] for value in sample if (match := re.fullmatch(proof, value))}
+
+
+def _commonest(signs: list[str]) -> str:
+    return Counter(signs).most_common(1)[0][0] if signs else ""
+
+
+def _escape(text: str) -> str:
+    """Unlike `re.escape`, this leaves spaces alone, as RE2 needs."""
+    return re.sub(r"([][\\^$.|?*+(){}])", r"\\\1", text)

@@ -1,0 +1,64 @@
+"""Telling a row of totals from the rows that it adds up."""
+
+import math
+import re
+from collections.abc import Sequence
+
+from harness.loaders.cells import cell_at, figure_columns, look
+from harness.loaders.tables import Row
+from harness.loaders.wording import examples, line
+
+MAX_TOTAL_ROWS = 3
+_WORDS = (
+    r"(grand |sub-? ?)?totals?|sum|summe|gesamt|insgesamt|totale|totaal|итого|всего|[合总總小共]\s*[计計]"
+)
+_ONLY_TOTAL = re.compile(rf"\W*({_WORDS})\W*", re.IGNORECASE)
+_MENTIONS_TOTAL = re.compile(rf"\b({_WORDS}|all|overall)\b|[合总總小]计", re.IGNORECASE)
+_STATISTIC = re.compile(r"(average|mean|median|平均值?)\W*", re.IGNORECASE)
+
+
+def split_totals(rows: Sequence[Row]) -> tuple[int, list[str]]:
+    """How many rows remain once the totals at the end are set aside, and notes on all totals."""
+    end = len(rows)
+    for position in range(len(rows) - 1, max(0, len(rows) - 1 - MAX_TOTAL_ROWS), -1):
+        if _is_total(rows[position], rows[:position]):
+            end = position
+        elif not _STATISTIC.fullmatch(_label(rows[position])):
+            break
+    notes = [f"totals row set aside: {line(row)}" for row in rows[end:]]
+    inner = (cell.strip() for row in rows[:end] for cell in row[:2] if _ONLY_TOTAL.fullmatch(cell))
+    if found := examples(dict.fromkeys(inner)):
+        notes.append(f"rows labelled {found} were kept and may add up other rows; leave them out of sums")
+    return end, notes
+
+
+def _is_total(row: Row, above: Sequence[Row]) -> bool:
+    """A bare "Total" is believed. A longer label, or none, needs figures that add up."""
+    label, figures = _label(row), figure_columns([row])
+    if _ONLY_TOTAL.fullmatch(label):
+        place = next(position for position, cell in enumerate(row) if cell.strip() == label)
+        is_category = any(cell_at(other, place) == label for other in above)
+        words = sum(look(cell) == "text" and not any(map(str.isdigit, cell)) for cell in row)
+        if not is_category and words == 1 and any(any(map(str.isdigit, cell)) for cell in row):
+            return True
+    unlabelled = not label and not cell_at(row, 0) and len(above) > 2 and all(cell_at(r, 0) for r in above)
+    if len(above) < 2 or not (unlabelled or _MENTIONS_TOTAL.search(label)):
+        return False
+    adding_up = sum(_adds_up(row[p], [cell_at(other, p) for other in above]) for p in figures)
+    return adding_up > 0 and 2 * adding_up >= len(figures)
+
+
+def _label(row: Row) -> str:
+    return next((cell.strip() for cell in row if look(cell) == "text"), "")
+
+
+def _adds_up(total: str, parts: Sequence[str]) -> bool:
+    amounts = [amount for part in parts if (amount := _amount(part))]
+    return len(amounts) > 1 and math.isclose(sum(amounts), _amount(total), rel_tol=1e-4)
+
+
+def _amount(cell: str) -> float:
+    try:
+        return float(re.sub(r"[^\d.-]", "", cell))
+    except ValueError:
+        return 0.0
