@@ -23,8 +23,6 @@ class Finding(BaseModel):
 
 
 class Column(BaseModel):
-    model_config = ConfigDict(ser_json_inf_nan="strings")
-
     name: str
     type: str
     nulls: int = 0
@@ -82,5 +80,7 @@ class Join(BaseModel):
 
 
 class Briefing(BaseModel):
+    model_config = ConfigDict(ser_json_inf_nan="strings")
+
     tables: list[Table]
     joins: list[Join] = []

@@ -1,53 +1,23 @@
 """Which columns a column might refer to, by names first and then by values. `joins` checks each."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
-from enum import IntEnum
 from itertools import islice
 
+from scouting.clues import ANCESTORS, CLASSES, VAGUE, Clue, aliases, nouns, role_holders
 from scouting.keys import Key
-from scouting.names import Words, lexicon, subject, tails, words
+from scouting.names import subject, tails
 from scouting.sample import TableSample
 
 RIVALS = 6  # the most columns that are tried for one clue
+PROBES = 40  # values of each column that are sought in all keys
 CHANCE = 1e-4  # numbers join by value alone when their overlap is less likely than this
+SPARSE = 0.5  # numbers that fill less of their span than this are no row numbers
+COVERED = 0.25  # a reference uses at least this share of the keys that it could
 SERIAL_ROWS = 30  # from here on, two row counts are seldom equal by chance
-DIRECTIONS = lexicon("from to src dst source target origin dest destination home away a b")
-VAGUE = lexicon("name title label type value description text index row unnamed column rank 名 称")
-STAFF = "employee emp staff worker agent teacher faculty instructor professor doctor physician 员工 职工 教师"
-PEOPLE = "user person member customer client account player student 用户 客户 会员 学生"
-BOSSES = "manager mgr supervisor boss reportto head lead leader mentor advisor chair 上级 经理 主管 负责人"
-AGENTS = "rep representative salesperson assignee assignedto approver cashier clerk operator 经办人 审批人"
-ACTORS = (
-    "by author owner creator editor reviewer reporter sender receiver recipient buyer seller follower "
-    "followee friend winner loser captain host guest payer payee 创建人 作者 买家 卖家"
-)
-ANCESTORS = "parent prev previous next predecessor successor replyto 父 父级 上级"
-
-
-def terms(text: str) -> frozenset[str]:
-    return frozenset("".join(words(term)) for term in text.split())
-
-
-ROLES = [
-    (terms(f"{BOSSES} {AGENTS}"), terms(STAFF)),
-    (terms(f"{BOSSES} {AGENTS} {ACTORS}"), terms(f"{STAFF} {PEOPLE}")),
-]
-HIERARCHY = terms(ANCESTORS)
-
-
-class Clue(IntEnum):
-    """Why two columns might join, weakest first."""
-
-    SHARED_NAME = 1
-    SAME_ROW_NUMBERS = 2
-    VALUES = 3
-    ROLE = 4
-    ABBREVIATED_TABLE_NAME = 5
-    PART_OF_TABLE_NAME = 6
-    KEY_NAME = 7
-    TABLE_NAME = 8
+PLURAL = re.compile(r"[^su]s$", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -56,62 +26,39 @@ class Candidate:
     clue: Clue
 
 
-def aliases(table: str) -> dict[str, Clue]:
-    """What a column that refers to `table` may call it."""
-    parts = tuple(word for word in subject(table) if not word.isdigit()) or subject(table)
-    whole = "".join(parts)
-    short = [whole[:end] for end in range(3 if whole.isascii() else 2, len(whole))]
-    short += [whole[start:] for start in range(3, len(whole) - 3)]  # hero, of superhero
-    short += ["".join(word[0] for word in parts)] * (len(parts) > 2)
-    leading = {"".join(parts[:end]) for end in range(1, len(parts))}  # customer_orders holds no customers
-    return (
-        {alias: Clue.ABBREVIATED_TABLE_NAME for alias in short if alias not in leading}
-        | dict.fromkeys(tails(parts), Clue.PART_OF_TABLE_NAME)
-        | {"".join(subject(table)): Clue.TABLE_NAME}
-    )
-
-
-def nouns(key: Key) -> list[str]:
-    """What the column may be naming, the most exact first."""
-    stem: Words = key.says.stem
-    numbered = tuple(word for word in key.says.words if word in stem or word.isdigit())
-    return tails(numbered)[:1] + tails(stem) + (tails(stem[:-1]) if stem and stem[-1] in DIRECTIONS else [])
-
-
 class Index:
     """Finds a column's candidates without comparing every pair of columns."""
 
     def __init__(self, keys: list[Key]) -> None:
         self.aliases = {table: aliases(table.name) for table in {key.table for key in keys}}
         self.subjects = {"".join(subject(table.name)) for table in self.aliases}
-        self.standing = {key: self.standing_of(key, place) for place, key in enumerate(keys)}
-        self.own_ids = {key: None for key in keys if self.is_own_id(key)}
         self.row_counts = Counter(table.rows for table in self.aliases)
+        self.standing = {key: self.standing_of(key, place) for place, key in enumerate(keys)}
+        self.own_ids = dict.fromkeys(filter(self.is_own_id, keys))
+        self.probes = {value for key in keys for value in islice(key.counts, PROBES)}
         self.by_alias: dict[str, list[Candidate]] = defaultdict(list)
         self.by_name: dict[str, list[Key]] = defaultdict(list)
         self.by_value: dict[object, list[Key]] = defaultdict(list)
         for key in sorted(keys, key=self.standing.__getitem__, reverse=True):
-            self.add(key)
+            if not key.is_list:
+                self.add(key)
 
     def add(self, key: Key) -> None:
-        if key.is_list:
-            return
         self.by_name["".join(key.says.words)].append(key)
         if not key.identifies or key.is_time:
             return
-        is_own_id, is_telling = key in self.own_ids, not key.is_number or key.density() < 0.5
-        if is_own_id or (
-            is_telling and (key.says.is_id or not key.column.is_measure or self.names_own_table(key))
-        ):
+        is_own_id, is_telling = key in self.own_ids, not key.is_number or key.density() < SPARSE
+        if is_own_id or is_telling:
             for alias, clue in self.aliases[key.table].items():
                 self.by_alias[alias].append(Candidate(key, clue))
-        if is_own_id and key.says.is_id and key.says.stem and not VAGUE.issuperset(key.says.stem):
+        if is_own_id and key.says.is_id and not VAGUE.issuperset(key.says.stem):
             self.by_alias["".join(key.says.stem)].append(Candidate(key, Clue.PART_OF_TABLE_NAME))
         if is_telling and (is_own_id or not key.is_number):
-            for value in key.counts:
+            for value in self.probes.intersection(key.counts):
                 self.by_value[value].append(key)
 
     def names_own_table(self, key: Key) -> int:
+        """How closely, as a `Clue`; zero for not at all."""
         noun = "".join(key.says.stem)
         return self.aliases[key.table].get(noun, int(len(noun) > 2 and noun in subject(key.table.name)))
 
@@ -127,64 +74,71 @@ class Index:
         if key.says.is_id and (not key.says.stem or self.names_own_table(key)):
             return True
         leads = [key.column] == (key.table.primary_key or key.table.columns[:1])
-        return leads and "".join(key.says.stem) not in self.subjects - {"".join(subject(key.table.name))}
+        return leads and bool(self.names_own_table(key) or "".join(key.says.stem) not in self.subjects)
 
     def candidates(self, left: Key) -> list[Candidate]:
         """The strongest clues first."""
-        found = [*self.by_table_name(left), *self.by_column_name(left), *self.by_role(left)]
-        found += [*self.by_values(left), *self.by_row_numbers(left)]
-        return sorted((c for c in found if may_join(left, c.right)), key=lambda c: -c.clue)
+        rules = self.by_table_name, self.by_column_name, self.by_role, self.by_values, self.by_row_numbers
+        found = [
+            candidate for rule in rules for candidate in rule(left) if self.may_join(left, candidate.right)
+        ]
+        return sorted(found, key=lambda candidate: -candidate.clue)
+
+    def may_join(self, left: Key, right: Key) -> bool:
+        if left.table is right.table:  # a table's second id, unique and never null, refers to nothing
+            return right in self.own_ids and not (left.identifies and not left.column.profile.nulls)
+        return (
+            left.table.name not in right.table.profile.parts
+            and right.table.name not in left.table.profile.parts
+        )
 
     def by_table_name(self, left: Key) -> Iterator[Candidate]:
-        for noun in dict.fromkeys(nouns(left)):
+        for noun in nouns(left.says):
             for candidate in sorted(self.by_alias.get(noun, ()), key=lambda c: -c.clue)[:RIVALS]:
-                guessed = candidate.clue == Clue.ABBREVIATED_TABLE_NAME or noun in VAGUE
-                if guessed and left.is_number and not left.says.is_id:
-                    continue
-                if left in self.own_ids and self.names_own_table(left) >= candidate.clue:
-                    continue
-                if candidate.right.table is left.table and noun == "".join(left.says.words[:-1]):
-                    continue  # orders.order_number is a second id, and no reference to orders.id
-                yield candidate
+                is_owner = left in self.own_ids and self.names_own_table(left) >= candidate.clue
+                if not is_owner and not (left.is_number and coincides(left, noun, candidate)):
+                    yield candidate
 
     def by_column_name(self, left: Key) -> Iterator[Candidate]:
-        if VAGUE.issuperset(left.says.stem) and left.is_number:
+        is_vague = VAGUE.issuperset(left.says.stem)
+        if is_vague and (left.is_number or len(left.counts) < 3):
             return
         for right in self.by_name["".join(left.says.words)][:RIVALS]:
             if self.standing[right] <= self.standing[left] and not left.is_list:
-                break
-            is_named = left.says.is_id or self.names_own_table(right)
-            if right.identifies and (is_named or not left.is_number or left.is_time):
-                if not left.is_time or right in self.own_ids:
-                    yield Candidate(right, Clue.KEY_NAME if is_named else Clue.VALUES)
-            elif is_named and len(right.counts) > 2 and not same_columns(left.table, right.table):
-                yield Candidate(right, Clue.SHARED_NAME)
+                return
+            if not is_vague and (left.says.is_id or self.names_own_table(right)):
+                if right.identifies:
+                    yield Candidate(right, Clue.KEY_NAME)
+                elif len(right.counts) > 2 and not same_columns(left.table, right.table):
+                    yield Candidate(right, Clue.SHARED_NAME)
+            elif right in self.own_ids if left.is_time else right.identifies and not left.is_number:
+                yield Candidate(right, Clue.VALUES)
 
     def by_role(self, left: Key) -> Iterator[Candidate]:
         """A manager is an employee, and a parent is a row of the same table."""
-        said = {*tails(left.says.stem), "".join(left.says.stem)}
-        if left in self.own_ids or not said.isdisjoint(self.subjects):
+        if left in self.own_ids or not self.subjects.isdisjoint(tails(left.says.stem)):
             return
-        if not said.isdisjoint(HIERARCHY):
+        if not ANCESTORS.isdisjoint(tails(left.says.stem)):
             yield from (Candidate(key, Clue.ROLE) for key in self.own_ids if key.table is left.table)
-        for roles, holders in ROLES:
-            if said.isdisjoint(roles):
-                continue
-            keys = [key for key in self.own_ids if not holders.isdisjoint(tails(subject(key.table.name)))]
-            yield from (Candidate(key, Clue.ROLE) for key in keys[:RIVALS])
-            if keys:
+        for holders in role_holders(left.says):
+            if keys := [
+                key for key in self.own_ids if not holders.isdisjoint(tails(subject(key.table.name)))
+            ]:
+                yield from (Candidate(key, Clue.ROLE) for key in keys[:RIVALS])
                 return
 
     def by_values(self, left: Key) -> Iterator[Candidate]:
         """Texts, or numbers so scattered that they would not coincide."""
-        if left.is_time or len(left.counts) < 2:
+        if left.is_time or len(left.counts) < 3:
             return
-        shared = islice(filter(self.by_value.__contains__, left.counts), RIVALS)
+        shared = islice(filter(self.by_value.__contains__, islice(left.counts, PROBES)), RIVALS)
         holders = (self.by_value[value] for value in shared if len(str(value)) > 1)
         for right in dict.fromkeys(key for keys in holders if len(keys) <= RIVALS for key in keys):
-            if left.identifies and (right.table is left.table or self.standing[right] < self.standing[left]):
+            if right is left or (left.identifies and self.standing[right] < self.standing[left]):
                 continue
-            if right.density() ** len(left.counts) < CHANCE if left.is_number else len(left.counts) > 2:
+            expected = len(left.counts) * right.table.size / right.table.rows
+            is_likely = len(left.counts.keys() & right.counts.keys()) >= expected / 2
+            if is_likely and (not left.is_number or right.density() ** len(left.counts) < CHANCE):
                 yield Candidate(right, Clue.VALUES)
 
     def by_row_numbers(self, left: Key) -> Iterator[Candidate]:
@@ -193,19 +147,28 @@ class Index:
         if left not in self.own_ids or rows < SERIAL_ROWS or rows % 10 == 0 or self.row_counts[rows] != 2:
             return
         for right in self.own_ids:
-            if right.table.rows != rows or self.standing[right] <= self.standing[left]:
-                continue
-            related = set(tails(subject(left.table.name)[:2][::-1])) & set(
-                tails(subject(right.table.name)[:2][::-1])
-            )
-            if related and left.says.is_id and right.says.is_id and not same_columns(left.table, right.table):
+            if (
+                right.table.rows == rows
+                and left.says.is_id
+                and right.says.is_id
+                and self.standing[right] > self.standing[left]
+                and subject(left.table.name)[:1] == subject(right.table.name)[:1]
+                and not same_columns(left.table, right.table)
+            ):
                 yield Candidate(right, Clue.SAME_ROW_NUMBERS)
+
+
+def coincides(left: Key, noun: str, candidate: Candidate) -> bool:
+    """Whether numbers that are named like a table are something else, since small numbers always match."""
+    if noun in CLASSES and candidate.clue < Clue.TABLE_NAME and noun != "".join(left.says.stem):
+        return True  # product_type_id is no payment_type
+    if left.says.is_id or left.is_list:
+        return False
+    if candidate.clue == Clue.ABBREVIATED_TABLE_NAME or PLURAL.search(left.column.name):
+        return True  # a school's `students` is a count
+    reachable = min(left.column.known, candidate.right.column.profile.distinct)
+    return candidate.right.density() >= SPARSE and len(left.counts) < COVERED * reachable  # a film's `rating`
 
 
 def same_columns(one: TableSample, other: TableSample) -> bool:
     return one.named.keys() == other.named.keys()
-
-
-def may_join(left: Key, right: Key) -> bool:
-    stacked = left.table.name in right.table.profile.parts or right.table.name in left.table.profile.parts
-    return left is not right and not stacked

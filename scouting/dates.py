@@ -46,6 +46,10 @@ def holds_dates(column: ColumnSample) -> bool:
     )
 
 
+def is_time(column: ColumnSample) -> bool:
+    return (column.says.is_time and not column.is_measure) or holds_dates(column)
+
+
 def date_findings(column: ColumnSample) -> Iterator[Finding]:
     """Nothing for ISO dates, whose range shows their form and which SQL reads as they are."""
     if column.is_whole and column.says.is_time:
@@ -67,7 +71,7 @@ def date_findings(column: ColumnSample) -> Iterator[Finding]:
     else:
         examples = {tuple(formats_of(text)[:1]): text for text in texts}
         claim = f"dates in mixed forms: {literals(examples.values())}"
-    yield Finding(kind="dates", claim=claim, evidence=evidence, sampled=column.table.sampled)
+    yield column.table.finding("dates", claim, evidence)
 
 
 def day(match: re.Match[str]) -> str:
@@ -80,9 +84,7 @@ def epochs(column: ColumnSample) -> Iterator[Finding]:
     for unit, scale in EPOCHS.items():
         if EPOCH_RANGE[0] * scale < low and high < EPOCH_RANGE[1] * scale:
             seconds = "x" if scale == 1 else f"x / {scale}"
-            yield Finding(
-                kind="dates",
-                claim=f"Unix {unit}: use datetime({seconds}, 'unixepoch')",
-                evidence=f"named as a time, and from {literal(low)} to {literal(high)}",
-                sampled=column.table.sampled,
+            evidence = f"its name, and values from {literal(low)} to {literal(high)}"
+            yield column.table.finding(
+                "dates", f"Unix {unit}: use datetime({seconds}, 'unixepoch')", evidence
             )

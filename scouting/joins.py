@@ -2,11 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import dataclass
 from itertools import groupby
 from pathlib import Path
 
 from scouting.briefing import Cardinality, Join
-from scouting.candidates import Candidate, Clue, Index
+from scouting.candidates import Index
+from scouting.clues import Clue
 from scouting.keys import Key, Overlap, overlap
 from scouting.names import subject
 from scouting.profiles import TableProfile
@@ -23,6 +25,14 @@ CARDINALITIES: dict[tuple[bool, bool], Cardinality] = {
 }
 
 
+@dataclass(frozen=True)
+class Link:
+    left: Key
+    right: Key
+    shared: Overlap
+    clue: Clue
+
+
 def find_joins(database: Path, tables: list[TableProfile]) -> list[Join]:
     """The joins alone, as `scout` would report them."""
     with sampled(database, tables) as samples:
@@ -31,104 +41,100 @@ def find_joins(database: Path, tables: list[TableProfile]) -> list[Join]:
 
 def joins_among(tables: list[TableSample]) -> list[Join]:
     keys = {column: Key(column) for table in tables for column in table.columns}
-    joins = list(declared_joins(tables, keys))
-    settled = {(join.left_table, join.left_column) for join in joins}
-    linked = {
-        frozenset([(join.left_table, join.left_column), (join.right_table, join.right_column)])
-        for join in joins
-    }
+    joins, links = [], []
+    for pairs in foreign_keys(tables):
+        for left, right in pairs:
+            links.append(Link(keys[left], keys[right], overlap(keys[left], keys[right]), Clue.DECLARED))
+            joins.append(measured(links[-1]))
+            if len(pairs) > 1:
+                together = identifiers(column.name for column, _ in pairs)
+                joins[-1].warning = f"multiplies rows unless joined on all of {together}"
+    declared = {link.left for link in links}
     joinable = [key for key in keys.values() if key.is_joinable]
     index = Index(joinable)
-    chosen = [
-        (left, *best)
-        for left in joinable
-        if place(left) not in settled and (best := best_candidate(left, index))
-    ]
-    related = {frozenset([join.left_table, join.right_table]) for join in joins}
-    for left, candidate, shared in sorted(
-        chosen, key=lambda choice: (-choice[1].clue, not choice[0].says.is_id)
-    ):
-        right = candidate.right
-        columns, pair = frozenset([place(left), place(right)]), frozenset([left.table.name, right.table.name])
-        is_copy = candidate.clue <= Clue.VALUES and (left.is_unique or left.says.words == right.says.words)
-        if columns not in linked and not (is_copy and pair in related and not left.says.is_id):
-            linked.add(columns)
-            related.add(pair)
-            joins.append(measured(left, right, shared, candidate.clue.name.lower().replace("_", " ")))
-    return joins
+    links += filter(None, (best_link(key, index) for key in joinable if key not in declared))
+    return joins + [measured(link) for link in without_echoes(links) if link.clue != Clue.DECLARED]
 
 
-def place(key: Key) -> tuple[str, str]:
-    return key.table.name, key.column.name
-
-
-def best_candidate(left: Key, index: Index) -> tuple[Candidate, Overlap] | None:
-    for clue, rivals in groupby(index.candidates(left), key=lambda candidate: candidate.clue):
-        named = clue > Clue.ROLE or clue == Clue.SHARED_NAME
-        needed = (
-            UNNAMED_SHARE
-            if not named
-            else NAMED_ID_SHARE
-            if left.says.is_id and clue >= Clue.KEY_NAME
-            else NAMED_SHARE
-        )
-        tried = [(candidate, overlap(left, candidate.right)) for candidate in rivals]
-        if passed := [(candidate, shared) for candidate, shared in tried if shared.share >= needed]:
-            return max(passed, key=lambda pair: fit(left, pair[0].right, pair[1]))
-    return None
-
-
-def fit(left: Key, right: Key, shared: Overlap) -> tuple[float, ...]:
-    """Among equal clues: the most matches, then the most alike names, then the fewest unused keys."""
-    ours = {*left.says.words, *subject(left.table.name)}
-    alike = len(ours & {*right.says.words, *subject(right.table.name)})
-    return round(shared.share, 2), alike, -right.column.profile.distinct
-
-
-def declared_joins(tables: list[TableSample], keys: dict[ColumnSample, Key]) -> Iterator[Join]:
-    """Foreign keys whose both ends exist. A key of several columns gives a join for each."""
+def foreign_keys(tables: list[TableSample]) -> Iterator[tuple[tuple[ColumnSample, ColumnSample], ...]]:
+    """The column pairs of each declared key whose both ends exist."""
     named = {table.name.lower(): table for table in tables}
     for table in tables:
-        constraints: dict[int, list[tuple[ColumnSample, ColumnSample]]] = defaultdict(list)
-        for number, position, target, source, to, *_ in table.pragma("foreign_key_list"):
+        constraints = defaultdict(list)
+        for number, place, target, source, to, *_ in table.pragma("foreign_key_list"):
             if parent := named.get(target.lower()):
-                implied = parent.primary_key[position] if position < len(parent.primary_key) else None
+                implied = parent.primary_key[place] if place < len(parent.primary_key) else None
                 left, right = table.named.get(source.lower()), parent.named.get(to.lower()) if to else implied
-                constraints[number] += [(left, right)] if left and right else []
-        for pairs in dict.fromkeys(map(tuple, constraints.values())):
-            for left, right in pairs:
-                join = measured(keys[left], keys[right], overlap(keys[left], keys[right]), "declared")
-                join.declared = True
-                if len(pairs) > 1:
-                    join.warning = (
-                        f"multiplies rows unless joined on all of {identifiers(c.name for c, _ in pairs)}"
-                    )
-                yield join
+                if left and right:
+                    constraints[number].append((left, right))
+        yield from dict.fromkeys(map(tuple, constraints.values()))
 
 
-def measured(left: Key, right: Key, shared: Overlap, reason: str) -> Join:
-    checks = [key.is_unique and key.column.is_unique() for key in (left, right)]
-    left_once, right_once = (
-        check is not False or not key.counts for check, key in zip(checks, (left, right), strict=True)
-    )
-    warnings = []
-    if left.is_list:
-        warnings.append(f"join through json_each({identifier(left.column.name)}), a row for each item")
-    if not right_once:
-        most = max(right.counts.values())
-        rows = "several" if right.table.sampled else f"up to {most}"
-        warnings.append(f"multiplies rows: {identifier(right.table.name)} has {rows} rows for one value")
-    if shared.respelt:
-        remedy = "CAST(... AS INTEGER)" if left.is_number else "lower(trim(...))"
-        warnings.append(f"{' against '.join(map(literal, shared.respelt))}: compare with {remedy}")
+def best_link(left: Key, index: Index) -> Link | None:
+    """The strongest clue that the values bear out, unless telling values match elsewhere far better."""
+    best = None
+    for clue, rivals in groupby(index.candidates(left), key=lambda candidate: candidate.clue):
+        if best and (best.shared.share >= UNNAMED_SHARE or clue != Clue.VALUES):
+            continue
+        tried = [Link(left, rival.right, overlap(left, rival.right), clue) for rival in rivals]
+        passed = [link for link in tried if link.shared.share >= needed_share(left, clue)]
+        best = max(passed, key=lambda link: fit(link, index), default=best)
+    return best
+
+
+def needed_share(left: Key, clue: Clue) -> float:
+    if clue >= Clue.KEY_NAME and left.says.is_id:
+        return NAMED_ID_SHARE
+    return NAMED_SHARE if clue > Clue.ROLE or clue == Clue.SHARED_NAME else UNNAMED_SHARE
+
+
+def fit(link: Link, index: Index) -> tuple[float, ...]:
+    """Among equal clues: the most matches, a table's own id, the most alike names, the fewest unused keys."""
+    ours, theirs = ({*key.says.words, *subject(key.table.name)} for key in (link.left, link.right))
+    unused = link.right.column.profile.distinct - link.shared.found
+    return round(link.shared.share, 2), link.right in index.own_ids, len(ours & theirs), -unused
+
+
+def without_echoes(links: list[Link]) -> Iterator[Link]:
+    """Drop a link seen from its other end, and a column that was merely copied between joined tables."""
+    joined_columns, joined_tables = set(), set()
+    for link in sorted(links, key=lambda link: (-link.clue, not link.left.says.is_id)):
+        left, right = link.left, link.right
+        columns, tables = frozenset([left, right]), frozenset([left.table, right.table])
+        is_copy = link.clue <= Clue.VALUES and (left.is_unique or left.says.words == right.says.words)
+        if columns not in joined_columns and not (
+            is_copy and tables in joined_tables and not left.says.is_id
+        ):
+            joined_columns.add(columns)
+            joined_tables.add(tables)
+            yield link
+
+
+def measured(link: Link) -> Join:
+    left, right, shared = link.left, link.right, link.shared
+    left_unique, right_unique = left.check_unique(), right.check_unique()
+    reason = link.clue.name.lower().replace("_", " ")
     return Join(
         left_table=left.table.name,
         left_column=left.column.name,
         right_table=right.table.name,
         right_column=right.column.name,
-        cardinality=CARDINALITIES[left_once, right_once],
+        cardinality=CARDINALITIES[left_unique is not False, right_unique is not False],
         matched=shared.rows,
+        declared=link.clue == Clue.DECLARED,
         evidence=f"{reason}; {shared.found} of {shared.tried} values match",
-        sampled=left.table.sampled or shared.tried < len(left.counts) - ("" in left.counts) or None in checks,
-        warning="; ".join(warnings) or None,
+        sampled=shared.sampled or None in (left_unique, right_unique),
+        warning="; ".join(warnings(link)) or None,
     )
+
+
+def warnings(link: Link) -> Iterator[str]:
+    left, right = link.left, link.right
+    if left.is_list:
+        yield f"join through json_each({identifier(left.column.name)}), a row for each item"
+    if right.check_unique() is False:
+        rows = "several" if right.table.sampled else f"up to {max(right.counts.values())}"
+        yield f"multiplies rows: {identifier(right.table.name)} has {rows} rows for one value"
+    if link.shared.respelt:
+        remedy = "CAST(... AS INTEGER)" if left.is_number else "lower(trim(...))"
+        yield f"{' against '.join(map(literal, link.shared.respelt))}: compare with {remedy}"

@@ -1,17 +1,18 @@
-"""A column seen as one side of a join: its comparable values, and how they overlap with another's."""
+"""A column seen as one side of a join: its values, and how they overlap with another's."""
 
 from collections import Counter
+from collections.abc import Set
 from dataclasses import dataclass
 from itertools import islice
 
 from scouting.dates import holds_dates
+from scouting.grain import NEARLY_UNIQUE
 from scouting.profiles import Value
-from scouting.sample import ColumnSample
+from scouting.sample import LOOKUPS, ColumnSample
 from scouting.values import list_items
 
-PROBES = 500  # the most values that are looked up in a table that was only sampled
+GLANCE = 8  # values by which a column's kind is judged
 LONGEST_KEY = 80
-NEARLY = 0.9
 
 
 def comparable(value: Value) -> Value:
@@ -28,9 +29,9 @@ class Key:
         items = list_items(column)
         self.is_list = items is not None
         self.counts: Counter[Value] = column.counts if items is None else items
-        first = list(islice(filter(None, self.counts), 20)) or list(self.counts)
-        self.is_number = all(not isinstance(comparable(value), str) for value in first)
-        self.is_time = holds_dates(column) or (self.is_number and self.says.is_time)
+        first = list(islice((value for value in self.counts if value != ""), GLANCE))
+        self.is_number = not any(isinstance(comparable(value), str) for value in first)
+        self.is_time = holds_dates(column) or (self.is_number and self.says.is_time and not self.says.is_id)
         self.is_joinable = (
             bool(first)
             and (column.is_whole or not column.is_number)
@@ -38,28 +39,22 @@ class Key:
             and all(len(str(value)) <= LONGEST_KEY for value in first)
         )
         self.is_unique = not self.is_list and column.looks_unique()
-        nearly_unique = self.says.is_id and len(self.counts) >= NEARLY * column.known
-        self.identifies = self.is_unique or (nearly_unique and column is self.table.columns[0])
-        self._spellings: dict[Value, Value] = {}
+        is_leading_id = self.says.is_id and column is self.table.columns[0]
+        is_nearly_unique = len(self.counts) >= NEARLY_UNIQUE * column.known and (
+            column.profile.distinct >= self.table.rows / 2
+        )
+        self.identifies = self.is_unique or (is_leading_id and is_nearly_unique)
 
-    def spellings(self) -> dict[Value, Value]:
-        """Each comparable value, with the way it is stored."""
-        if not self._spellings:
-            forms = self.counts if self.column.is_number else map(comparable, self.counts)
-            self._spellings = dict(zip(forms, self.counts, strict=True))
-        return self._spellings
-
-    def span(self) -> tuple[float, float]:
-        """The lowest and highest number."""
-        ends = (self.column.profile.minimum, self.column.profile.maximum)
-        known = ends if self.column.is_number else self.spellings()
-        numbers = [value for value in known if isinstance(value, int | float)] or [0]
-        return min(numbers), max(numbers)
+    def check_unique(self) -> bool | None:
+        """By every row. None if there are too many."""
+        return not self.counts or (self.is_unique and self.column.is_unique())
 
     def density(self) -> float:
-        """The chance that any number in the span is one of the values."""
-        low, high = self.span()
-        return min(self.column.profile.distinct / (high - low + 1), 1)
+        """The chance that a number between the lowest and the highest is one of the values."""
+        ends = (self.column.profile.minimum, self.column.profile.maximum)
+        known = ends if self.column.is_number else map(comparable, self.counts)
+        numbers = [value for value in known if isinstance(value, int | float)] or [0]
+        return min(self.column.profile.distinct / (max(numbers) - min(numbers) + 1), 1)
 
 
 @dataclass(frozen=True)
@@ -71,6 +66,7 @@ class Overlap:
     """The share of their rows."""
     respelt: tuple[Value, Value] | None
     """A value that the two sides store differently."""
+    sampled: bool
 
     @property
     def share(self) -> float:
@@ -80,12 +76,12 @@ class Overlap:
 
 def overlap(left: Key, right: Key) -> Overlap:
     """How much of `left` is in `right`, all of whose rows are searched."""
-    tried = [value for value in left.counts if value != ""]
-    held = right.counts.keys() if not right.table.sampled or right.is_list else None
-    if held is None:
-        tried = tried[:: len(tried) // PROBES + 1]
-        absent = [value for value in tried if value not in right.counts]
-        held = Counter([*right.counts, *(right.column.holding(absent) if absent else ())]).keys()
+    values = tried = [value for value in left.counts if value != ""]
+    held: Set[Value] = right.counts.keys()
+    if right.table.sampled:
+        tried = values[:: len(values) // LOOKUPS + 1]
+        if absent := [value for value in tried if value not in held]:
+            held = dict.fromkeys([*held, *right.column.holding(absent)]).keys()
     found = [value for value in tried if value in held]
     respelt = None
     if len(found) < len(tried) and not (left.column.is_number and right.column.is_number):
@@ -93,5 +89,6 @@ def overlap(left: Key, right: Key) -> Overlap:
         near = [value for value in tried if value not in held and comparable(value) in stored]
         respelt = (near[0], stored[comparable(near[0])]) if near else None
         found += near
-    total = sum(map(left.counts.__getitem__, tried))
-    return Overlap(len(tried), len(found), sum(map(left.counts.__getitem__, found)) / max(total, 1), respelt)
+    rows_found, rows_tried = (sum(map(left.counts.__getitem__, some)) for some in (found, tried))
+    sampled = left.table.sampled or len(tried) < len(values)
+    return Overlap(len(tried), len(found), rows_found / max(rows_tried, 1), respelt, sampled)

@@ -6,12 +6,12 @@ from collections.abc import Iterator
 from operator import eq
 
 from scouting.briefing import Finding, Join
-from scouting.grain import is_time
+from scouting.dates import is_time
 from scouting.names import subject
 from scouting.sample import ColumnSample, TableSample
 from scouting.spelling import identifier, identifiers, literal, percent
 
-ALIKE, ALIKE_IF_NAMED_ALIKE = 0.75, 0.5  # shares of two tables' column names
+ALIKE, ALIKE_IF_NAMED_ALIKE = 0.8, 0.5  # shares of two tables' column names
 NEIGHBOURS = 20  # how far back in its table a column's twin is sought
 GLANCE = 12  # rows that are compared before all are
 LISTED = 4
@@ -30,9 +30,10 @@ def alike_tables(table: TableSample, tables: list[TableSample]) -> Iterator[Find
     for score, other in heapq.nlargest(2, scored, key=lambda pair: pair[0]):
         if score:
             shared = [name for name in table.named if name in other.named]
+            unlike = "; ".join(differences(table, other, shared))
             yield Finding(
                 kind="look-alike",
-                claim=f"looks like {identifier(other.name)}, which has {'; '.join(differences(table, other, shared))}",
+                claim=f"looks like {identifier(other.name)}, which has {unlike}",
                 evidence=f"{len(shared)} column names in common",
             )
 
@@ -125,7 +126,8 @@ def alike_across(join: Join, left: TableSample, right: TableSample) -> Iterator[
     for name in names[:LISTED]:
         ours, theirs = left.named[name], right.named[name]
         if differing := sum(ours.cells[row] != theirs.cells[partner] for row, partner in pairs):
-            claim = f"differs from {identifier(right.name)}.{identifier(theirs.name)} in {percent(differing / len(pairs))} of joined rows"
+            twin = f"{identifier(right.name)}.{identifier(theirs.name)}"
+            claim = f"differs from {twin} in {percent(differing / len(pairs))} of joined rows"
             sampled = left.sampled or right.sampled
             yield (
                 ours.name,

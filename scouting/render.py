@@ -11,6 +11,7 @@ from scouting.tokens import count
 
 JOINS = "Joins (many-to-one unless marked):"
 OTHERS = "Other tables (see schema(table)): "
+ALSO = "  Also: "
 NAMES_SHARE = 0.25  # of the budget, the most that is held back for the other tables' names
 SMALLEST_SHARE = 250  # tokens: the least that is worth spending on a table cut short
 FAIR_SHARE = 3  # a table that is too long leaves room for this many tables, itself included
@@ -23,21 +24,30 @@ def render(briefing: Briefing, question: str, tokens: int) -> str:
     if all(page.add(found.table, full(found)) for found in matches):
         return page.text()
     page = Page(briefing, tokens)
-    touched = [found for found in matches if found.score] or matches[
-        : FAIR_SHARE * (len(matches) <= FAIR_SHARE)
-    ]
+    touched = [found for found in matches if found.score] or affordable(briefing, matches, tokens)
     for place, found in enumerate(touched):
         room = page.room(found.table)
-        share = min(max(room // min(FAIR_SHARE, len(touched) - place), SMALLEST_SHARE), room)
         block = full(found)
-        if cost(block) > max(
-            share, room - sum(cost(full(later)) for later in touched[place + 1 : place + FAIR_SHARE])
-        ):
+        waiting = sum(cost(full(later)) for later in touched[place + 1 : place + FAIR_SHARE])
+        share = max(room // FAIR_SHARE, room - waiting, min(room, SMALLEST_SHARE))
+        if cost(block) > share:
             block = abridged(found, share)
         if not page.add(found.table, block):
             break
     page.outline(found.table for found in matches)
     return page.text([found.table for found in matches])
+
+
+def affordable(briefing: Briefing, matches: list[Match], tokens: int) -> list[Match]:
+    """With nothing to go by: the first tables, as long as all the others keep their columns' names."""
+    if len(matches) <= FAIR_SHARE:
+        return matches
+    tokens -= cost([JOINS, OTHERS, *map(outline, briefing.tables), *map(lines.join_line, briefing.joins)])
+    for place, found in enumerate(matches):
+        tokens -= cost(full(found)) - cost([outline(found.table)])
+        if tokens < 0:
+            return matches[:place]
+    return matches
 
 
 def overview(briefing: Briefing, tokens: int) -> str:
@@ -91,26 +101,19 @@ def full(found: Match) -> list[str]:
 
 def abridged(found: Match, tokens: int) -> list[str]:
     """The table within `tokens`: the columns that matter most in full, then names, then a count."""
-    table = found.table
+    table, touched = found.table, found.columns
     ordered = sorted(
-        table.columns,
-        key=lambda c: (
-            not found.columns.get(c.name),
-            c.name not in found.columns and c.name not in table.key,
-        ),
+        table.columns, key=lambda c: (not touched.get(c.name), c.name not in table.key, c.name not in touched)
     )
+    names = [column.name for column in ordered]
     heading = lines.heading(table)
     tokens -= cost([heading])
-    names = min(cost([f"  Also: {identifiers(column.name for column in ordered)}"]), tokens // 2)
-    wanted = sum(column.name in found.columns or column.name in table.key for column in ordered)
-    detailed = (lines.column_line(table, column, found.columns.get(column.name, ())) for column in ordered)
-    first = list(within((next(detailed) for _ in range(wanted)), tokens - names))
-    remarks = list(within(lines.remarks(table), tokens - names - cost(first)))
-    first += within(detailed, tokens - names - cost(first + remarks)) if len(first) == wanted else []
-    rest = listing(
-        "  Also: ", [column.name for column in ordered[len(first) :]], tokens - cost(first + remarks)
-    )
-    return [heading, *first, *rest, *remarks]
+    remarks = list(within(lines.remarks(table), tokens // 4))
+    tokens -= cost(remarks)
+    held = min(cost([ALSO + identifiers(names)]), tokens // 2)
+    details = (lines.column_line(table, column, touched.get(column.name, ())) for column in ordered)
+    shown = list(within(details, tokens - held))
+    return [heading, *shown, *listing(ALSO, names[len(shown) :], tokens - cost(shown)), *remarks]
 
 
 def within(block: Iterable[str], tokens: int) -> Iterator[str]:
@@ -122,7 +125,8 @@ def within(block: Iterable[str], tokens: int) -> Iterator[str]:
 
 
 def outline(table: Table) -> str:
-    return f"{identifier(table.name)} ({table.rows} rows): {identifiers(column.name for column in table.columns)}"
+    columns = identifiers(column.name for column in table.columns)
+    return f"{identifier(table.name)} ({table.rows} rows): {columns}"
 
 
 def listing(opening: str, names: list[str], tokens: int) -> list[str]:

@@ -3,22 +3,26 @@
 import random
 import sqlite3
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from functools import partial
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
+from scouting.briefing import Finding, Kind
 from scouting.names import column_name
 from scouting.profiles import EXACT_ROWS, ColumnProfile, TableProfile, Value
 from scouting.spelling import quoted
 
-SAMPLE_CELLS = 2_000_000
+SAMPLE_CELLS = 1_500_000
 FEWEST_ROWS, MOST_ROWS = 200, 5_000
 RUN = 10  # neighbouring rows are read together, as an entity's rows tend to be neighbours
 CELL_CHARACTERS = 1_000
+SLICE_ROWS = 20_000
 SORTED_ROWS = 2_000_000  # the most rows that are sorted to check a key
-ESTIMATE_ERROR = 0.4  # how far below the truth a profile's estimate of distinct values may be
+ESTIMATE_ERROR = 0.4  # how far off a large table's counts of distinct values may be
+LOOKUPS = 500  # the most values that one query looks for
 
 
 class ColumnSample:
@@ -35,34 +39,32 @@ class ColumnSample:
         self.is_measure = self.is_number and not (self.is_whole and (self.says.is_id or self.says.is_time))
 
     def looks_unique(self) -> bool:
-        """Nulls apart. Exact up to `EXACT_ROWS` rows; past that, `is_unique` settles it."""
+        """Nulls apart. In a large table only `is_unique` settles it."""
         filled = self.table.rows - self.profile.nulls
-        if self.table.rows <= EXACT_ROWS:
+        if not self.table.is_large:
             return self.profile.distinct == filled > 0
         return len(self.counts) == self.known > 0 and self.profile.distinct >= filled * (1 - ESTIMATE_ERROR)
 
     def is_unique(self) -> bool | None:
-        """None if the table is too large to check."""
-        return self.looks_unique() and (self.table.rows <= EXACT_ROWS or self.table.is_unique((self,)))
+        return self.table.is_unique((self,))
 
     def every_value(self, limit: int) -> list[Value] | None:
         """The commonest first, or None if there are over `limit`."""
         if len(self.counts) > limit or self.profile.distinct > 2 * limit:
             return None
         seen = [value for value, _ in self.counts.most_common()]
-        if self.table.sampled and (self.table.rows > EXACT_ROWS or len(seen) < self.profile.distinct):
+        if self.table.is_large or (self.table.sampled and len(seen) < self.profile.distinct):
             name = quoted(self.name)
-            unseen = f"{name} NOT IN ({marks(seen)})" if seen else f"{name} IS NOT NULL"
-            rest = self.table.select(
-                f"DISTINCT {cell(self.profile)}", f"WHERE {unseen} LIMIT {limit + 1}", seen
-            )
+            unseen = f"WHERE {name} NOT IN ({marks(seen)}) AND {name} NOT NULL LIMIT {limit + 1}"
+            rest = self.table.select(f"DISTINCT {cell(self.profile)}", unseen, seen)
             seen = list(dict.fromkeys([*seen, *(value for (value,) in rest)]))
-        return seen if len(seen) <= limit else None
+        is_cut = any(isinstance(value, str) and len(value) == CELL_CHARACTERS for value in seen)
+        return None if is_cut or len(seen) > limit else seen
 
-    def holding(self, values: Collection[Value]) -> list[Value]:
-        """Those of `values` that stand in any row, as this column spells them."""
+    def holding(self, values: Sequence[Value]) -> list[Value]:
+        """Those of `values` that stand in any row, as this column stores them."""
         name = quoted(self.name)
-        found = self.table.select(f"DISTINCT {name}", f"WHERE {name} IN ({marks(values)})", list(values))
+        found = self.table.select(f"DISTINCT {name}", f"WHERE {name} IN ({marks(values)})", values)
         return [value for (value,) in found]
 
 
@@ -71,6 +73,7 @@ class TableSample:
         self.connection, self.profile = connection, profile
         self.name, self.rows = profile.name, profile.rows
         self.sampled = profile.rows > size
+        self.is_large = profile.rows > EXACT_ROWS
         self.checked: dict[tuple[ColumnSample, ...], bool | None] = {}
         wanted = ", ".join(map(cell, profile.columns))
         rows = self.spread(wanted, size) if self.sampled else self.select(wanted)
@@ -78,9 +81,12 @@ class TableSample:
         cells = zip(*rows, strict=True) if rows else [()] * len(profile.columns)
         self.columns = [ColumnSample(self, *pair) for pair in zip(profile.columns, cells, strict=True)]
         self.named = {column.name.lower(): column for column in self.columns}
-        declared = self.pragma("table_info")
-        ordered = sorted((place, name.lower()) for _, name, *_, place in declared if place)
+        ordered = sorted((place, name.lower()) for _, name, *_, place in self.pragma("table_info") if place)
         self.primary_key = [self.named[name] for _, name in ordered if name in self.named]
+
+    def finding(self, kind: Kind, claim: str, evidence: str) -> Finding:
+        """A finding that rests on the sample's rows."""
+        return Finding(kind=kind, claim=claim, evidence=evidence, sampled=self.sampled)
 
     def select(self, what: str, rest: str = "", parameters: Sequence[Value] = ()) -> list[Any]:
         query = f"SELECT {what} FROM {quoted(self.name)} {rest}"
@@ -94,62 +100,81 @@ class TableSample:
         if any(column.name.lower() == "_rowid_" for column in self.profile.columns):
             return None
         try:
-            (first,), (last,) = (self.select(f"{end}(_rowid_)")[0] for end in ("min", "max"))
+            if self.select("_rowid_", "LIMIT 1") in ([], [(None,)]):  # a view has null ones in some builds
+                return None
         except sqlite3.OperationalError:
             return None
-        return (first, last) if first is not None and last - first < 2 * self.rows else None
+        first, last = (self.select(f"{end}(_rowid_)")[0][0] for end in ("min", "max"))
+        return (first, last) if last - first < 2 * self.rows else None
 
     def spread(self, wanted: str, size: int) -> list[Any]:
         """Runs of rows from all over the table. Their places are random, or periodic data would alias."""
         if rowids := self.rowid_range():
-            starts = range(rowids[0], rowids[1] + 1, RUN)
-            chosen = sorted(random.Random(0).sample(starts, size // RUN))
+            starts = sorted(random.Random(0).sample(range(rowids[0], rowids[1] + 1, RUN), size // RUN))
             clause = f"WHERE _rowid_ BETWEEN ? AND ? + {RUN - 1}"
-            return [row for start in chosen for row in self.select(wanted, clause, (start, start))]
+            return [row for start in starts for row in self.select(wanted, clause, (start, start))]
         run = size // RUN  # OFFSET walks the rows before it, so take a few long runs
         offsets = [(self.rows - run) * place // (RUN - 1) for place in range(RUN)]
         return [row for offset in offsets for row in self.select(wanted, "LIMIT ? OFFSET ?", (run, offset))]
 
+    def distinct_in_sample(self, columns: Sequence[ColumnSample]) -> int:
+        return len(set(zip(*(column.cells for column in columns), strict=True)))
+
     def count_distinct(self, columns: Sequence[ColumnSample]) -> int:
-        names = ", ".join(quoted(column.name) for column in columns)
-        query = f"SELECT count(*) FROM (SELECT DISTINCT {names} FROM {quoted(self.name)})"
+        query = f"SELECT count(*) FROM (SELECT DISTINCT {listed(columns)} FROM {quoted(self.name)})"
         return int(self.connection.execute(query).fetchone()[0])
 
-    def counts_rows(self, column: ColumnSample) -> bool:
-        """Whether the column goes up by one a row, which one cheap pass shows."""
-        if not (
-            column.is_whole and isinstance(column.profile.minimum, int) and (rowids := self.rowid_range())
-        ):
-            return False
-        clause = f"WHERE {quoted(column.name)} - _rowid_ IS NOT ? - ? LIMIT 1"
-        return not self.select("1", clause, (column.profile.minimum, rowids[0]))
-
     def is_unique(self, columns: tuple[ColumnSample, ...]) -> bool | None:
-        """Whether no two rows agree in `columns`, by reading them all. None if there are too many."""
+        """Whether no two rows agree in `columns`. None if there are too many rows to tell."""
         if columns not in self.checked:
-            spare_nulls = max(columns[0].profile.nulls - 1, 0) if len(columns) == 1 else 0
-            if list(columns) == self.primary_key or (len(columns) == 1 and self.counts_rows(columns[0])):
-                self.checked[columns] = True
-            elif self.rows > SORTED_ROWS:
-                self.checked[columns] = None
-            else:
-                self.checked[columns] = self.count_distinct(columns) == self.rows - spare_nulls
+            self.checked[columns] = list(columns) == self.primary_key or self.check_unique(columns)
         return self.checked[columns]
 
+    def check_unique(self, columns: tuple[ColumnSample, ...]) -> bool | None:
+        """Cheap proofs and refutations come before the sort."""
+        first, is_single = columns[0], len(columns) == 1
+        if is_single and not (self.is_large and first.looks_unique()):
+            return first.looks_unique()
+        if not self.sampled:
+            return self.distinct_in_sample(columns) == self.size
+        if is_single and self.numbers_the_rows(first):
+            return True
+        if not is_single and self.repeats_in_a_slice(columns):
+            return False
+        spare_nulls = max(first.profile.nulls - 1, 0)
+        return self.count_distinct(columns) == self.rows - spare_nulls if self.rows <= SORTED_ROWS else None
 
-def marks(values: Collection[Value]) -> str:
+    def numbers_the_rows(self, column: ColumnSample) -> bool:
+        lowest, rowids = column.profile.minimum, self.rowid_range()
+        if not (rowids and isinstance(lowest, int)):
+            return False
+        clause = f"WHERE {quoted(column.name)} - _rowid_ IS NOT ? - ? LIMIT 1"
+        return not self.select("1", clause, (lowest, rowids[0]))
+
+    def repeats_in_a_slice(self, columns: Sequence[ColumnSample]) -> bool:
+        """Rows that share one column's value collide far more often than a sample's do."""
+        finest = max(columns, key=lambda column: column.profile.distinct)
+        count = min(SLICE_ROWS * finest.profile.distinct // self.rows + 1, LOOKUPS)
+        values = list(islice(finest.counts, count))
+        clause = f"WHERE {quoted(finest.name)} IN ({marks(values)}) LIMIT {SLICE_ROWS}"
+        rows = self.select(listed(columns), clause, values)
+        return len(set(rows)) < len(rows)
+
+
+def marks(values: Sequence[Value]) -> str:
     return ", ".join("?" * len(values))
 
 
+def listed(columns: Sequence[ColumnSample]) -> str:
+    return ", ".join(quoted(column.name) for column in columns)
+
+
 def cell(column: ColumnProfile) -> str:
-    """The SQL that reads a cell at a bounded size, and a blob as text."""
+    """The SQL that reads a cell at a bounded size, and a blob as text. Blobs sort after all else."""
     name = quoted(column.name)
-    # In SQLite's order numbers come before all text, and text before all blobs.
     return (
         f"CASE WHEN {name} >= x'' THEN '<blob ' || hex(substr({name}, 1, 16)) || '>' "
-        f"WHEN length({name}) > {CELL_CHARACTERS} THEN substr({name}, 1, {CELL_CHARACTERS}) ELSE {name} END"
-        if column.type not in ("INTEGER", "REAL") or not isinstance(column.maximum, int | float)
-        else name
+        f"WHEN typeof({name}) = 'text' THEN substr({name}, 1, {CELL_CHARACTERS}) ELSE {name} END"
     )
 
 

@@ -6,9 +6,10 @@ from pathlib import Path
 from scouting import values
 from scouting.briefing import Briefing, Column, Finding, Join, Table
 from scouting.dates import date_findings, holds_dates
-from scouting.grain import grain, null_patterns
+from scouting.grain import grain
 from scouting.joins import joins_among
 from scouting.lookalikes import alike_across, alike_columns, alike_tables
+from scouting.patterns import null_patterns, repeated, snapshots
 from scouting.profiles import TableProfile
 from scouting.sample import ColumnSample, TableSample, sampled
 from scouting.spelling import SHOWN_CHARACTERS
@@ -37,6 +38,7 @@ def brief_table(table: TableSample, tables: list[TableSample], joins: list[Join]
     for name, finding in alike:
         twins[name].append(finding)
     key, findings = grain(table)
+    findings += [*snapshots(table), *repeated(table), *null_patterns(table), *alike_tables(table, tables)]
     return Table(
         name=table.name,
         source=table.profile.source,
@@ -45,7 +47,7 @@ def brief_table(table: TableSample, tables: list[TableSample], joins: list[Join]
         columns=[brief_column(column, twins[column.name], kept) for column in table.columns],
         parts=table.profile.parts,
         notes=table.profile.notes,
-        findings=[*findings, *null_patterns(table), *alike_tables(table, tables)],
+        findings=findings,
     )
 
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import Any
 
-from scouting.briefing import Finding, Kind
+from scouting.briefing import Finding
 from scouting.names import lexicon
 from scouting.profiles import Value
 from scouting.sample import ColumnSample
@@ -37,10 +37,6 @@ NO_TEXT = [
     for spelling in dict.fromkeys([text, text.upper(), text.title(), text.replace("nan", "NaN")])
 ]
 PUNCTUATION = re.compile(r"(?<=[^\W\d])[\s._-]+(?=[^\W\d])|\.$")
-
-
-def finding(column: ColumnSample, kind: Kind, claim: str, evidence: str) -> Finding:
-    return Finding(kind=kind, claim=claim, evidence=evidence, sampled=column.table.sampled)
 
 
 def parsed(column: ColumnSample, opening: str) -> list[tuple[Any, int]]:
@@ -73,11 +69,11 @@ def json_findings(column: ColumnSample) -> Iterator[Finding]:
         claim += f" of {literals(shown)}{', ...' * (len(shown) < len(items))}" if shown else ""
         if empty := column.counts["[]"]:
             claim += f"; {percent(empty / len(column.cells))} are empty, '[]'"
-        yield finding(column, "json", claim, evidence)
+        yield column.table.finding("json", claim, evidence)
     elif objects := parsed(column, "{"):
         names = dict.fromkeys(name for members, _ in objects for name in members)
-        yield finding(
-            column, "json", f"JSON objects (use ->>) with {literals(islice(names, CATEGORY))}", evidence
+        yield column.table.finding(
+            "json", f"JSON objects (use ->>) with {literals(islice(names, CATEGORY))}", evidence
         )
 
 
@@ -115,11 +111,13 @@ def numbers_as_text(column: ColumnSample) -> Iterator[Finding]:
     by_unit = {match[1] + (match[2] or ""): match[0] for match in matches}
     evidence = f"{len(matches)} of {len(texts)} distinct values are numbers"
     if 1 < len(by_unit) <= 5:
-        yield finding(column, "unit", f"mixed units: {literals(by_unit.values())}", evidence)
+        yield column.table.finding("unit", f"mixed units: {literals(by_unit.values())}", evidence)
     elif len(by_unit) == 1 and not column.profile.notes:
         plain = "" in by_unit and not any("," in text for text in texts)
         remedy = "CAST" if plain else "remove signs and separators, then CAST"
-        yield finding(column, "numbers-as-text", f"numbers as text: {remedy} to compare or sum", evidence)
+        yield column.table.finding(
+            "numbers-as-text", f"numbers as text: {remedy} to compare or sum", evidence
+        )
 
 
 def sentinels(column: ColumnSample) -> Iterator[Finding]:
