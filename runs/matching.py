@@ -43,7 +43,7 @@ def assign(
         return []
     codes: dict[int, Codes] = {}
     readings: dict[int, dict[int, Codes]] = {}
-    start = []
+    start: dict[Hashable, _Alike] = {}
     for reader in dict.fromkeys(readers):
         encode = _encoder(reader)
         readable = {}
@@ -53,8 +53,10 @@ def assign(
         indexes = [index for index, other in enumerate(readers) if other == reader]
         for index in indexes:
             codes[index], readings[index] = encode(wanted[index]), readable
-        start.append(_Alike(indexes, list(readable)))
-    return _Search(codes, readings, offered, ordered).solve(start)
+        # Readers that make the same of the offered columns, as text and number often do, are one reader.
+        reading = tuple((index, column.tobytes()) for index, column in readable.items())
+        start.setdefault(reading, _Alike([], list(readable))).wanted.extend(indexes)
+    return _Search(codes, readings, offered, ordered).solve(list(start.values()))
 
 
 def _encoder(reader: Callable[[T], Hashable]) -> Callable[[Sequence[T]], Codes]:
@@ -65,10 +67,11 @@ def _encoder(reader: Callable[[T], Hashable]) -> Callable[[Sequence[T]], Codes]:
 
 
 def _mix(values: Hashes) -> Hashes:
-    """Scatter the bits, so that the sum of a multiset's mixed values identifies it."""
+    """Scatter the bits in place, so that the sum of a multiset's mixed values identifies it."""
     for factor in (0x9E3779B97F4A7C15, 0xBF58476D1CE4E5B9):
-        values = (values ^ (values >> np.uint64(31))) * np.uint64(factor)
-    return values ^ (values >> np.uint64(29))
+        values *= np.uint64(factor)
+        values ^= values >> np.uint64(31)
+    return values
 
 
 class _Search:

@@ -1,5 +1,6 @@
 """Small phrases that scores and reports share."""
 
+from runs.answer import Answer
 from runs.events import Stop
 from runs.trace import Trace
 
@@ -25,6 +26,10 @@ def ending(trace: Trace) -> str:
 def count(number: int, noun: str) -> str:
     """Such as "1 row" and "1,200 rows"."""
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def size(answer: Answer) -> str:
+    return f"{count(len(answer.rows), 'row')}, {count(len(answer.columns), 'column')}"
 
 
 def shorten(text: str, limit: int) -> str:

@@ -68,7 +68,7 @@ def score(
     Example:
       harness score out --gold suite/output --configs suite/evaluation/configs
     """
-    from runs.report.terminal import describe_scores
+    from runs.report.show import describe_scores
     from runs.scoring import score_run
 
     scores = score_run(out, gold, configs=configs, rule=rule, penalty=penalty, records=records)
@@ -98,7 +98,7 @@ def show(
       harness show out 7 --gold suite/output
     """
     from runs.folder import RunFolder
-    from runs.report.terminal import describe_task
+    from runs.report.show import describe_task
 
     click.echo(describe_task(RunFolder(out, records), task, _gold(gold, configs, rule, penalty), full=full))
 

@@ -20,7 +20,7 @@ from runs.files import write_atomically
 from runs.folder import RunFolder, natural_order
 from runs.report import charts, turns
 from runs.report.compare import compare
-from runs.report.review import Review, preview
+from runs.report.review import Review
 from runs.report.run import Run
 from runs.scoring import Gold
 
@@ -90,7 +90,7 @@ def _templates() -> Environment:
         "shorten": wording.shorten,
         "counted": wording.count,
         "compact": charts.compact,
-        "preview": preview,
+        "size": wording.size,
         "summary": turns.summary,
         "turns": turns.turns,
         "setting": lambda value: value if isinstance(value, str) else json.dumps(value, ensure_ascii=False),

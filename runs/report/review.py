@@ -4,43 +4,13 @@ from collections import Counter
 from dataclasses import dataclass
 
 from runs import fingerprint
-from runs.answer import Answer
 from runs.folder import RunFolder
 from runs.scoring import Gold
 from runs.scoring.difference import Verdict
 from runs.scoring.table import Table
 from runs.trace import Trace
 from runs.vote import Vote, ballot, read_vote, vote
-from runs.wording import ending, shorten
-
-PREVIEW_ROWS = 20
-PREVIEW_COLUMNS = 16
-PREVIEW_CELL = 120
-
-
-@dataclass(frozen=True)
-class Preview:
-    """The top left corner of a table. None is a null."""
-
-    names: list[str]
-    rows: list[list[str | None]]
-    height: int
-    width: int
-
-
-def preview(table: Answer | Table) -> Preview:
-    if isinstance(table, Table):
-        rows = [[cell or None for cell in table.row(i)] for i in range(min(table.height, PREVIEW_ROWS))]
-        names, height = table.names, table.height
-    else:
-        rows = [[None if cell is None else str(cell) for cell in row] for row in table.rows[:PREVIEW_ROWS]]
-        names, height = table.columns, len(table.rows)
-    return Preview(
-        [shorten(name, PREVIEW_CELL) for name in names[:PREVIEW_COLUMNS]],
-        [[cell and shorten(cell, PREVIEW_CELL) for cell in row[:PREVIEW_COLUMNS]] for row in rows],
-        height,
-        len(names),
-    )
+from runs.wording import ending
 
 
 @dataclass(frozen=True)

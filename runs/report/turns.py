@@ -6,7 +6,7 @@ from typing import Literal
 
 from runs.events import Answered, Event, Message, Ran, Repaired, Replied, Reply
 from runs.trace import Trace
-from runs.wording import count, ending
+from runs.wording import count, ending, size
 
 
 @dataclass(frozen=True)
@@ -84,8 +84,7 @@ def _actions(events: Trace) -> Iterator[Step]:
                 text = f"{_transcript(event.messages)}\n\n[reply]\n{event.reply.content}".strip()
                 during.append(Step("reading", f"reading call: {_cost(event.reply)}", text, minor=True))
             case Answered(answer=answer):
-                size = f"{count(len(answer.rows), 'row')}, {count(len(answer.columns), 'column')}"
-                during.append(Step("answer", f"wrote an answer: {size}"))
+                during.append(Step("answer", f"wrote an answer: {size(answer)}"))
             case Ran():
                 yield Step("code", "code", event.code)
                 yield from (Step("sql", "SQL", query) for query in event.queries)

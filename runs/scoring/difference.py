@@ -1,7 +1,7 @@
 """Why a prediction is not the gold: the likeliest pairing of columns, and what is left over under it."""
 
 from collections import Counter
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
 from itertools import islice
@@ -77,6 +77,7 @@ def _lenient(reader: Reader) -> Reader:
 def _pair_columns(gold: Table, predicted: Table, readers: Sequence[Reader]) -> dict[int, int]:
     """The predicted column most like each gold column: by values, then by rows, name and position."""
     offered = {read: [Counter(map(read, column)) for column in predicted.columns] for read in set(readers)}
+    ours, theirs = _matching_rows(gold, predicted)
     likeness = {}
     for i, (read, column) in enumerate(zip(readers, gold.columns, strict=True)):
         wanted = dict(islice(Counter(map(read, column)).items(), SAMPLE))
@@ -84,7 +85,7 @@ def _pair_columns(gold: Table, predicted: Table, readers: Sequence[Reader]) -> d
             likeness[i, j] = (
                 sum(min(n, counts[value]) / max(n, counts[value]) for value, n in wanted.items())
                 / max(len(wanted), 1),
-                sum(map(eq, map(read, column[:SAMPLE]), map(read, predicted.columns[j]))),
+                sum(map(eq, map(read, ours.columns[i]), map(read, theirs.columns[j]))),
                 gold.names[i].casefold() == predicted.names[j].casefold(),
                 not any(isinstance(value, _Unreadable) for value in islice(counts, SAMPLE)),
                 -abs(i - j),
@@ -94,6 +95,18 @@ def _pair_columns(gold: Table, predicted: Table, readers: Sequence[Reader]) -> d
         if i not in pairs and j not in pairs.values():
             pairs[i] = j
     return dict(sorted(pairs.items()))
+
+
+def _matching_rows(gold: Table, predicted: Table) -> tuple[Table, Table]:
+    """The first gold rows, and for each a predicted row with the same cells, else the one at its place."""
+    ours = gold.take(list(range(min(gold.height, predicted.height, SAMPLE))))
+    places = {cells: index for index, cells in enumerate(_cells(predicted))}
+    return ours, predicted.take([places.get(cells, index) for index, cells in enumerate(_cells(ours))])
+
+
+def _cells(table: Table) -> Iterator[int]:
+    """A hash of each row that ignores the order of its cells."""
+    return (hash(tuple(sorted(row))) for row in zip(*table.columns, strict=True))
 
 
 def _column_faults(kind: str, names: list[str]) -> list[_Fault]:

@@ -5,6 +5,7 @@ import io
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from runs.answer import Answer
 from runs.wording import count
 
 MAX_BYTES = 20 * 2**20
@@ -30,8 +31,9 @@ class Table:
     def take(self, rows: list[int]) -> "Table":
         return Table(self.names, [tuple(map(column.__getitem__, rows)) for column in self.columns], len(rows))
 
-    def row(self, index: int) -> list[str]:
-        return [column[index] for column in self.columns]
+    def to_answer(self) -> Answer:
+        rows = zip(*self.columns, strict=True)
+        return Answer(columns=self.names, rows=[[cell or None for cell in row] for row in rows])
 
 
 def parse(data: bytes, *, strict: bool) -> Table:

@@ -10,7 +10,7 @@ from runs.report.compare import compare, paired_change
 from runs.report.page import render
 from runs.report.review import Review
 from runs.report.run import Effort, Run
-from runs.report.terminal import describe_task
+from runs.report.show import describe_task
 from runs.scoring import Gold
 
 

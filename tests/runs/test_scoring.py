@@ -107,6 +107,14 @@ def test_a_miss_has_its_reason(judge, predicted, reason):
     assert (task.score, task.reason) == (0, reason)
 
 
+def test_the_reason_pairs_look_alike_columns_by_their_rows(judge):
+    gold, predicted = (
+        "a,b,c\n1,2,4\n2,3,5\n3,4,1\n4,5,2\n5,1,3\n",
+        "x,y,z\n3,5,1\n4,1,2\n5,2,3\n2,3,4\n1,4,5\n",
+    )
+    assert judge(gold, predicted, *[INTEGER] * 3).reason.startswith("2 of 5 rows differ")
+
+
 def test_a_long_cell_is_read(judge):
     assert judge(cell("a" * 200_000), cell("a" * 200_000), TEXT).score == 1
 
@@ -185,4 +193,4 @@ def test_wrong_paths_are_refused(tmp_path, suite):
 @given(st.lists(st.lists(st.text(st.characters(codec="utf-8", min_codepoint=1)), min_size=1, max_size=1)))
 def test_a_prediction_reads_back_as_written(rows):
     parsed = table.parse(Answer(columns=["a"], rows=rows).to_csv().encode(), strict=True)
-    assert [parsed.row(index) for index in range(parsed.height)] == rows
+    assert parsed.columns == [tuple(text for (text,) in rows)]

@@ -1,31 +1,24 @@
 """Scores, and a task's attempts, as text for a terminal."""
 
-import re
 from collections.abc import Iterator
 from textwrap import indent
 
 from click import style
-from tabulate import tabulate
 
+from runs.answer import Answer
 from runs.errors import RunError
 from runs.folder import RunFolder
-from runs.report.review import Preview, Review, preview
+from runs.report.review import Review
 from runs.report.turns import Step, summary, turns
 from runs.scoring import Gold, Scores
 from runs.scoring.difference import Verdict
+from runs.terminal import harmless, table
 from runs.trace import Trace
-from runs.wording import abridge, count
+from runs.wording import abridge, count, size
 
 TEXT_LIMIT = 4000
+ROWS_SHOWN = 20
 COLOURS = {"repair": "yellow", "told": "yellow", "error": "red", "answer": "green"}
-
-# All that could move the cursor, retitle the window or reverse the text; tabs and line feeds stay.
-_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
-
-
-def printable(text: str) -> str:
-    """`text` with its control characters spelt out, so that data cannot drive the terminal."""
-    return _CONTROL.sub(lambda found: ascii(found[0])[1:-1], text.replace("\r\n", "\n"))
 
 
 def describe_scores(scores: Scores) -> str:
@@ -34,14 +27,14 @@ def describe_scores(scores: Scores) -> str:
     width = max((len(task.task_id) for task in misses), default=0)
     lines = [f"{task.task_id:<{width}}  {task.score:.2f}  {task.reason}" for task in misses]
     right = f"{len(scores.tasks) - len(misses):,} of {count(len(scores.tasks), 'task')} right"
-    return printable("\n".join([*lines, f"Score {scores.mean:.4f} by the {scores.rule} rule: {right}"]))
+    return harmless("\n".join([*lines, f"Score {scores.mean:.4f} by the {scores.rule} rule: {right}"]))
 
 
 def describe_task(folder: RunFolder, task: str, gold: Gold | None = None, *, full: bool = False) -> str:
     """Every attempt turn by turn, then the vote and the score. `task` is an id, or the N of task_N."""
     review = Review(folder, _task_id(folder, task), gold)
-    lines = [style(printable(f"{review.task_id}: {review.question}"), bold=True)]
-    lines += [style(printable(f"Warning: {text}"), fg="yellow") for text in review.warnings]
+    lines = [style(harmless(f"{review.task_id}: {review.question}"), bold=True)]
+    lines += [style(harmless(f"Warning: {text}"), fg="yellow") for text in review.warnings]
     if full:
         lines += _step(Step("prompt", "briefing", review.briefing), full)
     for trace in review.traces:
@@ -66,7 +59,7 @@ def _attempt(trace: Trace, verdict: Verdict | None, full: bool) -> Iterator[str]
     started = trace.started
     yield style(f"Attempt {started.attempt}: {summary(trace)}", bold=True)
     yield style(
-        printable(f"{started.model}, seed {started.seed}, temperature {started.temperature}"), dim=True
+        harmless(f"{started.model}, seed {started.seed}, temperature {started.temperature}"), dim=True
     )
     for number, turn in enumerate(turns(trace), 1):
         yield style(f"  Turn {number} ", bold=True) + style(turn.cost, dim=True)
@@ -76,25 +69,22 @@ def _attempt(trace: Trace, verdict: Verdict | None, full: bool) -> Iterator[str]
             elif step.kind == "reading":
                 yield from _step(Step(step.kind, step.label), full)
     if trace.finished and trace.finished.detail:
-        yield style(printable(f"  Stopped: {trace.finished.detail}"), fg="red")
+        yield style(harmless(f"  Stopped: {trace.finished.detail}"), fg="red")
     if trace.answer:
-        yield from _table("Answer", preview(trace.answer))
+        yield from _table("Answer", trace.answer)
     if verdict:
         yield "  " + _verdict(verdict)
 
 
 def _step(step: Step, full: bool) -> Iterator[str]:
-    yield style(printable(f"    {step.label}"), fg=COLOURS.get(step.kind, "cyan"))
+    yield style(harmless(f"    {step.label}"), fg=COLOURS.get(step.kind, "cyan"))
     if text := step.text.strip("\n"):
-        yield indent(printable(text if full else abridge(text, TEXT_LIMIT)), "      ")
+        yield indent(harmless(text if full else abridge(text, TEXT_LIMIT)), "      ")
 
 
-def _table(title: str, table: Preview) -> Iterator[str]:
-    yield style(f"  {title}: {count(table.height, 'row')}, {count(table.width, 'column')}", bold=True)
-    rows = [["NULL" if cell is None else printable(cell) for cell in row] for row in table.rows]
-    yield indent(tabulate(rows, list(map(printable, table.names)), disable_numparse=True), "    ")
-    if table.height > len(rows):
-        yield f"    … {count(table.height - len(rows), 'more row')}"
+def _table(title: str, answer: Answer) -> Iterator[str]:
+    yield style(f"  {title}: {size(answer)}", bold=True)
+    yield indent(table(answer, ROWS_SHOWN), "    ")
 
 
 def _vote(review: Review) -> Iterator[str]:
@@ -113,13 +103,13 @@ def _score(review: Review, rule: str) -> Iterator[str]:
         return
     yield style(f"By the {rule} rule: ", bold=True) + _verdict(review.verdict)
     if difference := review.verdict.difference:
-        yield from _table("Gold", preview(review.gold))
+        yield from _table("Gold", review.gold.to_answer())
         for title, rows in (("Only in the gold", difference.missing), ("Only predicted", difference.extra)):
             if rows.height:
-                yield from _table(title, preview(rows))
+                yield from _table(title, rows.to_answer())
 
 
 def _verdict(verdict: Verdict) -> str:
     if not verdict.difference:
         return style("right", fg="green")
-    return style(printable(f"scores {verdict.score:.2f}, {verdict.difference.reason}"), fg="red")
+    return style(harmless(f"scores {verdict.score:.2f}, {verdict.difference.reason}"), fg="red")
