@@ -52,7 +52,7 @@ def _columns(answer: Any) -> list[Column]:
     if isinstance(answer, np.ndarray) and answer.ndim == 0:
         return _columns(answer[()])
     if isinstance(answer, np.ndarray | ExtensionArray) and answer.ndim == 1 and answer.dtype.kind in "fM":
-        return [(UNNAMED, answer)]
+        return [(UNNAMED, pd.Series(answer))]
     return _items(_listed(answer)) if _is_many(answer) else [(UNNAMED, [answer])]
 
 

@@ -4,19 +4,29 @@ import json
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cache
-from typing import IO, Annotated, Literal
+from typing import IO, Annotated, Any, Literal, TypeVar
 
 MAX_MESSAGE_BYTES = 32 << 20
 OUT_OF_MEMORY = b'"out of memory"\n'
 """A worker's last words, ready made because it has no room to make any."""
 
+
+class FailFast:
+    """pydantic's marker, without importing it: a million bad items must not make a million errors."""
+
+    def __get_pydantic_core_schema__(self, source: Any, handler: Any) -> Any:
+        return {**handler(source), "fail_fast": True}
+
+
+T = TypeVar("T")
+Items = Annotated[list[T], FailFast()]
 Value = None | bool | int | float | str
 
 
 @dataclass
 class Table:
-    columns: list[str]
-    rows: list[list[Value]]
+    columns: Items[str]
+    rows: Items[Items[Value]]
 
     def __post_init__(self) -> None:
         if not self.columns or any(len(row) != len(self.columns) for row in self.rows):
@@ -59,9 +69,9 @@ class ProseCall:
     request: str
     doc: str | None
     mode: str
-    columns: list[str] | None
+    columns: Items[str] | None
     name: str | None
-    labels: list[str] | None
+    labels: Items[str] | None
     rows: Table | None
     kind: Literal["prose"] = "prose"
 
@@ -76,7 +86,7 @@ class AnswerCall:
 class Done:
     output: str
     failed: bool
-    queries: list[str]
+    queries: Items[str]
     kind: Literal["done"] = "done"
 
 

@@ -36,10 +36,13 @@ class WorkerProcess:
         self._deadline: float | None = None
         self._fate = CRASHED
         self._closed = threading.Event()
-        with ExitStack() as self._cleanup:
+        self._cleanup = ExitStack()
+        try:
             self._launch()
             self._set_up(database)
-            self._cleanup = self._cleanup.pop_all()
+        except BaseException:
+            self._cleanup.close()
+            raise
         threading.Thread(target=self._watch, name="session-watch", daemon=True).start()
 
     def exchange(self, message: object, seconds: float) -> messages.Call | messages.Done:

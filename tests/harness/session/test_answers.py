@@ -55,7 +55,7 @@ def test_shapes(answer, columns, rows):
         (None, [None]),
         ("007", ["007"]),
         (np.array(5), [5]),
-        ([np.nan, pd.NA, pd.NaT, np.datetime64("NaT"), Decimal("NaN")], [None] * 5),
+        ([np.nan, pd.NA, pd.NaT, np.datetime64("NaT", "s"), Decimal("NaN")], [None] * 5),
         ([np.True_, np.uint64(2**64 - 1), np.float64(0.1) + 0.2], [True, 2**64 - 1, 0.30000000000000004]),
         (pd.Series([0.1], dtype="float32"), [0.1]),
         (pd.Series([1, None]), [1, None]),

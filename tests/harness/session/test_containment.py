@@ -10,7 +10,7 @@ import psutil
 import pytest
 
 import harness
-from harness.session import Limits, Session, containment, launch
+from harness.session import Limits, Session, containment, launch, messages
 from harness.session.check import HARMLESS_MODULES
 
 SECRET = "the-gold-answer"
@@ -59,7 +59,7 @@ NATIVE_ATTEMPTS = [
     "pa.OSFile(secret).read()",
     "pa.OSFile(new, 'w')",
     "os.mkfifo(new)",
-    "os.memfd_create('unmetered')",
+    "os.setsid()",
     "modules['resource'].setrlimit(modules['resource'].RLIMIT_NOFILE, (32, 32))",
 ]
 
@@ -252,6 +252,11 @@ def test_a_broken_message_reaches_no_host(session, host, still_answers, sent):
     assert "broken message" in result.output
     assert not host.answers
     still_answers(session)
+
+
+def test_validation_stops_at_the_first_bad_value():
+    with pytest.raises(ValueError, match="1 validation error"):
+        messages.parse(b'{"kind": "answer", "answer": {"columns": ["a"], "rows": [1, 2, 3]}}')
 
 
 @linux
