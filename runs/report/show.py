@@ -9,10 +9,10 @@ from runs.answer import Answer
 from runs.errors import RunError
 from runs.folder import RunFolder
 from runs.report.review import Review
+from runs.report.terminal import printable, table
 from runs.report.turns import Step, summary, turns
 from runs.scoring import Gold, Scores
 from runs.scoring.difference import Verdict
-from runs.terminal import harmless, table
 from runs.trace import Trace
 from runs.wording import abridge, count, size
 
@@ -27,14 +27,14 @@ def describe_scores(scores: Scores) -> str:
     width = max((len(task.task_id) for task in misses), default=0)
     lines = [f"{task.task_id:<{width}}  {task.score:.2f}  {task.reason}" for task in misses]
     right = f"{len(scores.tasks) - len(misses):,} of {count(len(scores.tasks), 'task')} right"
-    return harmless("\n".join([*lines, f"Score {scores.mean:.4f} by the {scores.rule} rule: {right}"]))
+    return printable("\n".join([*lines, f"Score {scores.mean:.4f} by the {scores.rule} rule: {right}"]))
 
 
 def describe_task(folder: RunFolder, task: str, gold: Gold | None = None, *, full: bool = False) -> str:
     """Every attempt turn by turn, then the vote and the score. `task` is an id, or the N of task_N."""
     review = Review(folder, _task_id(folder, task), gold)
-    lines = [style(harmless(f"{review.task_id}: {review.question}"), bold=True)]
-    lines += [style(harmless(f"Warning: {text}"), fg="yellow") for text in review.warnings]
+    lines = [style(printable(f"{review.task_id}: {review.question}"), bold=True)]
+    lines += [style(printable(f"Warning: {text}"), fg="yellow") for text in review.warnings]
     if full:
         lines += _step(Step("prompt", "briefing", review.briefing), full)
     for trace in review.traces:
@@ -59,7 +59,7 @@ def _attempt(trace: Trace, verdict: Verdict | None, full: bool) -> Iterator[str]
     started = trace.started
     yield style(f"Attempt {started.attempt}: {summary(trace)}", bold=True)
     yield style(
-        harmless(f"{started.model}, seed {started.seed}, temperature {started.temperature}"), dim=True
+        printable(f"{started.model}, seed {started.seed}, temperature {started.temperature}"), dim=True
     )
     for number, turn in enumerate(turns(trace), 1):
         yield style(f"  Turn {number} ", bold=True) + style(turn.cost, dim=True)
@@ -69,7 +69,7 @@ def _attempt(trace: Trace, verdict: Verdict | None, full: bool) -> Iterator[str]
             elif step.kind == "reading":
                 yield from _step(Step(step.kind, step.label), full)
     if trace.finished and trace.finished.detail:
-        yield style(harmless(f"  Stopped: {trace.finished.detail}"), fg="red")
+        yield style(printable(f"  Stopped: {trace.finished.detail}"), fg="red")
     if trace.answer:
         yield from _table("Answer", trace.answer)
     if verdict:
@@ -77,9 +77,9 @@ def _attempt(trace: Trace, verdict: Verdict | None, full: bool) -> Iterator[str]
 
 
 def _step(step: Step, full: bool) -> Iterator[str]:
-    yield style(harmless(f"    {step.label}"), fg=COLOURS.get(step.kind, "cyan"))
+    yield style(printable(f"    {step.label}"), fg=COLOURS.get(step.kind, "cyan"))
     if text := step.text.strip("\n"):
-        yield indent(harmless(text if full else abridge(text, TEXT_LIMIT)), "      ")
+        yield indent(printable(text if full else abridge(text, TEXT_LIMIT)), "      ")
 
 
 def _table(title: str, answer: Answer) -> Iterator[str]:
@@ -112,4 +112,4 @@ def _score(review: Review, rule: str) -> Iterator[str]:
 def _verdict(verdict: Verdict) -> str:
     if not verdict.difference:
         return style("right", fg="green")
-    return style(harmless(f"scores {verdict.score:.2f}, {verdict.difference.reason}"), fg="red")
+    return style(printable(f"scores {verdict.score:.2f}, {verdict.difference.reason}"), fg="red")

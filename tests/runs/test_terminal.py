@@ -1,5 +1,5 @@
 from runs.answer import Answer
-from runs.terminal import table
+from runs.report.terminal import table
 
 
 def test_a_table_keeps_exact_values_and_counts_the_rest():

@@ -13,7 +13,7 @@ CELL_LIMIT = 1000
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
-def harmless(text: str) -> str:
+def printable(text: str) -> str:
     """`text` with its control characters spelt out, so that data cannot drive the terminal."""
     return _CONTROL.sub(lambda found: ascii(found[0])[1:-1], text.replace("\r\n", "\n"))
 
@@ -32,7 +32,7 @@ def table(answer: Answer, limit: int) -> str:
 
 
 def _cell(cell: Cell) -> str:
-    return "NULL" if cell is None else harmless(shorten(str(cell), CELL_LIMIT))
+    return "NULL" if cell is None else printable(shorten(str(cell), CELL_LIMIT))
 
 
 def _alignment(column: tuple[Cell, ...]) -> str:
