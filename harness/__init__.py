@@ -1,1 +1,19 @@
-"""A data agent for small, fixed language models."""
+"""A data agent for small, fixed language models. What `__all__` lists is public, and is kept compatible."""
+
+from typing import TYPE_CHECKING, Any
+
+from harness.errors import HarnessError
+
+if TYPE_CHECKING:
+    from harness.api import ask, open_session, run
+
+__all__ = ["HarnessError", "ask", "open_session", "run"]
+
+
+def __getattr__(name: str) -> Any:
+    """Import late: the command's help and the session's worker both pass through this package."""
+    if name not in __all__:
+        raise AttributeError(f"module 'harness' has no attribute {name!r}")
+    from harness import api
+
+    return getattr(api, name)

@@ -54,6 +54,13 @@ class Reply(Record):
     cached: bool = False
 
 
+class Note(Record):
+    """Something that the loaders converted or set aside."""
+
+    table: str
+    text: str
+
+
 class Started(Record):
     kind: Literal["started"] = "started"
     format: int = FORMAT
@@ -70,6 +77,8 @@ class Started(Record):
     temperature: float
     briefing: str = ""
     warnings: list[str] = []
+    """What could not be read, or may mislead."""
+    notes: list[Note] = []
 
 
 class Replied(Record):

@@ -58,7 +58,9 @@ class RunFolder:
 
     def task_ids(self) -> list[str]:
         """The tasks that have a record."""
-        return sorted({path.parent.name for path in self.records.glob("*/attempt_*.jsonl")}, key=natural_order)
+        return sorted(
+            {path.parent.name for path in self.records.glob("*/attempt_*.jsonl")}, key=natural_order
+        )
 
     def traces(self, task_id: str) -> list[Trace]:
         """A task's attempts in order, finished or not."""

@@ -20,18 +20,26 @@ class Chat:
         self.tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
         config = json.loads((folder / "tokenizer_config.json").read_bytes())
         marks = {name: config.get(name) or "" for name in ("bos_token", "eos_token")}
-        self.marks = {name: mark["content"] if isinstance(mark, dict) else mark for name, mark in marks.items()}
+        self.marks = {
+            name: mark["content"] if isinstance(mark, dict) else mark for name, mark in marks.items()
+        }
         self.end: int = self.tokenizer.token_to_id(self.marks["eos_token"])
         others = shape.eos_token_id if isinstance(shape.eos_token_id, list) else [shape.eos_token_id]
         self.ends = {self.end, *others}
-        self.special = [token.content for token in self.tokenizer.get_added_tokens_decoder().values() if token.special]
+        self.special = [
+            token.content for token in self.tokenizer.get_added_tokens_decoder().values() if token.special
+        ]
 
         file = folder / "chat_template.jinja"
         template = file.read_text(encoding="utf-8") if file.exists() else config.get("chat_template")
         if not isinstance(template, str):
             raise ModelUnusable(f"The model in {folder} has no chat template; name an instruction-tuned one.")
-        jinja = ImmutableSandboxedEnvironment(trim_blocks=True, lstrip_blocks=True, extensions=["jinja2.ext.loopcontrols"])
-        self.template = jinja.from_string(template, {"raise_exception": _refuse, "strftime_now": datetime.now().strftime})
+        jinja = ImmutableSandboxedEnvironment(
+            trim_blocks=True, lstrip_blocks=True, extensions=["jinja2.ext.loopcontrols"]
+        )
+        self.template = jinja.from_string(
+            template, {"raise_exception": _refuse, "strftime_now": datetime.now().strftime}
+        )
 
     def encode(self, request: Request) -> list[int]:
         messages = [{**message, "content": self._plain(message["content"])} for message in request.messages]
@@ -70,4 +78,6 @@ class Chat:
 
 
 def _refuse(message: str) -> NoReturn:
-    raise ModelUnusable(f"The model's chat template refuses the conversation ({message}); name another model.")
+    raise ModelUnusable(
+        f"The model's chat template refuses the conversation ({message}); name another model."
+    )

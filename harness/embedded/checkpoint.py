@@ -26,7 +26,9 @@ class Shape(BaseModel):
     sliding_window: int | None = None
     rms_norm_eps: float
     rope_theta: float = 10_000
-    rope: dict[str, Any] | None = Field(None, validation_alias=AliasChoices("rope_parameters", "rope_scaling"))
+    rope: dict[str, Any] | None = Field(
+        None, validation_alias=AliasChoices("rope_parameters", "rope_scaling")
+    )
     eos_token_id: int | list[int] | None = None
 
     @property
@@ -58,7 +60,9 @@ def read_shape(folder: Path) -> Shape:
     except (ValueError, ValidationError):
         raise ModelUnusable(f"{folder / 'config.json'} is damaged; fetch the model again.") from None
     if "quantization_config" in config or shape.rope_type not in ("default", "llama3"):
-        raise ModelUnusable(f"The embedded engine cannot run this model's quantisation or positions; {ELSEWHERE}.")
+        raise ModelUnusable(
+            f"The embedded engine cannot run this model's quantisation or positions; {ELSEWHERE}."
+        )
     return shape
 
 

@@ -1,5 +1,7 @@
 """Run the graph. Keys and values are kept in buffers of fixed size, so a shared prefix is read only once."""
 
+import math
+import mmap
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -27,11 +29,13 @@ class Decoder:
         options = onnxruntime.SessionOptions()
         options.log_severity_level = 3
         options.enable_mem_pattern = False  # it would plan, and keep, memory for each length of input
-        options.add_session_config_entry("session.force_spinning_stop", "1")  # idle between steps
+        options.add_session_config_entry(
+            "session.intra_op.allow_spinning", "0"
+        )  # sessions need the cores too
         self.session = onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
         self.tokens: list[int] = []
         self.shelf: list[Shelved] = []
-        self.cache = np.zeros((shape.layers, 2, 1, shape.kv_heads, context, shape.head_size), np.float32)
+        self.cache = _untouched(shape.layers, 2, 1, shape.kv_heads, context, shape.head_size)
         self.binding = self.session.io_binding()
         angles = np.outer(np.arange(context), _frequencies(shape))
         self.positions = {"cos": np.cos(angles).astype(np.float32), "sin": np.sin(angles).astype(np.float32)}
@@ -84,6 +88,11 @@ class Decoder:
 
     def forget(self, count: int) -> None:
         del self.tokens[len(self.tokens) - count :]
+
+
+def _untouched(*shape: int) -> Floats:
+    """Zeros that take memory only where they are written. numpy's own would take it 2 MB at a time."""
+    return np.frombuffer(mmap.mmap(-1, 4 * math.prod(shape)), np.float32).reshape(shape)
 
 
 def _shared(one: list[int], other: list[int]) -> int:

@@ -61,7 +61,9 @@ class _Builder:
         embedding = self.tensor("model.embed_tokens.weight")
         state = self.op("Gather", self.stored(embedding.astype(np.float16)), "tokens")
         state = self.op("Cast", state, to=TensorProto.FLOAT)
-        for layer in trange(self.shape.layers, desc="Converting the model, once", unit="layer", mininterval=2):
+        for layer in trange(
+            self.shape.layers, desc="Converting the model, once", unit="layer", mininterval=2
+        ):
             state = self.op("Add", state, self.attention(state, layer))
             state = self.op("Add", state, self.feed_forward(state, layer))
         state = self.op("Slice", state, "first_logit", self.ints(2**31), self.ints(1))
@@ -85,7 +87,9 @@ class _Builder:
     def attention(self, state: str, layer: int) -> str:
         shape, name = self.shape, f"model.layers.{layer}.self_attn"
         given = self.quantised(self.norm(state, f"model.layers.{layer}.input_layernorm"), shape.hidden_size)
-        query, key, value = (self.per_head_norm(self.linear(given, f"{name}.{x}_proj"), f"{name}.{x}_norm") for x in "qkv")
+        query, key, value = (
+            self.per_head_norm(self.linear(given, f"{name}.{x}_proj"), f"{name}.{x}_norm") for x in "qkv"
+        )
         mixed = f"attention{layer}"
         self.nodes.append(
             helper.make_node(
@@ -135,12 +139,20 @@ class _Builder:
 
     def product(self, given: tuple[str, str], matrix: Floats) -> str:
         left, right = _rotation(matrix.shape[1])
-        turned = (left @ (matrix.reshape(-1, len(right)) @ right).reshape(-1, len(left), len(right))).reshape(matrix.shape)
+        turned = (left @ (matrix.reshape(-1, len(right)) @ right).reshape(-1, len(left), len(right))).reshape(
+            matrix.shape
+        )
         scales = np.maximum(np.abs(turned).max(axis=1), 1e-20) / WEIGHT_RANGE
         integers = self.stored(np.rint(turned / scales[:, None]).astype(np.int8).T)
         step, zero = self.byte_coding()
         result = self.op(
-            "MatMulIntegerToFloat", given[0], integers, step, self.constant(scales), zero, domain="com.microsoft"
+            "MatMulIntegerToFloat",
+            given[0],
+            integers,
+            step,
+            self.constant(scales),
+            zero,
+            domain="com.microsoft",
         )
         return self.op("Mul", result, given[1])
 
@@ -165,7 +177,11 @@ class _Builder:
     def stored(self, array: NDArray[Any]) -> str:
         """A large constant, written to the weights file at once so that converting needs little memory."""
         self.weights.write(bytes(-self.weights.tell() % PAGE))
-        place = {"location": Path(self.weights.name).name, "offset": self.weights.tell(), "length": array.nbytes}
+        place = {
+            "location": Path(self.weights.name).name,
+            "offset": self.weights.tell(),
+            "length": array.nbytes,
+        }
         self.weights.write(np.ascontiguousarray(array).data)
         tensor = TensorProto(
             name=f"c{len(self.constants)}",

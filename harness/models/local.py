@@ -23,8 +23,29 @@ GRAPH_VERSION = 1
 """Raise it when `embedded.graph` builds something else."""
 
 
+def prepare_model(name: str, models: Path) -> tuple[Path, Path]:
+    """Download and convert a model, unless that has been done. Returns its folder and its graph."""
+    from harness.embedded import checkpoint
+
+    folder = checkpoint.locate(name)
+    shape = checkpoint.read_shape(folder)
+
+    def build(entry: Path) -> None:
+        from harness.embedded.graph import convert
+
+        convert(folder, shape, entry / GRAPH, entry / WEIGHTS)
+
+    # Hashing gigabytes at each start would be slow. The hub's cache names its files by their content.
+    weights = checkpoint.weight_files(folder)
+    files = [(path.resolve().name, path.stat().st_size, int(path.stat().st_mtime)) for path in weights]
+    key = fingerprint.of_value([GRAPH_VERSION, shape.model_dump(), files])
+    return folder, cache.entry(models / key, [GRAPH, WEIGHTS], build) / GRAPH
+
+
 class LocalModel:
-    def __init__(self, name: str, *, context_window: int, cache: Path | None = None, memory_mb: int = 0) -> None:
+    def __init__(
+        self, name: str, *, context_window: int, cache: Path | None = None, memory_mb: int = 0
+    ) -> None:
         self.name = name
         self.context_window = context_window
         self.cache = cache or platformdirs.user_cache_path("sql-harness") / "models"
@@ -45,30 +66,13 @@ class LocalModel:
         self.closed = True
         vars(self).pop("_engine", None)
 
-    def convert(self) -> tuple[Path, Path]:
-        """Download and convert the model if that has not been done. Returns its folder and its graph."""
-        from harness.embedded import checkpoint
-
-        folder = checkpoint.locate(self.name)
-        shape = checkpoint.read_shape(folder)
-
-        def build(entry: Path) -> None:
-            from harness.embedded.graph import convert
-
-            convert(folder, shape, entry / GRAPH, entry / WEIGHTS)
-
-        # Hashing gigabytes at each start would be slow. The hub's cache names its files by their content.
-        files = [(path.resolve().name, path.stat().st_size, int(path.stat().st_mtime)) for path in checkpoint.weight_files(folder)]
-        key = fingerprint.of_value([GRAPH_VERSION, shape.model_dump(), files])
-        return folder, cache.entry(self.cache / key, [GRAPH, WEIGHTS], build) / GRAPH
-
     @cached_property
     def _engine(self) -> "tuple[Chat, Decoder]":
         from harness.embedded.chat import Chat
         from harness.embedded.checkpoint import read_shape
         from harness.embedded.decoder import Decoder
 
-        folder, graph = self.convert()
+        folder, graph = prepare_model(self.name, self.cache)
         shape = read_shape(folder)
         self.context_window = min(self.context_window, shape.context)
         return Chat(folder, shape), Decoder(graph, shape, self.context_window)

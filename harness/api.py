@@ -1,0 +1,172 @@
+"""The public functions. Each takes any setting as a keyword: `model=`, `api_base=`, `attempts=` and so on."""
+
+import logging
+import os
+import re
+import signal
+import tempfile
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from harness.batch.runner import Batch
+from harness.batch.summary import Summary
+from harness.errors import HarnessError
+from harness.interactive import Interactive
+from harness.profile import Profile, configure
+from harness.settings import Settings
+from harness.tasks import Task, find_tasks, select
+from prose.errors import ProseError
+from prose.reading.text import decode
+from runs.answer import Answer
+from runs.trace import Trace
+from runs.vote import read_vote
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+log = logging.getLogger("harness")
+
+StrPath = str | os.PathLike[str]
+ASKED = "question"
+"""The task id of a question put by `ask`."""
+
+
+@dataclass(frozen=True)
+class Result:
+    """What `ask` returns."""
+
+    answer: Answer
+    trace: Trace
+    """The attempt that gave the answer."""
+    confidence: float
+    """The share of attempts that agree with it."""
+    record: Path
+    """The run folder, for `harness show`, `report` and `replay`."""
+
+    @property
+    def table(self) -> "pd.DataFrame":
+        import pandas as pd
+
+        frame = pd.DataFrame(self.answer.rows, columns=self.answer.columns, dtype=object)
+        return frame.convert_dtypes()
+
+    @property
+    def sql(self) -> str:
+        """The attempt's last query. `trace.queries` has them all."""
+        return "".join(self.trace.queries[-1:])
+
+    @property
+    def remarks(self) -> list[str]:
+        """What to know before trusting the answer: what was converted in the tables used, and any dissent."""
+        queries = "\n".join(self.trace.queries)
+        used = (
+            n
+            for n in self.trace.started.notes
+            if re.search(rf"(?i)(?<!\w){re.escape(n.table)}(?!\w)", queries)
+        )
+        dissent = (
+            [f"Only {self.confidence:.0%} of the attempts gave this answer."] if self.confidence < 1 else []
+        )
+        return [note.text for note in used] + dissent
+
+
+def ask(
+    question: str,
+    paths: StrPath | Iterable[StrPath],
+    *,
+    notes: StrPath | None = None,
+    config: StrPath | None = None,
+    **settings: object,
+) -> Result:
+    """Answer one question from files, folders or a task folder. `notes` is a file of definitions.
+
+    Raises HarnessError if no attempt answers.
+    """
+    if not question.strip():
+        raise HarnessError("The question is empty; give it first, in quotes, and then the paths.")
+    chosen, profile = _configure(settings, config)
+    task = Task(ASKED, question, _paths(paths), _text(Path(notes)) if notes else "")
+    home = chosen.records or chosen.cache / "asked"
+    home.mkdir(parents=True, exist_ok=True)
+    out = Path(tempfile.mkdtemp(prefix=f"{datetime.now():%Y%m%d-%H%M%S}-", dir=home))
+    batch = Batch([task], out, chosen.model_copy(update={"records": None}), profile)
+    summary = _passing_signals(batch.run(task.paths[0]))
+    vote = read_vote(batch.folder, ASKED)
+    if vote is None:
+        failure = summary.failed[ASKED]
+        if failure.reason == "bad_input":
+            raise HarnessError(failure.detail)
+        raise HarnessError(
+            f"There is no answer, since {failure.describe()}; see `harness show {out} {ASKED}`."
+        )
+    trace = next(trace for trace in batch.folder.traces(ASKED) if trace.started.attempt == vote.winner)
+    assert trace.answer is not None
+    return Result(trace.answer, trace, vote.confidence, out)
+
+
+def run(
+    input: StrPath,
+    out: StrPath,
+    *,
+    tasks: str | None = None,
+    limit: int | None = None,
+    fresh: bool = False,
+    config: StrPath | None = None,
+    progress: Callable[[float, int], None] | None = None,
+    **settings: object,
+) -> Summary:
+    """Answer a task folder, or a folder of them, into `out`. The same call again resumes.
+
+    `progress` is called with the number of tasks done and their total. Ctrl-C or SIGTERM ends the run early,
+    and the summary's `stopped` says so.
+    """
+    selected = select(find_tasks(Path(input)), tasks, limit)
+    batch = Batch(selected, Path(out), *_configure(settings, config))
+    return batch.run(Path(input), fresh, (lambda done: progress(done, len(selected))) if progress else None)
+
+
+def open_session(
+    paths: StrPath | Iterable[StrPath],
+    *,
+    readings: Mapping[str, str] | None = None,
+    config: StrPath | None = None,
+    **settings: object,
+) -> Interactive:
+    """The model's contained session on these files, as a context manager with `run(code)` and `answer`.
+
+    `readings` holds recorded replies for `prose_helper`, which then calls no model.
+    """
+    return Interactive(_paths(paths), *configure(settings, Path(config) if config else None), readings)
+
+
+def _configure(given: Mapping[str, object], config: StrPath | None) -> tuple[Settings, Profile]:
+    settings, profile = configure(given, Path(config) if config else None)
+    log.info(f"Model {settings.model}, profile {profile.name}")
+    return settings, profile
+
+
+def _paths(paths: StrPath | Iterable[StrPath]) -> tuple[Path, ...]:
+    listed = [Path(paths)] if isinstance(paths, str | os.PathLike) else [Path(path) for path in paths]
+    for path in listed:
+        if not path.exists():
+            raise HarnessError(f"{path} does not exist; check the path.")
+    if not listed:
+        raise HarnessError("No paths were given; name at least one file or folder.")
+    return tuple(path.absolute() for path in listed)
+
+
+def _text(path: Path) -> str:
+    try:
+        return decode(path)
+    except ProseError as error:
+        raise HarnessError(f"Cannot read the notes in {path}: {error}.") from None
+
+
+def _passing_signals(summary: Summary) -> Summary:
+    """Hand a signal that the batch caught on to the program's own handler."""
+    if summary.signal:
+        signal.raise_signal(summary.signal)
+    return summary

@@ -1,0 +1,1 @@
+"""One attempt at one task: the conversation, the helpers behind the session, and the loop."""

@@ -1,0 +1,94 @@
+"""The agent's history. It holds only repaired calls, and shrinks to fit the context."""
+
+import json
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from runs.events import Message
+from scouting import tokens
+
+SHRUNK_CHARS = 300
+LEAST_SCALE = 1 / 16
+
+
+@dataclass
+class Turn:
+    text: str
+    """What the model said beside its code."""
+    cells: list[str] = field(default_factory=list)
+    outputs: list[str] = field(default_factory=list)
+    note: str = ""
+    """What the harness says after the outputs."""
+
+
+class Conversation:
+    def __init__(self, opening: Callable[[bool, float], list[Message]], tools: bool, shrunk: str) -> None:
+        """`opening` gives the first messages, with or without tools, at a share of their token budget."""
+        self.opening = opening
+        self.tools = tools
+        self.shrunk = shrunk
+        self.scale = 1.0
+        self.turns: list[Turn] = []
+
+    def messages(self) -> list[Message]:
+        messages = list(self.opening(self.tools, self.scale))
+        for number, turn in enumerate(self.turns):
+            messages += _native(turn, number) if self.tools and turn.cells else _fenced(turn)
+        return messages
+
+    def size(self) -> int:
+        return tokens.count(json.dumps(self.messages(), ensure_ascii=False))
+
+    def fit(self, budget: float) -> bool:
+        """Shrink to `budget` tokens, or as near as can be. Returns whether anything was given up."""
+        shrank = False
+        while self.size() > budget and self._shrink():
+            shrank = True
+        return shrank
+
+    def _shrink(self) -> bool:
+        """Give up the least useful part: an old output, an old turn, the briefing's detail, the last output."""
+        if any(self._cut_output(turn) for turn in self.turns[:-1]):
+            return True
+        if len(self.turns) > 1:
+            del self.turns[0]
+            return True
+        if self.scale > LEAST_SCALE:
+            self.scale /= 2
+            return True
+        return any(self._cut_output(turn) for turn in self.turns)
+
+    def _cut_output(self, turn: Turn) -> bool:
+        for index, output in enumerate(turn.outputs):
+            short = f"{output[:SHRUNK_CHARS]}\n{self.shrunk}"
+            if len(short) < len(output):
+                turn.outputs[index] = short
+                return True
+        return False
+
+
+def _native(turn: Turn, number: int) -> list[Message]:
+    ids = [f"c{number:04}{index:04}" for index in range(len(turn.cells))]  # Mistral wants nine alphanumerics
+    calls = [
+        {"id": id, "type": "function", "function": {"name": "python", "arguments": _arguments(code)}}
+        for id, code in zip(ids, turn.cells, strict=True)
+    ]
+    results = [
+        {"role": "tool", "tool_call_id": id, "content": output}
+        for id, output in zip(ids, turn.outputs, strict=True)
+    ]
+    if turn.note:  # some templates refuse a user's message straight after a tool's
+        results[-1]["content"] += f"\n\n{turn.note}"
+    return [{"role": "assistant", "content": turn.text, "tool_calls": calls}, *results]
+
+
+def _arguments(code: str) -> str:
+    return json.dumps({"code": code}, ensure_ascii=False)
+
+
+def _fenced(turn: Turn) -> list[Message]:
+    said = [turn.text, *(f"```python\n{code}\n```" for code in turn.cells)]
+    return [
+        {"role": "assistant", "content": "\n\n".join(filter(None, said)) or "..."},
+        {"role": "user", "content": "\n\n".join(filter(None, [*turn.outputs, turn.note]))},
+    ]

@@ -1,0 +1,87 @@
+"""An attempt as a plain function of picklable data, so that a thread or a cluster's worker can run it."""
+
+import traceback
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import UTC, datetime
+
+from harness.attempt.calls import image_reader
+from harness.attempt.loop import Attempt, Plan
+from harness.attempt.opening import brief
+from harness.errors import HarnessError
+from harness.models.base import ContextOverflow, Model, ModelTimeout, ModelUnusable, ServiceFailure
+from harness.prepare import prepare
+from harness.profile import Profile, PromptError
+from harness.settings import Settings
+from harness.tasks import Task
+from runs.events import Event, Finished, Started, Stop
+
+Sink = Callable[[Event], None]
+
+STOPS: dict[type[Exception], Stop] = {
+    ModelTimeout: "timeout",
+    ContextOverflow: "context",
+    ServiceFailure: "service",
+    HarnessError: "bad_input",
+}
+
+
+class Abandoned(BaseException):
+    """Raised by the sink of a run that has stopped, to unwind an attempt."""
+
+
+@dataclass(frozen=True)
+class Job:
+    task: Task
+    settings: Settings
+    profile: Profile
+    number: int = 1
+    disputed: bool = False
+    """Earlier attempts disagree, so this one does not share their extractions."""
+
+    def started(self) -> Started:
+        settings = self.settings
+        later = max(settings.temperature, settings.later_temperature)
+        return Started(
+            task_id=self.task.id,
+            attempt=self.number,
+            time=datetime.now(UTC),
+            question=self.task.question,
+            paths=[str(path) for path in self.task.paths],
+            model=settings.model,
+            seed=settings.seed + self.number - 1,
+            temperature=settings.temperature if self.number == 1 else later,
+        )
+
+
+def run_job(job: Job, model: Model, sink: Sink) -> None:
+    """Send the attempt's events to `sink`, from `Started` to `Finished`. Only a fault of the whole run is raised."""
+    attempt = None
+    try:
+        plan = _plan(job, model)
+        attempt = Attempt(plan, model, sink)
+        sink(plan.started)
+        reason, detail = attempt.run(), ""
+    except (ModelUnusable, PromptError):
+        raise
+    except Exception as error:  # one bad task never stops the others
+        reason = next((stop for kind, stop in STOPS.items() if isinstance(error, kind)), "error")
+        detail = traceback.format_exc() if reason == "error" else str(error)
+    if attempt is None:
+        sink(job.started())
+    sink(Finished(reason=reason, detail=detail, seconds=attempt.spent if attempt else 0))
+
+
+def _plan(job: Job, model: Model) -> Plan:
+    if job.task.problem:
+        raise HarnessError(job.task.problem)
+    prepared = prepare(job.task.paths, job.settings, image_reader(model, job.settings, job.profile))
+    briefing = brief(job.task, prepared, job.settings, job.profile)
+    found = {
+        "inputs": prepared.inputs,
+        "briefing": briefing,
+        "warnings": prepared.warnings,
+        "notes": prepared.notes,
+    }
+    started = job.started().model_copy(update=found)
+    return Plan(job.task, prepared, job.settings, job.profile, started, job.disputed)

@@ -1,0 +1,1 @@
+"""Many attempts at many tasks, on one clock. Only the batch writes the output folder."""

@@ -1,0 +1,128 @@
+"""Where attempts run: on threads here, or on a Dask cluster."""
+
+import threading
+import uuid
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
+from functools import cache, partial
+from typing import Any, Protocol
+
+from pydantic import TypeAdapter
+
+from harness.attempt.calls import open_model
+from harness.attempt.job import Abandoned, Job, run_job
+from harness.errors import HarnessError
+from harness.session import warm_up
+from harness.settings import Settings
+from runs.events import Event, Finished
+
+Report = Callable[[str, int, Event | BaseException], None]
+"""Takes a task's id, an attempt's number, and its next event or the fault that stops the run."""
+
+CONNECT_SECONDS = 10
+
+
+class Executor(Protocol):
+    def start(self, job: Job) -> None: ...
+
+    def close(self) -> None:
+        """Return at once, whatever is in flight."""
+
+
+def open_executor(settings: Settings, report: Report) -> Executor:
+    return Cluster(settings.scheduler, report) if settings.scheduler else Threads(settings, report)
+
+
+class Threads:
+    def __init__(self, settings: Settings, report: Report) -> None:
+        self.report = report
+        self.model = open_model(settings)
+        self.pool = ThreadPoolExecutor(settings.in_flight)
+        self.closed = threading.Event()
+        if settings.session_start == "auto":
+            warm_up()
+
+    def start(self, job: Job) -> None:
+        def sink(event: Event) -> None:
+            if self.closed.is_set():
+                raise Abandoned
+            self.report(job.task.id, job.number, event)
+
+        def done(future: Future[None]) -> None:
+            if fault := future.exception():
+                self.report(job.task.id, job.number, fault)
+
+        self.pool.submit(run_job, job, self.model, sink).add_done_callback(done)
+
+    def close(self) -> None:
+        self.closed.set()
+        self.pool.shutdown(wait=False)
+        self.model.close()
+
+
+class Cluster:
+    """If a worker dies, Dask runs its attempts again elsewhere, and their records start afresh."""
+
+    def __init__(self, address: str, report: Report) -> None:
+        try:
+            from distributed import Client
+        except ImportError:
+            raise HarnessError('--scheduler needs the cluster extra: pip install ".[cluster]".') from None
+        try:
+            self.client: Any = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+        except (OSError, ValueError):
+            raise HarnessError(
+                f"No Dask scheduler answers at {address}; start one with `dask scheduler`."
+            ) from None
+        self.report = report
+        self.topic = f"harness-{uuid.uuid4().hex}"
+        self.futures: dict[tuple[str, int], Any] = {}
+        self.events: TypeAdapter[Event] = TypeAdapter(Event)
+        self.client.subscribe_topic(self.topic, self._receive)
+
+    def start(self, job: Job) -> None:
+        # As a partial, the job is pickled whole: Dask would take a dataclass argument apart.
+        key = f"{self.topic}-{job.task.id}-{job.number}"
+        future = self.client.submit(partial(_run_on_worker, job, self.topic), key=key)
+        self.futures[job.task.id, job.number] = future
+        future.add_done_callback(partial(self._done, job))
+
+    def close(self) -> None:
+        self.client.close(timeout=2)
+
+    def _receive(self, logged: tuple[float, dict[str, Any]]) -> None:
+        _, message = logged
+        event = self.events.validate_json(message["event"])
+        if isinstance(event, Finished):
+            self.futures.pop((message["task"], message["attempt"]), None)  # or Dask would redo a lost result
+        self.report(message["task"], message["attempt"], event)
+
+    def _done(self, job: Job, future: Any) -> None:
+        from distributed import KilledWorker
+
+        if future.status == "finished" or (job.task.id, job.number) not in self.futures:
+            return
+        lost = HarnessError("The Dask scheduler was lost; start it, and run the same command to resume.")
+        fault = lost if future.cancelled() else future.exception()
+        if isinstance(fault, KilledWorker):
+            detail = "every worker that took the attempt died"
+            self.report(job.task.id, job.number, job.started())
+            self.report(job.task.id, job.number, Finished(reason="service", detail=detail, seconds=0))
+        else:
+            self.report(job.task.id, job.number, fault)
+
+
+_worker_model = cache(open_model)
+
+
+def _run_on_worker(job: Job, topic: str) -> None:
+    from distributed import get_worker
+
+    worker = get_worker()
+
+    def sink(event: Event) -> None:
+        worker.log_event(
+            topic, {"task": job.task.id, "attempt": job.number, "event": event.model_dump_json()}
+        )
+
+    run_job(job, _worker_model(job.settings), sink)

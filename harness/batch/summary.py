@@ -1,0 +1,96 @@
+"""What a run came to."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from datetime import timedelta
+from signal import Signals
+
+from harness.batch.resume import RETRIED
+from runs.events import Replied
+from runs.folder import RunFolder
+from runs.wording import count
+
+REASONS = {
+    "max_turns": "the turns ran out",
+    "timeout": "the attempt's time ran out",
+    "malformed": "the model sent no code",
+    "repeated": "the model repeated failing code",
+    "context": "the prompt did not fit the context",
+    "service": "the model's service failed",
+    "bad_input": "the input could not be used",
+    "error": "a fault in the harness",
+    "unfinished": "the run stopped first",
+}
+TASKS_NAMED = 8
+
+
+@dataclass(frozen=True)
+class Failure:
+    reason: str
+    """An attempt's reason for stopping, or `unfinished`."""
+    detail: str = ""
+
+    def describe(self) -> str:
+        last_line = self.detail.strip().rpartition("\n")[2]
+        return REASONS[self.reason] + (f" ({last_line.rstrip('.')})" if last_line else "")
+
+
+@dataclass
+class Summary:
+    seconds: float
+    stopped: str | None = None
+    """`time_limit`, `SIGINT` or `SIGTERM`, if the run ended early."""
+    answered: list[str] = field(default_factory=list)
+    failed: dict[str, Failure] = field(default_factory=dict)
+    attempts: int = 0
+    tokens: int = 0
+    cached_replies: int = 0
+
+    @property
+    def signal(self) -> Signals | None:
+        return Signals.__members__.get(self.stopped or "")
+
+    @property
+    def exit_code(self) -> int:
+        """Not 0 after a signal, or if nothing was answered and the model is not to blame."""
+        if self.signal:
+            return 128 + self.signal
+        return int(not self.answered and all(failure.reason in RETRIED for failure in self.failed.values()))
+
+    def describe(self) -> str:
+        tasks = len(self.answered) + len(self.failed)
+        cached = f", {self.cached_replies:,} of the replies from the cache" if self.cached_replies else ""
+        lines = [
+            f"Answered {len(self.answered):,} of {count(tasks, 'task')} in {timedelta(seconds=round(self.seconds))}: "
+            f"{count(self.attempts, 'attempt')}, {count(self.tokens, 'token')}{cached}."
+        ]
+        by_reason = defaultdict(list)
+        for task_id, failure in self.failed.items():
+            by_reason[failure.describe()].append(task_id)
+        for reason, ids in by_reason.items():
+            named = ", ".join(ids[:TASKS_NAMED]) + (", ..." if ids[TASKS_NAMED:] else "")
+            lines.append(f"{len(ids):,} failed, since {reason}: {named}")
+        if self.stopped:
+            by = "the time limit" if self.stopped == "time_limit" else self.stopped
+            lines.append(f"Stopped by {by}. The same command resumes.")
+        return "\n".join(lines)
+
+
+def summarise(
+    folder: RunFolder, task_ids: Sequence[str], seconds: float, stopped: str | None, quiet: bool
+) -> Summary:
+    summary = Summary(seconds, stopped)
+    for task_id in task_ids:
+        traces = folder.traces(task_id)
+        finishes = [trace.finished for trace in traces if trace.finished]
+        summary.attempts += len(finishes)
+        summary.tokens += sum(trace.tokens for trace in traces)
+        summary.cached_replies += sum(event.reply.cached for trace in traces for event in trace.of(Replied))
+        if folder.prediction_path(task_id).exists():
+            summary.answered.append(task_id)
+        elif finishes:
+            summary.failed[task_id] = Failure(finishes[-1].reason, "" if quiet else finishes[-1].detail)
+        else:
+            summary.failed[task_id] = Failure("unfinished")
+    return summary

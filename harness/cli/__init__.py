@@ -1,0 +1,85 @@
+"""The `harness` command. Commands import the library inside their functions, so that help is instant."""
+
+import logging
+import os
+import sys
+import threading
+from typing import Any
+
+import click
+
+from harness.cli import answering, data, inspection, records, setup
+from harness.errors import HarnessError
+from runs.errors import RunError
+
+
+class Harness(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self.commands)
+
+    def invoke(self, ctx: click.Context) -> Any:
+        """A user's mistake becomes one sentence. Our own bug keeps its traceback."""
+        try:
+            return super().invoke(ctx)
+        except (HarnessError, RunError) as error:
+            raise click.ClickException(str(error)) from None
+        except BrokenPipeError:
+            raise
+        except OSError as error:
+            place = f" at {error.filename}" if error.filename else ""
+            raise click.ClickException(
+                f"{error.strerror or error}{place}; mend that and run again."
+            ) from None
+
+
+class StandardError(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        from tqdm import tqdm
+
+        from runs.report.terminal import printable
+
+        prefix = "Warning: " if record.levelno >= logging.WARNING else ""
+        tqdm.write(prefix + printable(record.getMessage()), file=sys.stderr)
+
+
+@click.group(cls=Harness, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+@click.version_option(package_name="sql-harness")
+def cli() -> None:
+    """Answer questions about CSV, JSON, databases, documents and video with a small language model.
+
+    \b
+    Example:
+      harness ask "Which city ordered most?" orders.csv
+    """
+    log = logging.getLogger("harness")
+    log.handlers = [StandardError()]
+    log.setLevel(logging.INFO)
+    log.propagate = False
+
+
+for command in (
+    *(answering.ask, answering.run, data.load, data.scout, data.shell),
+    *(
+        inspection.score,
+        inspection.show,
+        inspection.report,
+        records.replay,
+        records.export,
+        inspection.ensemble,
+    ),
+    *(setup.profile, setup.doctor),
+):
+    cli.add_command(command)
+
+
+def main() -> None:
+    try:
+        cli(prog_name="harness")
+    except SystemExit as leaving:
+        if any(
+            not thread.daemon for thread in threading.enumerate() if thread is not threading.main_thread()
+        ):
+            sys.stdout.flush()
+            sys.stderr.flush()
+            os._exit(int(leaving.code or 0))  # Python would wait for the requests in flight
+        raise

@@ -1,0 +1,116 @@
+"""The commands that put questions to a model: `ask` and `run`."""
+
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from harness.cli import options
+
+if TYPE_CHECKING:
+    from harness.api import Result
+
+ROWS_SHOWN = 50
+
+
+@click.command()
+@click.argument("question")
+@options.paths
+@click.option(
+    "--notes", type=click.Path(exists=True, dir_okay=False, path_type=Path), help="A file of definitions."
+)
+@click.option(
+    "--out", type=options.PATH, help="Also save the answer as .csv or .xlsx, safe for a spreadsheet."
+)
+@options.model
+@options.attempts
+@options.spelling
+@options.general
+def ask(question: str, paths: tuple[Path, ...], notes: Path | None, out: Path | None, **given: Any) -> None:
+    """Answer one question. A terminal gets the table and its code; a pipe gets CSV.
+
+    \b
+    Example:
+      harness ask "Which city ordered most?" orders.csv customers.json
+    """
+    from harness import api, spreadsheet
+
+    if out:
+        spreadsheet.check_target(out, paths)
+    result = api.ask(question, paths, notes=notes, **options.settings(given))
+    if sys.stdout.isatty():
+        _present(result)
+    else:
+        click.echo(result.answer.to_csv().encode(), nl=False)
+    for remark in result.remarks:
+        api.log.warning(remark)
+    api.log.info(f"Record: {result.record}")
+    if out:
+        spreadsheet.save(result.answer, out)
+
+
+def _present(result: "Result") -> None:
+    from tabulate import tabulate
+
+    from runs.events import Ran
+    from runs.report.terminal import printable
+
+    answer = result.answer
+    rows = [
+        [printable("" if cell is None else str(cell)) for cell in row] for row in answer.rows[:ROWS_SHOWN]
+    ]
+    click.echo(tabulate(rows, [printable(name) for name in answer.columns], disable_numparse=True))
+    if len(answer.rows) > ROWS_SHOWN:
+        click.echo(f"... {len(answer.rows):,} rows in all; --out FILE or a pipe gets every one.")
+    code = "\n".join(ran.code for ran in result.trace.of(Ran) if not ran.failed)
+    click.secho(f"\n{printable(code)}\n", dim=True)
+
+
+@click.command()
+@click.argument("input", type=options.PATH)
+@click.option("--out", required=True, type=options.PATH, metavar="DIR", help="Gets task_N/prediction.csv.")
+@click.option("--tasks", metavar="3,7,10-40", help="Only these tasks.")
+@click.option("--limit", type=click.IntRange(min=1), metavar="N", help="Only the first N tasks.")
+@click.option("--fresh", is_flag=True, help="Start again, and do not resume.")
+@options.model
+@options.attempts
+@options.spelling
+@options.general
+def run(input: Path, out: Path, tasks: str | None, limit: int | None, fresh: bool, **given: Any) -> None:
+    """Answer a task folder, or a folder of them. The same command again resumes.
+
+    \b
+    Example:
+      harness run input --out output --model Qwen3.5-35B-A3B --api-base http://localhost:8000/v1
+    """
+    from harness import api
+    from runs.report.terminal import printable
+
+    with _progress_bar() as progress:
+        settings = options.settings(given)
+        summary = api.run(input, out, tasks=tasks, limit=limit, fresh=fresh, progress=progress, **settings)
+    click.echo(printable(summary.describe()))
+    sys.exit(summary.exit_code)
+
+
+@contextmanager
+def _progress_bar() -> Iterator[Callable[[float, int], None]]:
+    from tqdm import tqdm
+
+    bars: list[Any] = []
+
+    def show(done: float, total: int) -> None:
+        if not bars:
+            layout = "{percentage:3.0f}%|{bar}| {n:.0f}/{total} tasks, {elapsed} spent, {remaining} left"
+            pause = 0.1 if sys.stderr.isatty() else 30
+            bars.append(tqdm(total=total, initial=done, bar_format=layout, mininterval=pause, smoothing=0))
+        bars[0].update(min(done, total) - bars[0].n)
+
+    try:
+        yield show
+    finally:
+        for bar in bars:
+            bar.close()

@@ -1,0 +1,143 @@
+"""The commands that show the data as the model gets it: `load`, `scout` and `shell`."""
+
+import codeop
+import logging
+import sys
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from harness.cli import options
+
+if TYPE_CHECKING:
+    from harness.interactive import Interactive
+
+log = logging.getLogger("harness")
+
+
+@click.command()
+@options.paths
+@click.option("--db", required=True, type=options.PATH, metavar="FILE", help="The SQLite file to write.")
+@click.option("--force", is_flag=True, help="Replace FILE even if `load` did not write it.")
+@options.spelling
+@options.general
+def load(paths: tuple[Path, ...], db: Path, force: bool, **given: Any) -> None:
+    """Write the SQLite database that the model would see. Calls no model.
+
+    \b
+    Example:
+      harness load exports/ --db exports.sqlite
+    """
+    from harness.database import conversions, write_database
+    from runs.report.terminal import printable
+    from runs.wording import count
+
+    loaded = write_database(paths, db, options.configured(given)[0], force)
+    for table in loaded.tables:
+        size = f"{count(table.rows, 'row')}, {count(len(table.columns), 'column')}"
+        click.echo(printable(f"{table.name}: {size}, from {table.source}"))
+    for note in conversions(loaded.tables):
+        log.info(f"Note: {note.text}")
+    for warning in loaded.warnings:
+        log.warning(warning)
+
+
+@click.command()
+@options.paths
+@click.option("--json", "as_json", is_flag=True, help="Print every finding as JSON.")
+@click.option(
+    "--question", default="", help="Show first the tables that this touches.  [default: a task's own]"
+)
+@options.window
+@options.spelling
+@options.general
+def scout(paths: tuple[Path, ...], as_json: bool, question: str, **given: Any) -> None:
+    """Print the briefing: tables, values, joins and traps. Calls no model.
+
+    \b
+    Example:
+      harness scout exports/ --question "Which city ordered most?"
+    """
+    import json
+
+    from harness.attempt.opening import brief
+    from harness.prepare import prepare
+    from harness.tasks import Task, is_task, read_task
+    from runs.report.terminal import printable
+
+    settings, profile = options.configured(given, profile="generic")
+    prepared = prepare(paths, settings)
+    for warning in prepared.warnings:
+        log.warning(warning)
+    if as_json:
+        around = {
+            "documents": [document.name for document in prepared.documents.read],
+            "warnings": prepared.warnings,
+        }
+        click.echo(
+            json.dumps(prepared.briefing.model_dump(mode="json") | around, indent=2, ensure_ascii=False)
+        )
+        return
+    question = question or (read_task(paths[0]).question if is_task(paths[0]) else "")
+    click.echo(printable(brief(Task("", question, paths), prepared, settings, profile)))
+
+
+@click.command()
+@options.paths
+@options.model
+@options.cell_timeout
+@options.spelling
+@options.general
+def shell(paths: tuple[Path, ...], **given: Any) -> None:
+    """The model's Python session, for a person. Piped input runs as one cell.
+
+    \b
+    Example:
+      echo 'sql("SELECT COUNT(*) FROM orders")' | harness shell orders.csv
+    """
+    from harness.api import open_session
+    from harness.session import containment
+
+    with open_session(paths, **options.settings(given)) as session:
+        for warning in session.prepared.warnings + containment():
+            log.warning(warning)
+        if not sys.stdin.isatty():
+            sys.exit(0 if _run(session, sys.stdin.read()) else 1)
+        log.info("Try schema(), sql(query), write_answer(df) and prose_helper(request). Ctrl-D leaves.")
+        for cell in _typed_cells():
+            _run(session, cell)
+
+
+def _run(session: "Interactive", code: str) -> bool:
+    from runs.report.terminal import printable
+
+    result = session.run(code)
+    if result.output:
+        click.echo(printable(result.output))
+    return not result.failed
+
+
+def _typed_cells() -> Iterator[str]:
+    with suppress(ImportError):
+        import readline  # noqa: F401  (importing it gives input() editing and history)
+    lines: list[str] = []
+    while True:
+        try:
+            lines.append(input("... " if lines else ">>> "))
+            if lines in (["exit()"], ["quit()"]):
+                return
+            if codeop.compile_command("\n".join(lines)) is None:
+                continue
+        except EOFError:
+            return
+        except KeyboardInterrupt:
+            click.echo()
+            lines = []
+            continue
+        except (SyntaxError, ValueError):
+            pass  # the session reports it
+        yield "\n".join(lines)
+        lines = []

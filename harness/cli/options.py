@@ -1,0 +1,94 @@
+"""Options that several commands share. Each is a setting; `harness.settings` checks its value."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import click
+
+if TYPE_CHECKING:
+    from harness.profile import Profile
+    from harness.settings import Settings
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+PATH = click.Path(path_type=Path, readable=False)
+
+
+def _all(*options: Callable[[Any], Any]) -> Callable[[F], F]:
+    def decorate(command: F) -> F:
+        for option in reversed(options):
+            command = option(command)
+        return command
+
+    return decorate
+
+
+paths = click.argument("paths", metavar="PATH...", nargs=-1, required=True, type=PATH)
+
+spelling = click.option(
+    "--as-written/--no-as-written",
+    default=None,
+    help="Keep dates and decorated numbers in their source spelling.  [default: on for task folders]",
+)
+
+window = click.option(
+    "--context-window", metavar="TOKENS", help="The model's context. It sizes every budget."
+)
+
+general = _all(
+    click.option("--set", "assignments", metavar="KEY=VALUE", multiple=True, help="Any setting. Repeatable."),
+    click.option("--config", type=PATH, envvar="HARNESS_CONFIG", help="A TOML file of settings."),
+)
+
+model = _all(
+    click.option(
+        "--model",
+        metavar="NAME",
+        help="local/NAME, ollama/NAME, provider/NAME, manual, or a name that --api-base knows.  "
+        "[default: SmolLM2-1.7B-Instruct, run here]",
+    ),
+    click.option("--api-base", metavar="URL", help="An OpenAI-compatible server."),
+    click.option("--api-key", metavar="KEY", help="Its key. MODEL_API_KEY keeps it out of the process list."),
+    click.option(
+        "--profile", metavar="NAME|DIR", help="Prompts and settings.  [default: by the model's name]"
+    ),
+    window,
+    click.option("--reply-cache", metavar="DIR", help="Reuse the model's replies to identical requests."),
+)
+
+cell_timeout = click.option(
+    "--cell-timeout", metavar="S", help="Seconds for one cell, without waiting for a model."
+)
+
+attempts = _all(
+    click.option("--attempts", metavar="N|auto", help="At most N attempts a task, which vote.  [default: 1]"),
+    click.option("--time-limit", metavar="TIME", help="For everything, such as 90s, 45m or 2h."),
+    click.option("--attempt-timeout", metavar="S", help="Seconds for one attempt."),
+    cell_timeout,
+    click.option("--max-turns", metavar="N", help="Replies in one attempt."),
+    click.option("--seed", metavar="N", help="The first attempt's seed."),
+    click.option("--temperature", metavar="T", help="The first attempt's temperature."),
+    click.option("--workers", metavar="N", help="Attempts in flight.  [default: 8 for a server, else 1]"),
+    click.option("--scheduler", metavar="ADDRESS", help="Run the attempts on this Dask cluster."),
+    click.option("--records", metavar="DIR", help="Where traces and votes go."),
+)
+
+
+def settings(options: dict[str, Any]) -> dict[str, Any]:
+    """The settings that these options give. A flag of its own beats `--set`."""
+    given = {}
+    for assignment in options.pop("assignments"):
+        name, equals, value = assignment.partition("=")
+        if not equals:
+            raise click.UsageError("--set takes KEY=VALUE, such as --set max_turns=8.")
+        given[name.strip().replace("-", "_")] = value.strip()
+    return given | {name: value for name, value in options.items() if value is not None}
+
+
+def configured(options: dict[str, Any], **defaults: object) -> "tuple[Settings, Profile]":
+    from harness.profile import configure
+
+    given = defaults | settings(options)
+    config = given.pop("config", None)
+    return configure(given, Path(str(config)) if config else None)

@@ -1,0 +1,26 @@
+"""What a task's files are, before any is loaded."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from harness import cache
+from harness.loaders import Source
+from harness.settings import Settings
+from harness.tasks import is_task
+
+
+def fingerprint_inputs(sources: Sequence[Source]) -> dict[str, str]:
+    return {source.name: _content(source.path) for source in sources}
+
+
+def _content(path: Path) -> str:
+    log = path.with_name(f"{path.name}-wal")  # a database's latest rows may be here alone
+    try:
+        found = cache.file_fingerprint(path)
+        return found + cache.file_fingerprint(log) if log.is_file() and log.stat().st_size else found
+    except OSError:
+        return "unreadable"
+
+
+def keeps_spelling(paths: Sequence[Path], settings: Settings) -> bool:
+    return any(map(is_task, paths)) if settings.as_written is None else settings.as_written

@@ -1,0 +1,125 @@
+"""Run recorded attempts again with no model, and name whatever differs."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from harness.batch.resume import changed_inputs
+from harness.errors import HarnessError
+from harness.interactive import Interactive, recorded_readings
+from harness.profile import Profile, open_profile
+from harness.repair import repair
+from harness.settings import OPERATIONAL, Settings, gather, validate
+from harness.tasks import is_task, read_task
+from runs import fingerprint
+from runs.events import Answered, Ran, Repaired, Replied
+from runs.folder import RunFolder
+from runs.trace import Trace
+from runs.vote import read_vote
+
+ADDRESS = re.compile(r"0x[0-9a-f]{6,}")
+"""In the text of a Python object; it differs from one process to the next."""
+
+
+def recorded_setup(folder: RunFolder) -> tuple[Settings, Profile]:
+    """The run's settings, with this machine's cache and addresses."""
+    manifest = folder.manifest()
+    here = {name: value for name, value in gather({}, None).items() if name in OPERATIONAL}
+    recorded = {name: value for name, value in manifest.settings.items() if name not in OPERATIONAL}
+    try:
+        profile = open_profile(manifest.profile)
+    except HarnessError:
+        profile = open_profile(
+            "generic"
+        )  # only its reading prompts matter, and those are checked as they are used
+    return validate(here | recorded), profile
+
+
+def replay_run(folder: RunFolder, input: Path | None = None) -> Iterator[tuple[str, list[str]]]:
+    """Each task, and how it differs from its record. `input` is the folder of tasks, if it has moved."""
+    settings, profile = recorded_setup(folder)
+    for task_id in folder.task_ids():
+        yield task_id, _task(folder, task_id, input, settings, profile)
+
+
+def _task(
+    folder: RunFolder, task_id: str, input: Path | None, settings: Settings, profile: Profile
+) -> list[str]:
+    traces = folder.traces(task_id)
+    found = list(_published(folder, task_id, traces))
+    for trace in traces:
+        moved = input and (input if is_task(input) else input / task_id)
+        paths = [moved] if moved else [Path(path) for path in trace.started.paths]
+        try:
+            changes = [
+                *_inputs(trace, paths),
+                *_record(trace, settings),
+                *_cells(trace, paths, settings, profile),
+            ]
+        except HarnessError as error:
+            changes = [str(error)]
+        found += [f"attempt {trace.started.attempt}: {change}" for change in changes]
+    return found
+
+
+def _published(folder: RunFolder, task_id: str, traces: list[Trace]) -> Iterator[str]:
+    vote = read_vote(folder, task_id)
+    path = folder.prediction_path(task_id)
+    winner = next((trace.answer for trace in traces if vote and trace.started.attempt == vote.winner), None)
+    if vote is None or winner is None:
+        if path.exists() or vote or any(trace.answer for trace in traces):
+            yield "the prediction, the vote and the attempts do not belong together"
+        return
+    if winner.fingerprint() != vote.answer:
+        yield f"the saved result of attempt {vote.winner} is not the one that won the vote"
+    if not path.exists():
+        yield "prediction.csv is missing"
+    elif fingerprint.of_file(path) != vote.prediction:
+        yield "prediction.csv has changed"
+    elif fingerprint.of_text(winner.to_csv()) != vote.prediction:
+        yield "prediction.csv is not the saved result"
+
+
+def _inputs(trace: Trace, paths: list[Path]) -> Iterator[str]:
+    started = trace.started
+    if not started.inputs:
+        return
+    for name in changed_inputs(started, paths):
+        yield f"the input {name} has changed"
+    if (
+        started.task_id == paths[0].name
+        and is_task(paths[0])
+        and read_task(paths[0]).question != started.question
+    ):
+        yield "the question has changed"
+
+
+def _record(trace: Trace, settings: Settings) -> Iterator[str]:
+    """Does the record agree with itself: the replies with the cells, the results with their fingerprints?"""
+    replies = [event.reply for event in trace.of(Replied) if event.purpose == "agent"]
+    for number, (reply, repaired) in enumerate(zip(replies, trace.of(Repaired), strict=False), 1):
+        meant = repair(reply, max_tokens=settings.reply_tokens, sql_is_answer=settings.sql_only)
+        if meant.cells != repaired.cells:
+            yield f"reply {number} does not give the recorded code"
+    if any(event.answer.fingerprint() != event.fingerprint for event in trace.of(Answered)):
+        yield "a saved result has changed"
+
+
+def _cells(trace: Trace, paths: list[Path], settings: Settings, profile: Profile) -> Iterator[str]:
+    cells = trace.of(Ran)
+    if not cells:
+        return
+    with Interactive(paths, settings, profile, recorded_readings(trace)) as session:
+        for number, cell in enumerate(cells, 1):
+            result = session.run(cell.code)
+            if result.failed != cell.failed:
+                yield f"cell {number} now " + (
+                    f"fails: {result.output[-200:]}" if result.failed else "succeeds"
+                )
+            elif not cell.failed and ADDRESS.sub("", result.output) != ADDRESS.sub("", cell.output):
+                yield f"the output of cell {number} differs"
+        last_cell = max(index for index, event in enumerate(trace.events) if isinstance(event, Ran))
+        if (
+            session.answer != Trace(trace.events[:last_cell]).answer
+        ):  # a cell that was cut off is not on record
+            yield "the answer differs"

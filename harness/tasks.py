@@ -1,0 +1,84 @@
+"""Tasks in the competition's layout: a folder with a task.json and a context/."""
+
+import json
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from harness.errors import HarnessError
+from runs.folder import natural_order
+
+TASK_FILE = "task.json"
+
+
+@dataclass(frozen=True)
+class Task:
+    id: str
+    question: str
+    paths: tuple[Path, ...]
+    notes: str = ""
+    """The user's own definitions."""
+    problem: str | None = None
+    """Why the task cannot be attempted."""
+
+
+def is_task(path: Path) -> bool:
+    return (path / TASK_FILE).is_file()
+
+
+def read_task(folder: Path) -> Task:
+    """A broken task comes back with its `problem`, so that it fails alone."""
+    path = folder / TASK_FILE
+    folder = folder.resolve()
+    try:
+        content = json.loads(path.read_bytes())
+    except OSError as error:
+        return Task(folder.name, "", (folder,), problem=f"{path} cannot be read: {error.strerror}.")
+    except (ValueError, RecursionError) as error:
+        return Task(folder.name, "", (folder,), problem=f"{path} is not valid JSON: {error}.")
+    question = content.get("question") if isinstance(content, dict) else None
+    if not isinstance(question, str) or not question.strip():
+        return Task(folder.name, "", (folder,), problem=f'{path} has no "question"; add one, as text.')
+    return Task(folder.name, question.encode(errors="replace").decode(), (folder,))
+
+
+def find_tasks(path: Path) -> list[Task]:
+    """The task at `path`, or those in the folders below it."""
+    if not path.exists():
+        raise HarnessError(f"{path} does not exist; give a task folder or a folder of them.")
+    if is_task(path):
+        task = read_task(path)
+        if task.problem:
+            raise HarnessError(task.problem)
+        return [task]
+    folders = [child for child in path.glob("*") if is_task(child) or (child / "context").is_dir()]
+    if not folders:
+        raise HarnessError(
+            f"{path} holds no {TASK_FILE}, nor folders that do; give a folder of tasks, or use `harness ask`."
+        )
+    return [read_task(folder) for folder in sorted(folders, key=lambda folder: natural_order(folder.name))]
+
+
+def select(tasks: list[Task], selection: str | None, limit: int | None) -> list[Task]:
+    """The tasks that a selection such as `3,7,10-40,task_52` names, up to `limit` of them."""
+    if selection is None:
+        return tasks[:limit]
+    chosen: set[str] = set()
+    for part in filter(None, map(str.strip, selection.split(","))):
+        named = {task.id for task in tasks if _names(part, task.id)}
+        if not named:
+            raise HarnessError(
+                f"No task matches {part!r}; give --tasks numbers or ranges, such as 3,7,10-40."
+            )
+        chosen |= named
+    if not chosen:
+        raise HarnessError("--tasks is empty; give numbers or ranges, such as 3,7,10-40.")
+    return [task for task in tasks if task.id in chosen][:limit]
+
+
+def _names(part: str, task_id: str) -> bool:
+    span = re.fullmatch(r"(\d+)(?:\s*-\s*(\d+))?", part)
+    number = re.search(r"\d+$", task_id)
+    if span and number:
+        return int(span[1]) <= int(number[0]) <= int(span[2] or span[1])
+    return part == task_id

@@ -1,0 +1,70 @@
+"""What the benchmarks share: a suite's reference queries as a scripted model, and a watched command."""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import psutil
+from scripted_server import Json
+
+from runs.scoring import Scores, score_run
+
+HARNESS = [sys.executable, "-m", "harness"]
+
+
+def reference_code(suite: Path) -> Callable[[Json], str]:
+    """Gives the cell that answers a request's question with the suite's reference query."""
+    queries = {}
+    for line in (suite / "output" / "gold_sql.jsonl").read_bytes().splitlines():
+        gold = json.loads(line)
+        task = json.loads((suite / "input" / gold["task_id"] / "task.json").read_bytes())
+        queries[task["question"].strip()] = gold["gold_sql"]
+
+    def code(request: Json) -> str:
+        asked = next(message["content"] for message in request["messages"] if message["role"] == "user")
+        question = max((question for question in queries if question in asked), key=len)
+        return f"write_answer(sql({queries[question]!r}))"
+
+    return code
+
+
+def score(out: Path, suite: Path) -> Scores:
+    configs = suite / "evaluation" / "configs"
+    return score_run(out, suite / "output", configs=configs if configs.exists() else None)
+
+
+@dataclass(frozen=True)
+class Measured:
+    seconds: float
+    peak_mb: float
+    """The summed proportional set size of the command and its children."""
+
+
+def harness(*arguments: object, cache: Path | None = None, sample_every: float = 2) -> Measured:
+    """Run the command, by default with nothing cached, and watch its memory."""
+    with tempfile.TemporaryDirectory() as empty:
+        environment = os.environ | {"HARNESS_CACHE": str(cache or empty)}
+        began, peak = time.monotonic(), 0
+        with psutil.Popen([*HARNESS, *map(str, arguments)], env=environment, stdout=sys.stderr) as process:
+            while True:
+                with suppress(subprocess.TimeoutExpired, psutil.TimeoutExpired):
+                    code = process.wait(sample_every)
+                    break
+                peak = max(peak, sum(map(_memory, [process, *process.children(recursive=True)])))
+        if code:
+            raise SystemExit(f"harness {arguments[0]} exited with {code}")
+        return Measured(time.monotonic() - began, peak / 1e6)
+
+
+def _memory(process: psutil.Process) -> int:
+    with suppress(psutil.Error):
+        memory = process.memory_full_info()
+        return int(getattr(memory, "pss", memory.uss))
+    return 0
