@@ -46,7 +46,7 @@ OVERFLOW = _wording(
     r"context.(size|length|window).{0,20}exceeded|(longer|greater) than.{0,30}context",  # llama.cpp, SGLang
     r"(prompt|input|request)( is)? too long|request_too_large",  # Anthropic, Bedrock
     r"input token count.{0,30}exceeds|too large for model|max_new_tokens. must be <=",  # Gemini, Mistral, TGI
-    r"reduce the length of the",
+    r"reduce the length of the|input tokens exceed",
 )
 KEY = _wording(
     r"(invalid|incorrect|missing|wrong|no).{0,10}api.?key|api.?key.{0,20}(not valid|invalid|must be set)",
@@ -60,7 +60,7 @@ MODEL = _wording(
 TOOLS = _wording(r"\btools\b|\btool.(choice|use|calling|calls? (is|are))\b|function.calling")
 REFUSAL = _wording(
     r"not? support|n't support|unsupported|unrecogni[sz]ed|unknown|unexpected|requires",
-    r"not (permitted|allowed|enabled|available|implemented)|disabled",
+    r"not (permitted|allowed|enabled|available|implemented)|disabled|no endpoints",
 )
 BAD_SAMPLE = _wording(r"tool_use_failed|(failed to|error) pars\w+ tool.call")
 """The server could not read its own model's call. Another sample may do."""
@@ -70,7 +70,8 @@ MAX_WORDING = 4000
 MAX_RETRY_AFTER = 120
 
 
-def classify(response: Response) -> Fault:
+def classify(response: Response, optional: Collection[str] = ()) -> Fault:
+    """`optional` names the parameters that the request could have done without."""
     if response.fault:
         return response.fault
     status, wording = response.status, _own_words(response)
@@ -84,7 +85,9 @@ def classify(response: Response) -> Fault:
         return Fault.OVERFLOW
     if BAD_SAMPLE.search(wording):
         return Fault.TRANSIENT
-    if TOOLS.search(wording) and REFUSAL.search(wording):
+    if REFUSAL.search(wording) and named_parameter(response, optional):
+        return Fault.REFUSED
+    if REFUSAL.search(wording) and TOOLS.search(wording):
         return Fault.TOOLS
     if status >= 500 or status < 300 or status in (408, 409, 425, 499):
         return Fault.TRANSIENT

@@ -4,7 +4,6 @@ from collections.abc import Set
 from typing import Any
 
 from harness.models.base import PYTHON_TOOL, Request
-from harness.models.faults import Response, named_parameter
 
 Body = dict[str, Any]
 
@@ -16,7 +15,6 @@ OPTIONAL = (
     "max_tokens",
     "temperature",
     "max_completion_tokens",
-    "tools",
 )
 """In the order in which they are suspected when a server refuses a request without saying why."""
 
@@ -39,10 +37,10 @@ def body_for(request: Request, reasoning_off: Body, without: Set[str]) -> Body:
     return {name: value for name, value in body.items() if name not in without}
 
 
-def suspect(body: Body, refusal: Response, accepted: Set[str]) -> str | None:
-    """The parameter to leave out next: the one that the refusal names, else one that has never worked."""
-    sent = [name for name in OPTIONAL if name in body]
-    named = named_parameter(refusal, [name for name in sent if name != "tools"])
-    if named or refusal.status >= 500:
-        return named
-    return next((name for name in sent if name not in accepted), None)
+def optional_in(body: Body) -> list[str]:
+    return [name for name in OPTIONAL if name in body]
+
+
+def suspect(body: Body, accepted: Set[str]) -> str | None:
+    """What to leave out next, after a refusal that names nothing: something that has never worked."""
+    return next((name for name in (*OPTIONAL, "tools") if name in body and name not in accepted), None)

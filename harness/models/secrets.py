@@ -13,7 +13,10 @@ PLACEHOLDER = re.compile(r".{0,7}|[A-Za-z]{8,11}")
 
 class Secrets:
     def __init__(self, keys: Iterable[str]) -> None:
-        spellings = {spelling for key in keys if key for spelling in (key, quote(key, safe=""))}
+        given = {key for key in keys if key}
+        spellings = (
+            given | {quote(key, safe="") for key in given} | {key.replace("/", "\\/") for key in given}
+        )
         self._keys = sorted(spellings, key=len, reverse=True)
 
     def from_reply(self, text: str) -> str:

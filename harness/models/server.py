@@ -13,8 +13,8 @@ from harness.models.base import (
     ServiceFailure,
     ToolsRefused,
 )
-from harness.models.faults import Fault, Response, classify, explanation, retry_after
-from harness.models.parameters import Body, body_for, suspect
+from harness.models.faults import Fault, Response, classify, explanation, named_parameter, retry_after
+from harness.models.parameters import Body, body_for, optional_in, suspect
 from harness.models.replies import parse_reply
 from harness.models.throttle import Throttle
 from harness.models.transports import Transport
@@ -42,7 +42,10 @@ REMEDIES = {
 class _Tries:
     """One request's progress."""
 
-    left_out: set[str] = field(default_factory=set)
+    named: set[str] = field(default_factory=set)
+    """Parameters left out because the server named them."""
+    guessed: list[str] = field(default_factory=list)
+    """Parameters left out on suspicion. Success convicts only the last."""
     retries: int = 0
     seconds: float = 0
     started: float = field(default_factory=time.monotonic)
@@ -70,7 +73,8 @@ class ServerModel:
         tries = _Tries()
         self._transport.prepare()
         while True:
-            body = body_for(request, self._transport.reasoning_off, self._refused | tries.left_out)
+            left_out = self._refused.union(tries.named, tries.guessed)
+            body = body_for(request, self._transport.reasoning_off, left_out)
             response = self._send(request, body, tries)
             succeeded = 200 <= response.status < 300
             if succeeded and (reply := parse_reply(response.body, self._transport.secrets.from_reply)):
@@ -111,10 +115,10 @@ class ServerModel:
 
     def _accept(self, reply: Reply, request: Request, body: Body, tries: _Tries) -> Reply:
         self._throttle.succeeded()
+        self._refused.update(tries.named.union(tries.guessed[-1:]) - self._accepted)
         self._accepted.update(body)
-        self._refused.update(tries.left_out)  # only now is it known that they were the cause
-        if "tools" in tries.left_out:
-            self._check(request)
+        if "tools" in tries.guessed:
+            raise ToolsRefused(f"{self._transport.address} answers only without tools.")
         if not tries.retries:
             pace = tries.seconds / max(reply.completion_tokens, 1)
             self._seconds_a_token = max(self._seconds_a_token, pace)
@@ -123,7 +127,7 @@ class ServerModel:
 
     def _recover(self, response: Response, request: Request, body: Body, tries: _Tries) -> None:
         """Make ready for the next try, or raise why there will be none."""
-        fault, why = classify(response), self._why(response)
+        fault, why = classify(response, optional_in(body)), self._why(response)
         if self._is_fatal(fault, response, tries):
             where = {"address": self._transport.address, "model": self._transport.model}
             self._unusable = self._unusable or REMEDIES[fault].format(why=why, **where)
@@ -134,17 +138,26 @@ class ServerModel:
             self._refused.add("tools")
             raise ToolsRefused(why)
         if fault in (Fault.REFUSED, Fault.TOOLS, Fault.KEY):
-            name = suspect(body, response, self._accepted)
-            if not name:
-                raise ServiceFailure(f"{self._transport.address} refused the request ({why}).")
-            tries.left_out.add(name)
-            return
+            self._leave_out_a_parameter(response, body, tries)
+        else:
+            self._back_off(fault, response, request, tries)
+
+    def _leave_out_a_parameter(self, refusal: Response, body: Body, tries: _Tries) -> None:
+        if name := named_parameter(refusal, optional_in(body)):
+            tries.named.add(name)
+        elif name := suspect(body, self._accepted):
+            tries.guessed.append(name)
+        else:
+            raise ServiceFailure(f"{self._transport.address} refused the request ({self._why(refusal)}).")
+
+    def _back_off(self, fault: Fault, response: Response, request: Request, tries: _Tries) -> None:
         if fault in (Fault.OVERLOADED, Fault.TIMED_OUT):
             self._throttle.overloaded()
         if tries.seconds >= request.timeout:
-            raise ModelTimeout(f"No reply within {request.timeout:.0f} s ({why}).")
+            raise ModelTimeout(f"No reply within {request.timeout:.0f} s ({self._why(response)}).")
         if tries.retries >= self._retries:
-            raise ServiceFailure(f"{self._transport.address} failed {tries.retries + 1} times ({why}).")
+            why = self._why(response)
+            raise ServiceFailure(f"{self._transport.address} failed on try {tries.retries + 1} ({why}).")
         backoff = min(MAX_BACKOFF, FIRST_BACKOFF * 2 ** min(tries.retries, 20)) * random.uniform(0.5, 1)
         self._closed.wait(retry_after(response) + backoff)
         tries.retries += 1

@@ -120,7 +120,11 @@ class LiteLLM:
         return cls(f"ollama_chat/{model}", api_key, root, num_ctx=context_window)
 
     def prepare(self) -> None:
-        _litellm()
+        prices = _litellm().model_cost
+        if self.model.startswith(
+            "ollama_chat/"
+        ):  # or litellm makes requests of its own, to look the model up
+            prices.setdefault(self.model, {"litellm_provider": "ollama_chat", "mode": "chat"})
 
     def send(self, body: Body, timeout: float) -> Response:
         body = json.loads(json.dumps(body))  # litellm edits messages in place
@@ -203,4 +207,5 @@ def _provider_error(error: BaseException) -> Response:
         response = getattr(cause, "response", None)
         if response is not None and type(cause).__name__ == "HTTPStatusError":
             return Response(response.status_code, response.text, dict(response.headers))
-    return Response(getattr(error, "status_code", 500), str(error).partition("Traceback")[0])
+    message = str(error).partition("Traceback")[0]
+    return Response(401 if "Missing credentials" in message else getattr(error, "status_code", 500), message)

@@ -22,29 +22,32 @@ CODE_KEYS = ("code", UNNAMED, "python", "script", "source", "input", "cell", "qu
 
 def to_cell(intent: Intent, *, sql_is_answer: bool) -> tuple[str, list[str]]:
     """The cell, and the rules that led to it. Raises `Unrunnable`."""
-    if intent.ending == "cut":
-        raise Unrunnable("cut_off")
-    tool = tool_for(intent.name)
-    rules = [*intent.rules, *(["tool_name"] if tool != intent.name else [])]
     key, text = _main_argument(intent.arguments)
     code, mends = mend(text)
-    if intent.ending == "open" and text.strip() and not _is_whole(code, intent, sql_is_answer):
+    if intent.ending == "cut" or (
+        intent.ending == "open" and text and not _is_whole(code, intent, sql_is_answer)
+    ):
         raise Unrunnable("cut_off")
-    if tool in HELPERS and not (HELPER_CALL.search(code) and is_sound(code) and tool != "write_answer"):
-        return _helper_call(tool, intent.arguments, code), [*rules, *mends, "helper_as_tool"]
+    rules = [*intent.rules, *mends]
+    tool = tool_for(intent.name)
+    uses_helpers = bool(HELPER_CALL.search(code)) and is_sound(code)
+    if tool == "write_answer" or (tool in HELPERS and not uses_helpers):
+        return _helper_call(tool, intent.arguments, code), [*rules, "helper_as_tool"]
+    if not tool and intent.name and not (uses_helpers or (key == "code" and is_program(code))):
+        raise Unrunnable("unknown_tool")
     if not code.strip():
-        raise Unrunnable("no_arguments" if tool or not intent.name else "unknown_tool")
-    if not tool and not (is_program(code) and (key == "code" or HELPER_CALL.search(code))):
-        raise Unrunnable("unknown_tool" if intent.name else "no_code")
-    if key not in ("code", UNNAMED):
-        rules.append("argument_key")
-    if key and text != intent.arguments[key]:
-        rules.append("list_of_lines")
-    if starts_as_query(code):
-        query = f"sql({literal(code.strip())})"
-        rules += [] if {"fenced_sql", "bare_sql"} & set(rules) else ["bare_sql"]
-        return f"write_answer({query})" if sql_is_answer else query, rules + mends
-    return code, rules + mends
+        raise Unrunnable("no_arguments")
+    faults = {
+        "tool_name": intent.name != "python",
+        "argument_key": key not in ("code", UNNAMED),
+        "list_of_lines": text != intent.arguments[key],
+    }
+    rules += [rule for rule, found in faults.items() if found]
+    fenced_sql = "fenced_sql" in rules and not uses_helpers
+    if not (fenced_sql or starts_as_query(code)):
+        return code, rules
+    query = f"sql({literal(code.strip())})"
+    return f"write_answer({query})" if sql_is_answer else query, rules if fenced_sql else [*rules, "bare_sql"]
 
 
 def _main_argument(arguments: dict[str, object]) -> tuple[str, str]:
@@ -52,7 +55,8 @@ def _main_argument(arguments: dict[str, object]) -> tuple[str, str]:
     texts = {key: text for key, value in arguments.items() if (text := _as_text(value)).strip()}
     known = [key for key in CODE_KEYS if key in texts]
     if "code" not in texts:  # beside it there may be a language, or a word on what the code is for
-        programs = [key for key, text in texts.items() if is_program(mend(text)[0]) or starts_as_query(text)]
+        mended = {key: mend(text)[0] for key, text in texts.items()}
+        programs = [key for key, code in mended.items() if is_program(code) or starts_as_query(code)]
         known = [key for key in known if key in programs] or programs[:1] or known
     return (known[0], texts[known[0]]) if known else (UNNAMED, "")
 
@@ -92,8 +96,9 @@ def _answer_call(given: dict[str, object], code: str) -> str:
     if starts_as_query(code):
         return f"write_answer(sql({literal(code.strip())}))"
     if is_program(code):
-        lone = expression(code) and "write_answer(" not in code
-        return f"write_answer({code.strip()}{chr(10) * ('#' in code)})" if lone else code
+        is_value = expression(code) and "write_answer(" not in code
+        end = "\n)" if "#" in code else ")"  # a comment would swallow the bracket
+        return f"write_answer({code.strip()}{end}" if is_value else code
     if len(given) > 1:
         raise Unrunnable("unknown_tool")
     [(key, value)] = given.items()

@@ -7,7 +7,8 @@ import warnings
 from contextlib import closing
 
 QUERY_START = re.compile(
-    r"(?:\s|--[^\n]*+|/\*.*?\*/)*+(?:select\b|with\s++(?:recursive\s++)?\S++\s*+(?:as\b|\())",
+    r"(?:\s|--[^\n]*+|/\*.*?\*/)*+"
+    r"(?:select\b|with\s++(?:recursive\s++)?[^\s(]++\s*+(?:\([^()]*+\)\s*+)?as\s*+(?:\(|not\b|materialized\b))",
     re.IGNORECASE | re.DOTALL,
 )
 MAX_CODE = 100_000
