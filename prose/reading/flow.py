@@ -1,13 +1,12 @@
 """From positioned lines to paragraphs and headings."""
 
 import re
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from statistics import median_low
 
 from prose.reading.draft import CAPTION, Draft
-from prose.reading.layout import Line
+from prose.reading.layout import Line, common_size
 from prose.reading.wrapping import IS_UNSPACED, LIST_ITEM, SENTENCE_END, SOFT_HYPHEN, columns_wide, join_lines
 
 HEADING_SIZE = 1.12
@@ -17,18 +16,11 @@ BROKEN_WORD = re.compile(r"([^\W\d]+)-$")
 WORD = re.compile(r"[^\W\d]+")
 
 
-def body_size(lines: Sequence[Line]) -> float:
-    sizes: Counter[float] = Counter()
-    for line in lines:
-        sizes[line.size] += len(line.text)
-    return max(sizes, key=sizes.__getitem__, default=0)
-
-
 class Flow:
     """Learns a document's usual font, line spacing and words from all its lines, and judges each by them."""
 
     def __init__(self, lines: Sequence[Line]) -> None:
-        self._size = body_size(lines)
+        self._size = common_size(lines)
         self._bold = sum(len(line.text) * (1 if line.bold else -1) for line in lines) > 0
         self._words = {word for line in lines for word in WORD.findall(line.text.lower())}
         steps = [
@@ -80,7 +72,7 @@ class Flow:
 
     def _is_heading(self, block: list[Line], text: str) -> bool:
         larger = block[0].size >= HEADING_SIZE * self._size
-        bolder = not self._bold and all(line.bold for line in block) and block[0].size > 0.95 * self._size
+        bolder = not self._bold and all(line.bold for line in block) and block[0].size > 0.8 * self._size
         titled = (
             columns_wide(text) <= HEADING_COLUMNS
             and not text.endswith((".", "。", ","))

@@ -71,7 +71,7 @@ def _squared(grid: list[Row]) -> list[Row]:
     return [[row[i] for i in kept] for row in rows]
 
 
-def _texts(row: Row) -> tuple[str, ...]:
+def texts(row: Row) -> tuple[str, ...]:
     return tuple(cell.text for cell in row)
 
 
@@ -88,23 +88,47 @@ def is_marked(row: Row) -> bool:
     return all(cell.is_header for cell in row if cell.text)
 
 
+def is_new_header(rows: list[Row]) -> bool:
+    """Whether the first of these rows, at the top of a page, names columns and does not go on with them."""
+    if len(rows) < 2 or has_figures(rows[0]) or _is_band(rows[0]):
+        return False
+    names_figures = all(texts(rows[0])) and len(rows[0]) >= len(rows[1]) and has_figures(rows[1])
+    return len(rows[0]) > 1 and (names_figures or (is_marked(rows[0]) and not is_marked(rows[1])))
+
+
+def has_header(rows: list[Row]) -> bool:
+    """A first row with figures is data, unless it is marked, names other figures or has a blank corner."""
+    top = rows[0]
+    if not has_figures(top) or is_marked(top):
+        return True
+    over_figures = (
+        cell for cell, *below in zip(*rows[:6], strict=True) if all(FIGURE.fullmatch(c.text) for c in below)
+    )
+    named = any(cell.text and not FIGURE.fullmatch(cell.text) for cell in over_figures)
+    return named or (not top[0].text and all(row[0].text for row in rows[1:6]))
+
+
 def _header_depth(rows: list[Row]) -> int:
     if len(rows) < 2:
         return len(rows)
-    if has_figures(rows[0]) and not is_marked(rows[0]) and rows[0][0].text:
+    if not has_header(rows):
         return 0
     depth = 1
-    while depth < min(MAX_HEADER_ROWS, len(rows) - 1) and _continues_header(rows[depth - 1], rows[depth]):
+    while depth < min(MAX_HEADER_ROWS, len(rows) - 1) and _continues_header(
+        rows[depth - 1], rows[depth], rows[-1]
+    ):
         depth += 1
     return depth
 
 
-def _continues_header(above: Row, row: Row) -> bool:
-    """A header cell reaches down into this row, or this row names the parts of a spanning one."""
+def _continues_header(above: Row, row: Row, last: Row) -> bool:
+    """A header cell reaches down into this row, or the row divides a spanning one, or it too is marked."""
     if any(upper is lower for upper, lower in zip(above, row, strict=True)):
         return True
     divides = any(above[i] is above[i - 1] and row[i] is not row[i - 1] for i in range(1, len(row)))
-    return divides and (is_marked(row) or not has_figures(row))
+    if has_figures(row):
+        return divides and is_marked(row)
+    return divides or (is_marked(row) and not is_marked(last) and sum(map(bool, texts(row))) > 1)
 
 
 def _column_name(header: list[Row], column: int) -> str:
@@ -114,10 +138,10 @@ def _column_name(header: list[Row], column: int) -> str:
 
 def _without_repeats(rows: list[Row], top: list[Row]) -> list[Row]:
     """Drop the row that numbers the columns, and the top rows where a later page repeats them."""
-    repeats = set(map(_texts, top))
+    repeats = set(map(texts, top))
     if len(rows) > 1 and _numbers_the_columns(rows[0], rows[1]):
-        repeats.add(_texts(rows[0]))
-    return [row for row in rows if _texts(row) not in repeats]
+        repeats.add(texts(rows[0]))
+    return [row for row in rows if texts(row) not in repeats]
 
 
 def _grouped(rows: list[Row]) -> list[Row]:
@@ -133,7 +157,7 @@ def _grouped(rows: list[Row]) -> list[Row]:
 
 def _numbers_the_columns(row: Row, below: Row) -> bool:
     """(1) (2) (3) always does. A bare 1 2 3 could be data, unless the next row holds words."""
-    texts = _texts(row)
-    if len(row) < 3 or [text.strip("()（）[]") for text in texts] != [str(i + 1) for i in range(len(row))]:
+    numbers = [text.strip("()（）[]") for text in texts(row)]
+    if len(row) < 3 or numbers != [str(i + 1) for i in range(len(row))]:
         return False
-    return texts[0] != "1" or any(character.isalpha() for cell in below for character in cell.text)
+    return row[0].text != "1" or any(character.isalpha() for cell in below for character in cell.text)

@@ -1,11 +1,12 @@
 """Words with their positions, from a PDF or from OCR, and the lines that they form. Y grows downwards."""
 
+from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
 
-from prose.reading.wrapping import IS_UNSPACED
+from prose.reading.wrapping import IS_UNSPACED, raised
 
 SPACE = 0.12
 """The narrowest gap that is a space, as a share of the font size."""
@@ -20,6 +21,8 @@ class Word:
     baseline: float
     size: float
     bold: bool = False
+    spaced: bool = False
+    """A space character comes before it."""
 
     @property
     def middle(self) -> float:
@@ -33,12 +36,13 @@ class Line:
 
     @cached_property
     def text(self) -> str:
-        return self.words[0].text + "".join(_gap(a, b) + b.text for a, b in pairwise(self.words))
+        return self.words[0].text + "".join(_after(a, b) for a, b in pairwise(self.words))
 
     @cached_property
     def _main(self) -> Word:
-        """The longest word stands for the line, since a bullet or a footnote mark is set differently."""
-        return max(self.words, key=lambda word: len(word.text))
+        """A word in the commonest size stands for the line, since bullets and code are set differently."""
+        size = common_size(self.words)
+        return next(word for word in self.words if word.size == size)
 
     @property
     def size(self) -> float:
@@ -58,7 +62,9 @@ class Line:
 
     @property
     def bold(self) -> bool:
-        return self._main.bold and all(word.bold for word in self.words if word.text[0].isalpha())
+        return all(
+            word.bold for word in [word for word in self.words if word.text[0].isalpha()] or self.words
+        )
 
     def pieces(self) -> list["Line"]:
         """The parts between gaps too wide to be spaces."""
@@ -70,11 +76,25 @@ class Line:
         return [Line(words, self.place) for words in pieces] if len(pieces) > 1 else [self]
 
 
-def _gap(before: Word, word: Word) -> str:
-    """Only distance makes a space: a space character drawn under other text is not one."""
+def common_size(texts: Iterable[Word | Line]) -> float:
+    """The font size of most characters."""
+    sizes: dict[float, int] = defaultdict(int)
+    for item in texts:
+        sizes[item.size] += len(item.text)
+    return max(sizes, key=sizes.__getitem__, default=0)
+
+
+def _after(before: Word, word: Word) -> str:
+    """The word as it follows another. A space character that takes no room is left out."""
     gap = (word.left - before.right) / word.size
-    unspaced = IS_UNSPACED.match(before.text[-1]) and IS_UNSPACED.match(word.text)
-    return " " if gap > (COLUMN_GAP if unspaced else SPACE) or gap < -0.5 else ""
+    if gap < 0.5 and word.size < 0.9 * before.size and word.baseline < before.baseline - 0.2 * before.size:
+        return raised(word.text)
+    narrowest = SPACE
+    if IS_UNSPACED.match(before.text[-1]) and IS_UNSPACED.match(word.text):
+        narrowest = COLUMN_GAP
+    elif word.spaced and before.text[-1].isalpha():
+        return f" {word.text}"  # an f leans over the space after it
+    return f" {word.text}" if gap > narrowest or gap < -0.5 else word.text
 
 
 def to_lines(words: Iterable[Word], place: str) -> list[Line]:

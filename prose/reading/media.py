@@ -23,6 +23,11 @@ PAUSE_SEARCH_SECONDS = 10
 LOOK_SECONDS = 0.5
 MOVING_SECONDS = 8
 """How often a picture that never comes to rest is read."""
+SMALL_CHANGE_SECONDS = 1.5
+"""How often a change in a few blocks is read. It may be a new figure, but is more often the pointer."""
+SMALL_BLOCKS = 4
+EDGE = 6
+"""Rows of the small picture, at its top and bottom, where a progress bar creeps."""
 BLOCK, BLOCKS_ACROSS, BLOCKS_DOWN = 20, 24, 14
 CHANGED_LEVEL = 40
 CHANGED_PIXELS = 3
@@ -47,7 +52,7 @@ def open_recording(path: Path) -> InputContainer:
 def keyframes(container: InputContainer) -> Iterator[tuple[float, Image]]:
     """Each picture that is new and has come to rest, and when it appeared.
 
-    Blocks that keep changing, such as the presenter's face, neither make a picture new nor keep it from resting.
+    Blocks that keep changing, such as the presenter's face, are left out of both judgements.
     """
     motion: deque[NDArray[np.bool_]] = deque(maxlen=6)
     previous = kept = None
@@ -56,10 +61,12 @@ def keyframes(container: InputContainer) -> Iterator[tuple[float, Image]]:
         grey = _grey(frame)
         if previous is not None:
             motion.append(_changed(grey, previous))
-            calm = np.sum(motion, axis=0) < 3
+            calm = np.sum(motion, axis=0) < 4
             new = np.ones_like(calm) if kept is None else _changed(grey, kept)
-            settled = (new & calm).any() and not (motion[-1] & calm).any()
-            if settled or (new.any() and time - kept_at >= MOVING_SECONDS):
+            at_rest = (motion[-1] & calm).sum() <= SMALL_BLOCKS
+            settled = int((new & calm & ~motion[-1]).sum()) if at_rest else 0
+            wait = 0 if settled > SMALL_BLOCKS else SMALL_CHANGE_SECONDS if settled else MOVING_SECONDS
+            if new.any() and time - kept_at >= wait:
                 kept, kept_at = grey, time
                 yield time - LOOK_SECONDS, _picture(frame)
         previous = grey
@@ -85,8 +92,10 @@ def _seconds(frame: av.VideoFrame, container: InputContainer, default: float) ->
 
 
 def _grey(frame: av.VideoFrame) -> Grey:
-    small = frame.reformat(BLOCK * BLOCKS_ACROSS, BLOCK * BLOCKS_DOWN, "gray", interpolation="AREA")
-    return small.to_ndarray().astype(np.int16)
+    small = frame.reformat(
+        BLOCK * BLOCKS_ACROSS, BLOCK * BLOCKS_DOWN + 2 * EDGE, "gray", interpolation="AREA"
+    )
+    return small.to_ndarray()[EDGE:-EDGE].astype(np.int16)
 
 
 def _changed(a: Grey, b: Grey) -> NDArray[np.bool_]:

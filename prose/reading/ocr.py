@@ -3,7 +3,7 @@
 import threading
 from functools import cache
 from statistics import median
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from PIL.Image import Image
 
@@ -30,7 +30,7 @@ def _engine() -> "RapidOCR":
 def recognise(picture: Image) -> list[Word]:
     """Each Word is a run of text, such as a line or a cell."""
     with _lock:
-        found = _engine()(picture.convert("RGB"))
+        found: Any = _engine()(picture.convert("RGB"))
     if not getattr(found, "txts", None):
         return []
     boxes = [

@@ -1,24 +1,22 @@
 """Put pages together: paragraphs and tables in reading order, each joined across page breaks."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import dropwhile, groupby, pairwise
 
+from prose.reading.aligned import find_aligned
 from prose.reading.draft import Draft
-from prose.reading.flow import Flow, body_size
-from prose.reading.grid import Cell, Row, has_figures, is_marked
-from prose.reading.layout import Line
+from prose.reading.flow import Flow
+from prose.reading.grid import MAX_HEADER_ROWS, has_figures, is_new_header, texts
+from prose.reading.layout import Line, common_size
 from prose.reading.margins import Sheet, drop_running_text
 from prose.reading.markdown import add_markdown
 from prose.reading.ruled import RuledTable
-from prose.reading.unruled import Piece, find_tables
 
 CONTINUED = re.compile(r"\(cont(inued|\.|'d)?\)|^continued\b|\bcontinued$|续表|[(（]续[)）]", re.IGNORECASE)
 COLUMN_DRIFT = 0.03
 """How far a border may move from page to page, as a share of the table's width."""
-ROW_GAP = 3.2
-"""Lines further apart than this many font sizes are not rows of one unruled table."""
 
 
 @dataclass
@@ -34,7 +32,7 @@ Item = Line | RuledTable | Transcript
 
 def add_sheets(pages: Sequence[Sheet | Transcript], draft: Draft) -> None:
     sheets = [page for page in pages if isinstance(page, Sheet)]
-    drop_running_text(sheets, body_size([line for sheet in sheets for line in sheet.lines]))
+    drop_running_text(sheets, common_size([line for sheet in sheets for line in sheet.lines]))
     flow = Flow([line for sheet in sheets for line in sheet.lines])
     for _, run in groupby(_stream(pages), type):
         items = list(run)
@@ -84,23 +82,18 @@ def _continues(table: RuledTable, following: RuledTable) -> bool:
     """It has the same columns, and no header or the same one."""
     if len(table.xs) != len(following.xs):
         return False
-    top = following.grid[0]
-    if any([cell.text for cell in row] == [cell.text for cell in top] for row in table.grid[:3]):
+    if texts(following.grid[0]) in map(texts, table.grid[:MAX_HEADER_ROWS]):
         return True
     drift = max(
         abs((a - table.xs[0]) - (b - following.xs[0])) for a, b in zip(table.xs, following.xs, strict=True)
     )
-    new_header = len(following.grid) > 1 and not has_figures(top) and top[0] is not top[-1]
-    if new_header:
-        names_figures = all(cell.text for cell in top) and has_figures(following.grid[1])
-        new_header = names_figures or (is_marked(top) and not is_marked(following.grid[1]))
-    return drift <= COLUMN_DRIFT * (table.xs[-1] - table.xs[0]) and not new_header
+    return drift <= COLUMN_DRIFT * (table.xs[-1] - table.xs[0]) and not is_new_header(following.grid)
 
 
 def _extend(table: RuledTable, following: RuledTable) -> None:
     """A merged cell that a page break cuts is drawn blank on the second page."""
-    top = {tuple(cell.text for cell in row) for row in table.grid[:4] if not has_figures(row)}
-    rows = list(dropwhile(lambda row: tuple(cell.text for cell in row) in top, following.grid))
+    top = {texts(row) for row in table.grid[:MAX_HEADER_ROWS] if not has_figures(row)}
+    rows = list(dropwhile(lambda row: texts(row) in top, following.grid))
     for column, cut_off in enumerate(rows[0] if rows else []):
         merges = any(a[column] is b[column] for a, b in pairwise(table.grid[2:][-50:] + rows))
         if cut_off.text or not merges:
@@ -111,25 +104,8 @@ def _extend(table: RuledTable, following: RuledTable) -> None:
 
 def _add_lines(lines: list[Line], flow: Flow, draft: Draft) -> None:
     done = 0
-    for start, end, grid in _unruled(lines):
+    for start, end, grid in find_aligned(lines):
         flow.add(lines[done:start], draft)
         draft.table(grid)
         done = end
     flow.add(lines[done:], draft)
-
-
-def _unruled(lines: list[Line]) -> Iterator[tuple[int, int, list[Row]]]:
-    gaps = [
-        index
-        for index, (above, line) in enumerate(pairwise(lines), start=1)
-        if above.place == line.place and abs(line.baseline - above.baseline) > ROW_GAP * line.size
-    ]
-    for first, last in pairwise([0, *gaps, len(lines)]):
-        rows = [
-            [
-                Piece(Cell(piece.text, piece.place, piece.bold), piece.left, piece.right)
-                for piece in line.pieces()
-            ]
-            for line in lines[first:last]
-        ]
-        yield from ((first + start, first + end, grid) for start, end, grid in find_tables(rows))

@@ -2,6 +2,9 @@
 
 import math
 import re
+import sys
+import unicodedata
+from bisect import bisect
 from collections import Counter
 from collections.abc import Iterator
 from ctypes import addressof, c_double, c_float, c_int, create_string_buffer
@@ -16,10 +19,15 @@ from prose.reading.ruled import Rule
 
 MAX_OBJECTS = 50_000
 THICKEST_RULE = 3.0
+UNKNOWN = 0xFFFD
 LINE_END_HYPHEN = "\x02"
-TOKEN = re.compile(r"[^\s\x00\x02]+\x02?")
+TOKEN = re.compile(r"[^\s\x02]+\x02?")
 BOLD = re.compile(rb"bold|black|heavy|demi|cmbx|-medi$", re.IGNORECASE)
-LIGATURES = dict(zip(range(0xFB00, 0xFB05), ("ff", "fi", "fl", "ffi", "ffl"), strict=True))
+# Ligatures, and the Kangxi radicals that fonts give in place of the Chinese characters that they look like.
+LOOK_ALIKES = {
+    code: unicodedata.normalize("NFKC", chr(code))
+    for code in (*range(0xFB00, 0xFB07), *range(0x2F00, 0x2FD6))
+}
 
 Point = tuple[float, float]
 
@@ -45,7 +53,7 @@ class PageReader:
         self._text = self._text_page.raw
         count = self._text_page.count_chars()
         codes = (raw.FPDFText_GetUnicode(self._text, i) for i in range(count))
-        self._characters = "".join(chr(min(code, 0x10FFFF)) for code in codes)
+        self._characters = "".join(chr(code if 0 < code <= sys.maxunicode else UNKNOWN) for code in codes)
         self._tokens = [range(*match.span()) for match in TOKEN.finditer(self._characters)]
         sample = self._tokens[:: len(self._tokens) // 20 + 1]
         turns = Counter(round(self._style(token[0])[0]) % 4 for token in sample)
@@ -53,7 +61,8 @@ class PageReader:
 
     def read(self) -> Page:
         left, bottom, right, top = self._page.get_bbox()
-        page = Page(*sorted((self._turn(left, bottom)[1], self._turn(right, top)[1])))
+        ends = (self._turn(left, bottom)[1], self._turn(right, top)[1])
+        page = Page(min(ends), max(ends))
         for item in islice(
             self._page.get_objects([raw.FPDF_PAGEOBJ_PATH, raw.FPDF_PAGEOBJ_IMAGE]), MAX_OBJECTS
         ):
@@ -64,8 +73,8 @@ class PageReader:
             else:
                 page.paths += 1
                 self._add_rules(item, matrix, page)
-        tokens = self._split_between_cells() if page.down else self._tokens
-        page.words = [word for token in tokens if (word := self._word(token))]
+        borders = sorted({rule.at for rule in page.down})
+        page.words = [word for token in self._tokens for word in self._words(token, borders)]
         return page
 
     def _turn(self, x: float, y: float) -> Point:
@@ -78,19 +87,21 @@ class PageReader:
         size = abs(raw.FPDFText_GetFontSize(self._text, index)) * math.hypot(matrix.c, matrix.d)
         return math.atan2(matrix.b, matrix.a) / (math.pi / 2), size
 
-    def _split_between_cells(self) -> Iterator[range]:
-        """The texts of two tight cells can touch, but they are drawn separately."""
+    def _words(self, token: range, borders: list[float]) -> Iterator[Word]:
+        """Texts that touch are taken apart if they are two cells, or a word and its footnote mark."""
+        word = self._word(token)
+        if word is None:
+            return
+        crosses = bisect(borders, word.left) != bisect(borders, word.right)
+        if crosses or abs(self._style(token[-1])[1] - word.size) > 0.1 * word.size:
+            runs = (list(run) for _, run in groupby(token, self._drawn_by))
+            yield from filter(None, (self._word(range(run[0], run[-1] + 1)) for run in runs))
+        else:
+            yield word
 
-        def drawn_by(index: int) -> int:
-            pointer = raw.FPDFText_GetTextObject(self._text, index)
-            return addressof(pointer.contents) if pointer else 0
-
-        for token in self._tokens:
-            if drawn_by(token[0]) == drawn_by(token[-1]):
-                yield token
-            else:
-                runs = (list(run) for _, run in groupby(token, drawn_by))
-                yield from (range(run[0], run[-1] + 1) for run in runs)
+    def _drawn_by(self, index: int) -> int:
+        pointer = raw.FPDFText_GetTextObject(self._text, index)
+        return addressof(pointer.contents) if pointer else 0
 
     def _word(self, token: range) -> Word | None:
         """None for slanted text, which is a watermark."""
@@ -104,10 +115,17 @@ class PageReader:
             edges += [self._turn(box.left, box.top)[0], self._turn(box.right, box.bottom)[0]]
         raw.FPDFText_GetCharOrigin(self._text, token[0], x, y)
         raw.FPDFText_GetFontInfo(self._text, token[0], font, len(font), None)
+        spaced = self._characters[token.start - 1] == " "
         text = _cleaned(self._characters[token.start : token.stop])
         baseline = self._turn(x.value, y.value)[1]
         return Word(
-            text, min(edges), max(edges), baseline, round(size, 1) or size, bool(BOLD.search(font.value))
+            text,
+            min(edges),
+            max(edges),
+            baseline,
+            round(size, 1) or size,
+            bool(BOLD.search(font.value)),
+            spaced,
         )
 
     def _add_rules(self, path: pdfium.PdfObject, matrix: pdfium.PdfMatrix, page: Page) -> None:
@@ -130,7 +148,7 @@ def _cleaned(text: str) -> str:
         text = text[:-1] + "-"
     if text.isascii():
         return text
-    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace").translate(LIGATURES)
+    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace").translate(LOOK_ALIKES)
 
 
 def _matrix_on_page(item: pdfium.PdfObject) -> pdfium.PdfMatrix:

@@ -9,12 +9,14 @@ from statistics import median
 from typing import NamedTuple
 
 from prose.reading.grid import FIGURE, PROSE_CELL, Cell, Row
-from prose.reading.layout import Word, top_down
+from prose.reading.layout import Line, Word, top_down
 from prose.reading.wrapping import join_lines
 
 SNAP = 3.0
 """Rules this close, in points, are one rule; ends this close touch."""
-MAX_CROSSINGS = 100_000
+NARROWEST_CELL = 5.0
+"""Anything narrower is the inside of a double border."""
+MAX_CROSSINGS = 200_000
 """A page with more is a map or a plan."""
 MIN_FILLED = 0.25
 
@@ -42,7 +44,7 @@ def find_ruled(
     """The tables, and the words outside them."""
     across, down = _joined(across), _joined(down)
     tables = []
-    if len(across) * len(down) <= MAX_CROSSINGS:
+    if (len(across) + len(down)) * len(down) <= MAX_CROSSINGS:
         for lattice in sorted(_lattices(across, down), key=lambda lattice: lattice.ys[-1] - lattice.ys[0]):
             grid = lattice.fill([word for word in words if lattice.holds(word)], place)
             if _is_table(grid):
@@ -51,17 +53,17 @@ def find_ruled(
     return sorted(tables, key=lambda table: table.top), words
 
 
-def _snapped(positions: Iterable[float]) -> list[float]:
+def _snapped(positions: Iterable[float], distance: float) -> list[float]:
     kept: list[float] = []
     for position in sorted(positions):
-        if not kept or position - kept[-1] > SNAP:
+        if not kept or position - kept[-1] > distance:
             kept.append(position)
     return kept
 
 
 def _joined(rules: list[Rule]) -> list[Rule]:
     """Many programs draw a border cell by cell."""
-    levels = _snapped(rule.at for rule in rules)
+    levels = _snapped((rule.at for rule in rules), SNAP)
     joined: list[Rule] = []
     for rule in sorted(rule._replace(at=levels[bisect(levels, rule.at) - 1]) for rule in rules):
         if joined and joined[-1].at == rule.at and rule.start <= joined[-1].end + SNAP:
@@ -73,8 +75,9 @@ def _joined(rules: list[Rule]) -> list[Rule]:
 
 def _lattices(across: list[Rule], down: list[Rule]) -> Iterator["Lattice"]:
     groups: list[tuple[set[Rule], list[Rule]]] = []
+    across = across + list(_lids([upright for upright in down if not _crossed(upright, across)]))
     for upright in down:
-        crossed = {rule for rule in across if rule.covers(upright.at, SNAP) and upright.covers(rule.at, SNAP)}
+        crossed = _crossed(upright, across)
         touching = [group for group in groups if group[0] & crossed]
         groups = [group for group in groups if not group[0] & crossed]
         if crossed:
@@ -82,6 +85,17 @@ def _lattices(across: list[Rule], down: list[Rule]) -> Iterator["Lattice"]:
             groups.append((crossed.union(*(group[0] for group in touching)), uprights))
     lattices = (Lattice(list(rules), uprights) for rules, uprights in groups)
     return (lattice for lattice in lattices if len(lattice.xs) > 2 and len(lattice.ys) > 1)
+
+
+def _crossed(upright: Rule, across: list[Rule]) -> set[Rule]:
+    return {rule for rule in across if rule.covers(upright.at, SNAP) and upright.covers(rule.at, SNAP)}
+
+
+def _lids(uprights: list[Rule]) -> Iterator[Rule]:
+    """On its middle pages, a table may have only the rules between its columns."""
+    for start, group in groupby(sorted(uprights, key=lambda rule: rule.start), lambda rule: rule.start):
+        xs = [rule.at for rule in group]
+        yield Rule(start, min(xs), max(xs))
 
 
 class Lattice:
@@ -102,7 +116,7 @@ class Lattice:
         contents: dict[Cell, list[Word]] = defaultdict(list)
         for (top, bottom), row_words in zip(pairwise(self.ys), self._by_row(words), strict=True):
             uprights = self._uprights((top + bottom) / 2, row_words)
-            ceiling = [rule for rule in self._across if abs(rule.at - top) <= SNAP]
+            ceiling = [rule for rule in self._across if top <= rule.at < bottom]
             row: Row = []
             for column, (left, right) in enumerate(pairwise(self.xs)):
                 if row and not uprights[column]:
@@ -132,7 +146,7 @@ class Lattice:
 
     def _uprights(self, y: float, words: list[Word]) -> list[bool]:
         """Whether each column has a left border. Some tables rule their columns in the header only."""
-        present = {bisect(self.xs, rule.at + SNAP / 2) - 1 for rule in self._down if rule.covers(y)}
+        present = {bisect(self.xs, rule.at) - 1 for rule in self._down if rule.covers(y)}
         drawn = [column in present for column in range(len(self.xs) - 1)]
         if not any(drawn[1:]):
             pieces = [piece for line in top_down(words, "") for piece in line.pieces()]
@@ -146,13 +160,19 @@ class Lattice:
         for row_words in self._by_row(words):
             columns = groupby(sorted(row_words, key=self._column), self._column)
             stacks = [top_down(column, "") for _, column in columns]
-            figures = [stack for stack in stacks if all(FIGURE.fullmatch(line.text) for line in stack)]
-            tallest = max(figures, key=len, default=[])
-            if len(tallest) > 2 and sum(len(stack) >= len(tallest) for stack in stacks) > 1:
-                self._across += (
-                    Rule(line.baseline - line.size, self.xs[0], self.xs[-1]) for line in tallest[1:]
-                )
+            figures = max(map(_figures, stacks), key=len, default=[])
+            as_tall = sum(len(stack) >= len(figures) for stack in stacks)
+            if len(figures) > 1 and as_tall >= (2 if len(figures) > 2 else max(2, len(stacks))):
+                highest = min(stack[0].baseline for stack in stacks)
+                tops = (line.baseline - line.size for line in figures)
+                self._across += (Rule(top, self.xs[0], self.xs[-1]) for top in tops if top > highest - SNAP)
         self.ys = _borders(self._across, self._down)
+
+
+def _figures(stack: list[Line]) -> list[Line]:
+    """The lines that are figures, if most are."""
+    figures = [line for line in stack if FIGURE.fullmatch(line.text)]
+    return figures if len(figures) > 0.6 * len(stack) else []
 
 
 def _centre(word: Word) -> float:
@@ -161,7 +181,7 @@ def _centre(word: Word) -> float:
 
 def _borders(rules: list[Rule], crossing: list[Rule]) -> list[float]:
     ends = (min(rule.start for rule in crossing), max(rule.end for rule in crossing))
-    return _snapped([*ends, *(rule.at for rule in rules)])
+    return _snapped([*ends, *(rule.at for rule in rules)], NARROWEST_CELL)
 
 
 def _is_table(grid: list[Row]) -> bool:

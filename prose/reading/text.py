@@ -13,6 +13,7 @@ from prose.reading.grid import Cell
 from prose.reading.unruled import Piece, find_tables
 from prose.reading.wrapping import IS_UNSPACED, LIST_ITEM, SENTENCE_END, columns_wide, join_lines
 
+ENCODINGS = ["utf_8", "utf_16", "cp1252", "gb18030"]
 NARROWEST_WRAP = 40
 WIDEST_WRAP = 160
 UNDERLINE = re.compile(r"\s*[-=]{3,}[-= ]*")
@@ -21,9 +22,11 @@ HASH_HEADING = re.compile(r"#{1,6} +(.+)")
 
 
 def decode(path: Path) -> str:
-    best = from_path(path).best()
-    if best is None:
-        raise ProseError("it is not text; check that its suffix is right")
+    """Given every code page, the library reads a Windows £ as Ł, and some short UTF-8 wrongly."""
+    matches = from_path(path, cp_isolation=ENCODINGS, threshold=1)
+    best = min(matches, key=lambda match: match.encoding != "utf_8", default=None)
+    if best is None or "\0" in str(best):
+        raise ProseError("it is not text in a known encoding; save it as UTF-8")
     return str(best).replace("\r\n", "\n").replace("\r", "\n")
 
 

@@ -1,11 +1,12 @@
 """Tables that only alignment draws: runs of lines whose pieces stand in columns."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from statistics import mean
 
-from prose.reading.grid import FIGURE, Cell, Row
+from prose.reading.grid import FIGURE, Cell, Row, has_figures, has_header, is_marked, texts
 from prose.reading.wrapping import columns_wide, join_lines
 
 MIN_ROWS = 3
@@ -39,19 +40,32 @@ def find_tables(lines: Sequence[list[Piece]]) -> Iterator[tuple[int, int, list[R
 
 
 def _aligned_run(lines: Sequence[list[Piece]], start: int) -> tuple[int, list[Span]]:
-    """Take lines for as long as none bridges a gap between columns or puts two pieces in one."""
+    """Take lines for as long as the pieces of each fall in different columns."""
     columns: list[Span] = []
     end = start
     for index in range(start, len(lines)):
         line = lines[index]
         wider = _united([*columns, *((piece.left, piece.right) for piece in line)])
         if len(line) > 1:
-            if _bridges(wider, columns) or len({_column(piece, wider) for piece in line}) < len(line):
+            affected = lines[start : index + 1] if _bridges(wider, columns) else [line]
+            if any(len({_column(piece, wider) for piece in row}) < len(row) for row in affected):
                 break
             columns, end = wider, index + 1
-        elif not line or len(columns) < 2 or len(wider) != len(columns) or index - end > 1:
+            continue
+        belongs = len(wider) == len(columns) or _figures_follow(lines[index + 1 : index + 2])
+        if not (line and columns and belongs) or index - end > 1:
             break
     return end, columns
+
+
+def _figures_follow(lines: Sequence[list[Piece]]) -> bool:
+    """Then the long line above them labels a group of rows, and does not end the table."""
+    return any(len(line) > 1 and has_figures([piece.cell for piece in line]) for line in lines)
+
+
+def wraps(cell: Cell) -> bool:
+    """Whether the cell's text may go on in the next line."""
+    return cell.text.endswith(("-", "/")) or not FIGURE.fullmatch(cell.text)
 
 
 def _united(spans: list[Span]) -> list[Span]:
@@ -65,11 +79,11 @@ def _united(spans: list[Span]) -> list[Span]:
 
 
 def _bridges(wider: list[Span], columns: list[Span]) -> bool:
-    return any(sum(left <= start <= right for start, _ in columns) > 1 for left, right in wider)
+    return len({bisect_left(wider, left, key=lambda span: span[1]) for left, _ in columns}) < len(columns)
 
 
 def _column(piece: Piece, columns: list[Span]) -> int:
-    return next((i for i, (_, right) in enumerate(columns) if piece.left <= right), len(columns) - 1)
+    return min(bisect_left(columns, piece.left, key=lambda span: span[1]), len(columns) - 1)
 
 
 def _grid(lines: Sequence[list[Piece]], columns: list[Span]) -> list[Row]:
@@ -77,14 +91,13 @@ def _grid(lines: Sequence[list[Piece]], columns: list[Span]) -> list[Row]:
     grid: list[Row] = []
     for line in lines:
         first = _column(line[0], columns)
-        if len(line) == 1 and (first > 0 or line[0].cell.text[0].islower()):
-            above = grid[-1][first]
-            above.text = join_lines([above.text, line[0].cell.text])
+        if len(line) == 1 and (first > 0 or line[0].cell.text[0].islower()) and wraps(grid[-1][first]):
+            grid[-1][first].text = join_lines([grid[-1][first].text, line[0].cell.text])
             continue
         cells = {_column(piece, columns): piece.cell for piece in line}
         blank = Cell("", line[0].cell.place)
         grid.append([replace(cells.get(i, blank)) for i in range(len(columns))])
-    return _headers_over_their_columns(grid)
+    return _headers_over_their_columns([grid[0], *(row for row in grid if texts(row) != texts(grid[0]))])
 
 
 def _headers_over_their_columns(grid: list[Row]) -> list[Row]:
@@ -100,19 +113,16 @@ def _headers_over_their_columns(grid: list[Row]) -> list[Row]:
 
 
 def _is_table(grid: list[Row]) -> bool:
-    """Not a list with hanging markers, a form, prose in columns, or justified text with chance gaps."""
-    if len(grid) < MIN_ROWS:
+    """Not a list, a form, a table of contents, numbered code, or prose in columns or with chance gaps."""
+    if len(grid) < MIN_ROWS or not has_header(grid):
         return False
     columns = [[cell.text for cell in column if cell.text] for column in zip(*grid, strict=True)]
     if sum(map(len, columns)) < 0.6 * len(grid) * len(columns):
         return False
     if len(columns) == 2 and all(MARKER.fullmatch(text) for text in columns[0]):
         return False
-    has_figures = any(
-        sum(bool(FIGURE.fullmatch(text)) for text in column) > len(grid) / 2 for column in columns
-    )
-    short = [mean(map(columns_wide, column)) <= PROSE_COLUMN for column in columns if column]
-    headed = all(cell.is_header for cell in grid[0] if cell.text) and not grid[1][-1].is_header
-    if has_figures or headed:
-        return sum(short) >= 2
-    return sum(short) >= 3 and all(text[0].isupper() for column in columns for text in column[:1])
+    numeric = any(sum(bool(FIGURE.fullmatch(text)) for text in column) > len(grid) / 2 for column in columns)
+    short = sum(mean(map(columns_wide, column)) <= PROSE_COLUMN for column in columns if column)
+    if numeric or (is_marked(grid[0]) and not is_marked(grid[-1])):
+        return short >= 2
+    return short >= 3 and all(text[:1].isupper() for text in texts(grid[0]))

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import groupby
 from pathlib import Path
 
-from bs4 import BeautifulSoup
+from bs4 import BeautifulSoup, UnicodeDammit
 from bs4.element import NavigableString, PreformattedString, Tag
 
 from prose.reading.draft import Draft
@@ -26,7 +26,8 @@ MAX_SPAN = 1000
 
 
 def read_html(path: Path, draft: Draft) -> None:
-    add_html(decode(path), draft)
+    page = UnicodeDammit(path.read_bytes(), ["utf-8"], is_html=True)
+    add_html((page.declared_html_encoding and page.unicode_markup) or decode(path), draft)
 
 
 def add_html(source: str, draft: Draft, place: str = "") -> None:

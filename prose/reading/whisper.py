@@ -76,7 +76,7 @@ def _convert(source: Path, target: Path) -> None:
     spec.config.lang_ids = sorted(generation.get("lang_to_id", {}).values())
     spec.config.alignment_heads = generation.get("alignment_heads", [])
     tokenizer = Tokenizer.from_file(str(source / "tokenizer.json"))
-    first_time = tokenizer.token_to_id("<|notimestamps|>") + 1
+    first_time = tokenizer.get_vocab()["<|notimestamps|>"] + 1
     times = [f"<|{step * 0.02:.2f}|>" for step in range(config["vocab_size"] - first_time)]
     spec.register_vocabulary([*map(tokenizer.id_to_token, range(first_time)), *times])
     spec.validate()

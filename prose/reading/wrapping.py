@@ -1,4 +1,4 @@
-"""Rejoin lines that were broken only because they were full, and cut texts that are too long to be a passage."""
+"""Rejoin lines that were broken only because they were full, and cut texts too long for a passage."""
 
 import re
 from collections.abc import Iterable, Iterator
