@@ -6,6 +6,7 @@ longer than loading most files. These build the same arrays from buffers.
 
 from collections.abc import Callable, Sequence
 from functools import cache
+from typing import cast
 
 import numpy as np
 import numpy.typing as npt
@@ -14,12 +15,17 @@ import pyarrow.compute as pc
 
 
 def strings(values: Sequence[str | None]) -> pa.Array:
-    encoded = [value.encode(errors="replace") if value else b"" for value in values]
-    offsets = np.zeros(len(values) + 1, np.int32)
-    np.cumsum(np.fromiter(map(len, encoded), np.int32, len(values)), out=offsets[1:])
-    valid = _bits(np.array([value is not None for value in values])) if None in values else None
-    buffers = [valid, pa.py_buffer(offsets), pa.py_buffer(b"".join(encoded))]
-    return pa.Array.from_buffers(pa.string(), len(values), buffers)
+    valid = None
+    if None in values:
+        valid = _bits(np.array([value is not None for value in values]))
+        values = [value or "" for value in values]
+    texts = cast(Sequence[str], values)
+    joined = "".join(texts)
+    lengths = map(len, texts if joined.isascii() else (text.encode(errors="replace") for text in texts))
+    offsets = np.zeros(len(texts) + 1, np.int32)
+    np.cumsum(np.fromiter(lengths, np.int32, len(texts)), out=offsets[1:])
+    buffers = [valid, pa.py_buffer(offsets), pa.py_buffer(joined.encode(errors="replace"))]
+    return pa.Array.from_buffers(pa.string(), len(texts), buffers)
 
 
 def booleans(values: npt.NDArray[np.bool_]) -> pa.Array:

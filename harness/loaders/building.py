@@ -28,7 +28,7 @@ from harness.loaders.records import read_json
 from harness.loaders.schema import TableNames, name_columns
 from harness.loaders.sources import Source, format_of, is_hidden
 from harness.loaders.stacking import stack
-from harness.loaders.tables import Spool, Table
+from harness.loaders.tables import Spool, Table, run_all
 from harness.loaders.text import TextFile
 from harness.loaders.wording import shorten
 from harness.loaders.workbooks import read_workbook
@@ -70,8 +70,10 @@ def build(
                 with builder.reporting(f"A table of {document.name}"):
                     builder.add_tables(list(drawn_tables(document, builder.spool)))
             align_keys(builder.tables, builder.stored, database, builder.spool)
-        write_tables(builder.tables, path)
-        profiles = [profile_table(table) for table in builder.tables]
+        profiles: list[TableProfile] = []
+        write = partial(write_tables, builder.tables, path)
+        profile = partial(profiles.extend, map(profile_table, builder.tables))
+        run_all([write, profile], sum(table.rows for table in builder.tables))
     with _connect(path) as database:
         views = stack(profiles[: len(from_files)], database, builder.names)
     return [*builder.stored, *profiles, *views]

@@ -1,9 +1,9 @@
 """What one cell of a sheet looks like, for judging which rows are headers, data and notes."""
 
 import re
-from collections import Counter
 from collections.abc import Sequence
 from functools import lru_cache
+from itertools import zip_longest
 from typing import Literal
 
 from harness.loaders.tables import Row
@@ -57,8 +57,8 @@ def cell_at(row: Row, position: int) -> str:
 
 def figure_columns(rows: Sequence[Row]) -> set[int]:
     """The columns where figures are at least twice as common as text."""
-    looks = Counter((position, look(cell)) for row in rows for position, cell in enumerate(row))
-    return {p for (p, kind), count in looks.items() if kind == "figure" and count >= 2 * looks[p, "text"]}
+    columns = ([*map(look, column)] for column in zip_longest(*rows, fillvalue=""))
+    return {p for p, looks in enumerate(columns) if looks.count("figure") >= max(1, 2 * looks.count("text"))}
 
 
 def words_over(row: Row, figures: set[int]) -> int:

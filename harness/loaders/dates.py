@@ -13,7 +13,7 @@ from harness.loaders.arrays import each_distinct, literal, only
 
 _MONTHS = "january february march april may june july august september october november december".split()
 _ISO = r"^[0-9]{4}-[0-9]{2}-[0-9]{2}(?: [0-9]{2}:[0-9]{2}:[0-9]{2}(?:\.[0-9]+)?)?$"
-_PARTS = (
+_PARTS = re.compile(
     r"^(?P<day>.{6,32}?)(?:(?:T|,? +)(?P<clock>[0-9]{1,2}:[0-9]{2}(?::[0-9]{2})?)(?P<fraction>\.[0-9]+)?"
     r" ?(?P<half>[AaPp][Mm])? ?(?P<zone>Z|UTC|GMT|[-+][0-9]{2}(?::?[0-5][0-9])?)?)?$"
 )
@@ -34,13 +34,13 @@ class Dates:
     type = "TEXT"
 
     def fits(self, value: str) -> bool:
-        parts = re.match(_PARTS, value)
+        parts = _PARTS.match(value)
         return bool(parts and _day(self.day_first, parts["day"]))
 
     def convert(self, text: pa.Array) -> pa.Array:
         if pc.all(pc.match_substring_regex(text, _ISO)).as_py():
             return text
-        day, clock, fraction, half, zone = pc.extract_regex(text, _PARTS).flatten()
+        day, clock, fraction, half, zone = pc.extract_regex(text, _PARTS.pattern).flatten()
         clock = each_distinct(_concat(clock, half), _clock)
         moment = _concat(each_distinct(day, partial(_day, self.day_first)), clock)
         zoned = pc.not_equal(zone, literal(""))
@@ -65,7 +65,7 @@ def order_matters(value: str) -> bool:
 
 def date_remarks(reading: Dates, sample: Sequence[str]) -> Iterator[str]:
     """What an example does not show."""
-    parts = [match for value in sample if (match := re.match(_PARTS, value)) and reading.fits(value)]
+    parts = [match for value in sample if (match := _PARTS.match(value)) and reading.fits(value)]
     if any(_YEAR_LAST.match(part["day"]) for part in parts):
         yield "day first" if reading.day_first else "month first"
     if any(not re.search(r"\d{4}", part["day"]) for part in parts):

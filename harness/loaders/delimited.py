@@ -25,7 +25,7 @@ from harness.loaders.tables import Row, Spool, Table
 from harness.loaders.text import TextFile
 from harness.loaders.wording import examples
 
-BLOCK_CHARACTERS = 2**20
+BLOCK_CHARACTERS = 2**18
 MAX_LAYOUT_CHARACTERS = 16 * 2**20
 _SNIFF_CHARACTERS = 2**15
 _END = "\uffff"
@@ -59,14 +59,16 @@ class Dialect:
             table = pyarrow.csv.read_csv(
                 pa.py_buffer(data),
                 pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=len(data) + 1),
-                pyarrow.csv.ParseOptions(self.delimiter, newlines_in_values=True, ignore_empty_lines=False),
+                pyarrow.csv.ParseOptions(
+                    delimiter=self.delimiter, newlines_in_values=True, ignore_empty_lines=False
+                ),
                 pyarrow.csv.ConvertOptions(
                     column_types=dict.fromkeys(names, pa.string()), null_values=[""], strings_can_be_null=True
                 ),
             )
         except pa.ArrowInvalid:
             return None
-        columns = [column.combine_chunks()[:-1] for column in table.columns]
+        columns = [column.chunk(0)[:-1] for column in table.columns]
         empty = reduce(pc.and_, (column.is_null() for column in columns))
         return columns if table[-1][-1].as_py() == _END and not pc.any(empty).as_py() else None
 

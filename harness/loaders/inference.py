@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import partial
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -21,11 +22,12 @@ from harness.loaders.numbers import (
     number_readings,
 )
 from harness.loaders.schema import quote
-from harness.loaders.tables import Chunk, Column, Spool, Table
+from harness.loaders.tables import Chunk, Column, Spool, Table, run_all
 from harness.loaders.tidying import tidy_text
 from harness.loaders.wording import counted, examples
 
-SAMPLE_VALUES = 60
+SAMPLE_VALUES = 30
+PROBED_VALUES = 6
 MAX_ODD_SHARE = 0.02
 MAX_ODD_VALUES = 20_000
 MIN_FITS_FOR_AN_ODD_VALUE = 3
@@ -78,11 +80,14 @@ def infer_types(table: Table, spool: Spool, as_written: bool) -> None:
     marks = {mark for _, sample in untyped for mark in decimal_marks(sample)}
     in_doubt = table.decimal_comma_likely and not marks
     conventions = Conventions(spool, as_written, markers, marks == {","}, in_doubt)
-    for column, sample in untyped:
+
+    def infer(column: Column, sample: list[str]) -> None:
         if not _read_as_values(column, sample, conventions):
             column.type = "TEXT"
             if not as_written:
                 tidy_text(column, spool, is_first=column is table.columns[0])
+
+    run_all([partial(infer, column, sample) for column, sample in untyped], table.rows)
 
 
 def _sample(column: Column, markers: frozenset[str]) -> list[str]:
@@ -122,19 +127,19 @@ def _read_as_values(column: Column, sample: list[str], conventions: Conventions)
 def _best_trial(column: Column, sample: list[str], conventions: Conventions) -> Trial | None:
     """The first reading that leaves no odd value, or else the one that leaves fewest."""
     best: Trial | None = None
-    fallbacks: list[tuple[int, Reading]] = []
+    readings = []
     for reading in _readings(sample, conventions.decimal_comma):
-        fitting = sum(map(reading.fits, sample))
-        if fitting < len(sample):
-            fallbacks.append((fitting, reading))
-        elif best is None or any(map(reading.fits, best.odd)):
+        readings.append(reading)
+        if all(map(reading.fits, sample)) and (best is None or any(map(reading.fits, best.odd))):
             trial = _try(reading, column, conventions)
             if trial and not trial.odd:
                 return trial
             if trial and (best is None or trial.odd.total() < best.odd.total()):
                 best = trial
-    fitting, reading = max(fallbacks, key=lambda fallback: fallback[0])
-    return best or (_try(reading, column, conventions) if 2 * fitting >= len(sample) else None)
+    spread = sample[:: max(1, len(sample) // PROBED_VALUES)]
+    if best or not (likely := [r for r in readings if 2 * sum(map(r.fits, spread)) >= len(spread)]):
+        return best
+    return _try(max(likely, key=lambda reading: sum(map(reading.fits, sample))), column, conventions)
 
 
 def _readings(sample: list[str], decimal_comma: bool) -> Iterator[Reading]:

@@ -11,6 +11,7 @@ BLOCK_CHARACTERS = 2**20
 _MARGIN = 64
 """A value or an error this near the end of what has been read may come of cutting a number or a word."""
 _SPACE = re.compile(r"\s*")
+_BOUNDARIES = ("},\n", "},\r", "},{", "}, {")
 _decode = json.JSONDecoder(strict=False).raw_decode
 
 
@@ -21,6 +22,7 @@ class JsonStream:
         self.at = 0
         self.lines_before = 0
         self.size = 0
+        self.guessed = 0
 
     def peek(self) -> str:
         """The next character that is not a space, or "" at the end."""
@@ -53,7 +55,7 @@ class JsonStream:
     def items(self) -> Iterator[Any]:
         """Each item of the array that starts here."""
         for _ in self._entries("[", "]"):
-            yield self.value()
+            yield from self._many_objects() or [self.value()]
 
     def keys(self) -> Iterator[str]:
         """Each key of the object that starts here. The caller reads its value before asking for the next."""
@@ -67,6 +69,22 @@ class JsonStream:
     def expect_end(self) -> None:
         if self.peek():
             raise self._invalid("Extra data", self.at)
+
+    def _many_objects(self) -> list[Any]:
+        """Decode all the whole objects read so far in one call, which is several times faster.
+
+        The last "}," is a guess at the end of one. If it is wrong the text is not valid, and is read item by item.
+        """
+        if self.guessed == self.size:
+            return []
+        self.guessed = self.size
+        end = max(self.text.rfind(boundary, self.at) for boundary in _BOUNDARIES) + 1
+        try:
+            objects: list[Any] = json.loads(f"[{self.text[self.at : end]}]")
+        except (json.JSONDecodeError, RecursionError):
+            return []
+        self.at = max(self.at, end)
+        return objects
 
     def _entries(self, opening: str, closing: str) -> Iterator[None]:
         self._expect(opening)

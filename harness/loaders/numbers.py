@@ -12,31 +12,42 @@ import pyarrow.compute as pc
 from harness.loaders.arrays import each_distinct, literal, matching
 from harness.loaders.schema import quote, quote_text
 
-# Each pattern is run by both Python and RE2. None admits a leading zero, which marks a code.
-INTEGER = r"-?(?:0|[1-9][0-9]{0,18})"
-REAL = r"-?(?:(?:0|[1-9][0-9]{0,14})(?:\.[0-9]*)?|\.[0-9]+)(?:e[-+]?[0-9]{1,2}|E[-+][0-9]{1,2})?|-?[0-9]\.?[0-9]*[eE][-+][0-9]{1,3}|-?[0-9]\.[0-9]+E[0-9]{1,2}"
+# Python runs each pattern on a sample and RE2 on the column. None admits a leading zero, which marks a code.
+INTEGER = re.compile(r"-?(?:0|[1-9][0-9]{0,18})")
+REAL = re.compile(
+    r"-?(?:(?:0|[1-9][0-9]{0,14})(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][-+][0-9]{1,3})?"
+    r"|-?[0-9](?:\.[0-9]+[eE]|e)[0-9]{1,2}"  # but 5E3 is more often a code
+)
 CODE = re.compile(r"-?0[0-9]+(\.[0-9]+)?|-?[0-9]{16,}(\.[0-9]+)?")
 
 _SPACES = " \u00a0\u202f\u2009"
-_CURRENCY = r"(?:US|[ACR]|HK|NZ)?\$|[€£¥￥₹₩₽]|USD|EUR|GBP|CHF|CNY|RMB|JPY|INR"
+_CURRENCY = re.compile(r"[-+−(]?((?:US|[ACR]|HK|NZ)?\$|[€£¥￥₹₩₽]|USD|EUR|GBP|CHF|CNY|RMB|JPY|INR)")
+_TELEPHONE = re.compile(r"\+[0-9 ]{8,}")
+_PROVES_DECIMAL = re.compile(
+    r"[^0-9.,]{0,4}(?:[0-9 \u00a0]+([.,])(?:[0-9]{1,2}|[0-9]{4,})|0([.,])[0-9]+"
+    r"|[0-9]+(?:[.,][0-9]{3})+([.,])[0-9]{1,2})[^0-9.,]{0,4}"
+)
 _ATTACHED_UNIT = r"[%％‰€£$元]|°[CF]?|[km]?g|[kcm]m|lbs?|ms|ml|kWh|[KMG]B"
 _MONEY_SCALES = {"k": 3, "K": 3, "m": 6, "M": 6, "MM": 6, "mn": 6, "B": 9, "bn": 9, "T": 12}
 _SCALES = {"thousand": 3, "million": 6, "billion": 9, "trillion": 12, "千": 3, "万": 4, "亿": 8, "万亿": 12}
 _UNIT = re.compile(
-    rf"[0-9](?:[{_SPACES}]?(?:万亿|[万亿千])?({_ATTACHED_UNIT})|[{_SPACES}]([a-z(µ°][^0-9]{{0,11}}[23]?|[A-Z]{{1,3}}))\)?$"
+    rf"[0-9](?:[{_SPACES}]?(?:万亿|[万亿千])?({_ATTACHED_UNIT})"
+    rf"|[{_SPACES}]([a-z(µ°][^0-9]{{0,11}}[23]?|[A-Z]{{1,3}}))\)?$"
 )
 
 
 @dataclass(frozen=True)
 class PlainNumbers:
-    pattern: str
+    pattern: re.Pattern[str]
     type: str
 
     def fits(self, value: str) -> bool:
-        return bool(re.fullmatch(self.pattern, value))
+        return bool(self.pattern.fullmatch(value))
 
     def convert(self, text: pa.Array) -> pa.Array:
-        return matching(text, self.pattern).cast(pa.int64() if self.type == "INTEGER" else pa.float64())
+        return matching(text, self.pattern.pattern).cast(
+            pa.int64() if self.type == "INTEGER" else pa.float64()
+        )
 
 
 @dataclass(frozen=True)
@@ -53,7 +64,7 @@ class DecoratedNumbers:
         return {**_SCALES, **(_MONEY_SCALES if self.currency else {})} if self.type == "REAL" else {}
 
     @cached_property
-    def pattern(self) -> str:
+    def pattern(self) -> re.Pattern[str]:
         space = f"[{_SPACES}]*"
         groups = rf"[{',' if self.point == '.' else '.'}'’{_SPACES}]"
         whole = rf"0|[1-9][0-9]{{0,14}}|[1-9][0-9]{{0,2}}(?:{groups}[0-9]{{3}}){{1,5}}"
@@ -67,13 +78,14 @@ class DecoratedNumbers:
             f"(?:{_escape(sign)}{space})?" if sign else "" for sign in (self.currency, self.unit)
         )
         amount = f"{digits}{space}{after}"
-        return rf"[-+−–]?{before}{amount}|{before}(?:[-−]{amount}|{amount}-)|\({before}{amount}\)|{before}\({amount}\){after}"
+        signed = rf"[-+−–]?{before}{amount}|{before}(?:[-−]{amount}|{amount}-)"
+        return re.compile(rf"{signed}|\({before}{amount}\)|{before}\({amount}\){after}")
 
     def fits(self, value: str) -> bool:
-        return bool(re.fullmatch(self.pattern, value))
+        return bool(self.pattern.fullmatch(value))
 
     def convert(self, text: pa.Array) -> pa.Array:
-        text = matching(text, self.pattern)
+        text = matching(text, self.pattern.pattern)
         for sign in filter(None, (self.currency, self.unit)):
             text = pc.replace_substring(text, sign, "")
         digits = pc.replace_substring_regex(text, f"[^0-9{self.point}]+", "")
@@ -109,13 +121,12 @@ def number_readings(sample: Sequence[str], decimal_comma: bool) -> Iterator[Numb
     yield PlainNumbers(INTEGER, "INTEGER")
     if not decimal_comma:
         yield PlainNumbers(REAL, "REAL")
-    if any(re.fullmatch(r"\+[0-9 ]{8,}", value) for value in sample):  # telephone numbers
+    if any(map(_TELEPHONE.fullmatch, sample)):
         return
-    currency = _commonest([match[1] for v in sample if (match := re.match(rf"[-+−(]?({_CURRENCY})", v))])
-    units = [match[1] or match[2] for value in sample if (match := _UNIT.search(value))]
-    unit = _commonest(
-        [unit for unit in units if unit not in _SCALES and not (currency and unit in _MONEY_SCALES)]
-    )
+    currency = _commonest([match[1] for match in map(_CURRENCY.match, sample) if match])
+    scales = _SCALES | _MONEY_SCALES if currency else _SCALES
+    units = (match[1] or match[2] for match in map(_UNIT.search, sample) if match)
+    unit = _commonest([unit for unit in units if unit not in scales])
     for point in ",." if decimal_comma else ".,":
         yield DecoratedNumbers("INTEGER", point, currency, unit)
         yield DecoratedNumbers("REAL", point, currency, unit)
@@ -123,8 +134,8 @@ def number_readings(sample: Sequence[str], decimal_comma: bool) -> Iterator[Numb
 
 def decimal_marks(sample: Sequence[str]) -> set[str]:
     """The marks that some value proves to be decimal: 1,5 and 1.234,567 do, and 1,234 does not."""
-    proof = r"[^0-9.,]{0,4}(?:[0-9 \u00a0]+([.,])(?:[0-9]{1,2}|[0-9]{4,})|0([.,])[0-9]+|[0-9]+(?:[.,][0-9]{3})+([.,])[0-9]{1,2})[^0-9.,]{0,4}"
-    return {match[match.lastindex or 0] for value in sample if (match := re.fullmatch(proof, value))}
+    marked = (value for value in sample if "," in value or "." in value)
+    return {match[match.lastindex or 0] for match in map(_PROVES_DECIMAL.fullmatch, marked) if match}
 
 
 def _commonest(signs: list[str]) -> str:

@@ -167,7 +167,7 @@ def _texts(values: list[Any], types: set[type]) -> list[str | None]:
     if types <= {str}:
         return values
     if types <= {int, float}:
-        return [None if value is None else str(value) for value in values]
+        return [None if value is None else f"{value}" for value in values]
     return [None if value is None else _text(value) for value in values]
 
 

@@ -3,8 +3,10 @@
 import os
 import pickle
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from itertools import zip_longest
+from threading import Lock
 from typing import IO
 
 import pyarrow as pa
@@ -14,9 +16,21 @@ from harness.loaders.limits import check_columns
 
 MEMORY_BYTES = 128 * 2**20
 BATCH_ROWS = 20_000
+PARALLEL_ROWS = 100_000
+THREADS = 4
 
 Row = list[str]
 Chunk = Callable[[], pa.Array]
+
+
+def run_all(jobs: Sequence[Callable[[], object]], rows: int) -> None:
+    """Arrow and SQLite work outside the interpreter's lock, so threads pay once there are many rows."""
+    if rows < PARALLEL_ROWS:
+        for job in jobs:
+            job()
+    else:
+        with ThreadPoolExecutor(THREADS) as pool:
+            list(pool.map(lambda job: job(), jobs))
 
 
 class Spool:
@@ -25,13 +39,15 @@ class Spool:
     def __init__(self, file: IO[bytes]) -> None:
         self.file = file
         self.room = MEMORY_BYTES
+        self.lock = Lock()
 
     def keep(self, array: pa.Array) -> Chunk:
-        self.room -= array.get_total_buffer_size()
-        if self.room >= 0:
-            return lambda: array
-        offset = self.file.seek(0, os.SEEK_END)
-        pickle.dump(array, self.file, pickle.HIGHEST_PROTOCOL)
+        with self.lock:
+            self.room -= array.get_total_buffer_size()
+            if self.room >= 0:
+                return lambda: array
+            offset = self.file.seek(0, os.SEEK_END)
+            pickle.dump(array, self.file, pickle.HIGHEST_PROTOCOL)
         return lambda: self._read(offset)
 
     def batch(self, arrays: Sequence[pa.Array]) -> "Batch":
@@ -45,8 +61,9 @@ class Spool:
             yield self.batch([strings([cell or None for cell in column]) for column in columns])
 
     def _read(self, offset: int) -> pa.Array:
-        self.file.seek(offset)
-        return pickle.load(self.file)
+        with self.lock:
+            self.file.seek(offset)
+            return pickle.load(self.file)
 
 
 @dataclass(frozen=True)
