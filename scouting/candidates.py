@@ -106,7 +106,8 @@ class Index:
         for right in self.by_name["".join(left.says.words)][:RIVALS]:
             if self.standing[right] <= self.standing[left] and not left.is_list:
                 return
-            if not is_vague and (left.says.is_id or self.names_own_table(right)):
+            refers = right in self.own_ids and not (left.identifies or left.is_time)
+            if not is_vague and (left.says.is_id or self.names_own_table(right) or refers):
                 if right.identifies:
                     yield Candidate(right, Clue.KEY_NAME)
                 elif len(right.counts) > 2 and not same_columns(left.table, right.table):

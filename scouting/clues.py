@@ -24,7 +24,10 @@ def terms(text: str) -> frozenset[str]:
 
 
 DIRECTIONS = lexicon("from to src dst source target origin dest destination home away a b")
-VAGUE = terms("name title label type value description text index row unnamed column rank 名 称")
+VAGUE = terms(
+    "name title label type value description text index row record serial seq line entry object "
+    "unnamed column rank 名 称"
+)
 CLASSES = terms("type kind status state category class group level 类型 状态 类别")
 ANCESTORS = terms("parent prev previous next predecessor successor reply_to 父级 上级")
 STAFF = terms(

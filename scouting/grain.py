@@ -11,6 +11,7 @@ from scouting.spelling import identifier, identifiers
 
 KEY_PARTS = 6  # the most columns that are combined in search of a key
 TRIES = 3  # the most keys that are checked beyond the sample
+SPARSEST = 1_000  # columns with more combinations a row are unique by accident, and not worth a long sort
 NEARLY_UNIQUE = 0.9
 
 
@@ -36,17 +37,27 @@ def key_candidates(table: TableSample) -> Iterator[tuple[ColumnSample, ...]]:
     parts.sort(key=lambda column: (not column.says.is_id, not is_time(column)))
     unique = [column for column in parts if column.looks_unique()]
     natural = [column for column in unique if column.says.is_id or column is first]
-    repeating = [column for column in parts if column not in unique and len(column.counts) > 1][:KEY_PARTS]
+    parts += [column for column in filled if column not in parts and is_ordinal(column)]
+    repeating = [column for column in parts if len(column.counts) > 1 and not column.looks_unique()][
+        :KEY_PARTS
+    ]
     yield from ((column,) for column in natural)
     yield from combined(table, repeating, 2)
     yield from ((column,) for column in table.columns if column in unique and column not in natural)
     yield from combined(table, repeating, 3)
 
 
+def is_ordinal(column: ColumnSample) -> bool:
+    """Counts from 1 without gaps, as an order's lines do."""
+    low, high = column.profile.minimum, column.profile.maximum
+    return column.is_whole and not column.says.is_amount and (low, high) == (1, column.profile.distinct)
+
+
 def combined(table: TableSample, parts: list[ColumnSample], size: int) -> Iterator[tuple[ColumnSample, ...]]:
     for columns in combinations(parts, size):
-        is_possible = math.prod(column.profile.distinct for column in columns) >= table.rows / 2
-        if is_possible and table.distinct_in_sample(columns) == table.size:
+        combinations_a_row = math.prod(column.profile.distinct for column in columns) / table.rows
+        is_plausible = combinations_a_row > 0.5 and not (table.is_large and combinations_a_row > SPARSEST)
+        if is_plausible and table.distinct_in_sample(columns) == table.size:
             yield tuple(sorted(columns, key=table.columns.index))
 
 

@@ -11,9 +11,11 @@ from scouting.spelling import identifier, identifiers, literal, literals, percen
 
 EXAMPLES = 3
 EXAMPLE_CHARACTERS, CATEGORY_CHARACTERS = 45, 400
-FEW_NUMBERS = 6
+FEW_VALUES = 6
+REPEATING = 0.7  # a category has at most this many values a row
 NOTES, NOTE_CHARACTERS = 4, 240
 PARTS = 4
+SERIAL = re.compile(r"[A-Z]+[-_]?\d{2,}")  # a few of these show the pattern
 
 
 def heading(table: Table, everything: bool = False) -> str:
@@ -83,9 +85,11 @@ def contents(table: Table, column: Column, mentioned: Sequence[str], everything:
 def is_category(table: Table, column: Column, is_ordered: bool) -> bool:
     count, filled = len(column.values), table.rows - column.nulls
     if is_ordered:
-        return count == 1 or count <= min(FEW_NUMBERS, filled / 2)
+        return count == 1 or count <= min(FEW_VALUES, filled / 2)
+    if count > FEW_VALUES and all(SERIAL.fullmatch(str(value)) for value in column.values):
+        return False
     is_short = sum(len(literal(value)) for value in column.values) <= CATEGORY_CHARACTERS
-    return is_short and (count <= FEW_NUMBERS or count <= 0.7 * filled)
+    return is_short and (count <= max(FEW_VALUES, REPEATING * filled) or table.key == [column.name])
 
 
 def examples(column: Column, mentioned: Sequence[str]) -> list[Value]:

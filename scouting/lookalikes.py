@@ -12,8 +12,10 @@ from scouting.sample import ColumnSample, TableSample
 from scouting.spelling import identifier, identifiers, literal, percent
 
 ALIKE, ALIKE_IF_NAMED_ALIKE = 0.8, 0.5  # shares of two tables' column names
-NEIGHBOURS = 20  # how far back in its table a column's twin is sought
+NEIGHBOURS = 30  # how far back in its table a column's twin is sought
 GLANCE = 12  # rows that are compared before all are
+MOSTLY = 0.6
+ROUNDING = 0.005
 LISTED = 4
 
 
@@ -73,11 +75,7 @@ def alike_columns(table: TableSample) -> Iterator[tuple[str, Finding]]:
     for place, column in enumerate(varied):
         for earlier in varied[max(place - NEIGHBOURS, 0) : place]:
             if claim := copy_of(column, earlier) or multiple_of(column, earlier):
-                evidence = f"{table.size} rows compared"
-                yield (
-                    column.name,
-                    Finding(kind="look-alike", claim=claim, evidence=evidence, sampled=table.sampled),
-                )
+                yield column.name, table.finding("look-alike", claim, f"{table.size} rows compared")
                 break
 
 
@@ -88,7 +86,7 @@ def copy_of(column: ColumnSample, other: ColumnSample) -> str | None:
         ours == theirs for ours, theirs in zip(column.cells, other.cells, strict=True) if ours is not None
     )
     share = same / max(column.known, other.known)
-    return f"equals {identifier(other.name)} in {percent(share)} of rows" if share > 0.6 else None
+    return f"equals {identifier(other.name)} in {percent(share)} of rows" if share > MOSTLY else None
 
 
 def multiple_of(column: ColumnSample, other: ColumnSample) -> str | None:
@@ -100,7 +98,7 @@ def multiple_of(column: ColumnSample, other: ColumnSample) -> str | None:
     first = next(ratios, None)
     agreeing = 0
     for ratio in ratios:
-        if first is None or not math.isclose(ratio, first, rel_tol=0.005):
+        if first is None or not math.isclose(ratio, first, rel_tol=ROUNDING):
             return None
         agreeing += 1
     return f"about {first:.3g} times {identifier(other.name)}" if agreeing > 3 else None

@@ -15,7 +15,7 @@ ID = lexicon(
     "id uid uuid guid key code cd no nr num nbr number ref fk pk sk sku 编号 编码 代码 代号 序号 号 码"
 )
 TIME = lexicon(
-    "date day week month quarter year yr period time timestamp dt ts at 日期 时间 年份 年度 月份 季度 报告期"
+    "date day week month quarter year yr period time timestamp dt ts 日期 时间 年份 年度 月份 季度 报告期"
 )
 AMOUNT = lexicon(
     "count cnt total sum amount amt qty quantity price cost avg average mean max min per of age score "
@@ -28,9 +28,8 @@ WORD = re.compile(
     rf"{'|'.join(CHINESE_TERMS)}|[{HAN}]|\d+|[A-Z]+s?(?![^\W\dA-Z_{HAN}])|[A-Z]?[^\W\dA-Z_{HAN}]+"
 )
 GLUED_ID = re.compile(r"([a-z]{3,})(id|key|code|no)")
-NOT_GLUED = re.compile(
-    r".*(valid|paid|said|grid|brid|liquid|fluid|solid|rapid|acid|humid|ovid|oid|[ia]no)|(tur|hoc|mon)key"
-)
+NOT_GLUED = re.compile(r".*(valid|paid|grid|brid|liquid|fluid|rapid|humid|droid|[ia]no)|(tur|hoc|mon)key")
+DURATION = re.compile(r"(day|week|month|year)s", re.IGNORECASE)
 IRREGULAR = {"people": "person", "children": "child", "men": "man", "women": "woman"}
 
 
@@ -66,8 +65,8 @@ def column_name(name: str) -> Name:
     stem = [word for word in parts if not word.isdigit()]
     counts = len(stem) > 1 and stem[0] in ("num", "number", "no", "n")
     is_id = bool(stem) and (stem[-1] in ID or (stem[0] in ID and not counts))
-    is_amount = not is_id and (counts or not AMOUNT.isdisjoint(stem))
-    is_time = not is_amount and not TIME.isdisjoint(stem)
+    is_amount = not is_id and (counts or not AMOUNT.isdisjoint(stem) or bool(DURATION.search(name)))
+    is_time = not is_amount and (not TIME.isdisjoint(stem) or stem[-1:] == ["at"])
     return Name(parts, tuple(word for word in stem if word not in ID), is_id, is_time, is_amount)
 
 

@@ -12,6 +12,7 @@ ENTITIES, TIMES, CATEGORIES = 4, 2, 6  # the most columns that are tried as each
 CATEGORY_VALUES = 10
 CHANCE = 0.001
 FEWEST_ROWS = 3  # fewer make no pattern
+RARE = 0.02  # nor does a smaller share of nulls
 PANEL_FILL = 0.6  # the share of all entity and date pairs that a table of snapshots has
 
 
@@ -69,7 +70,7 @@ def null_patterns(table: TableSample) -> Iterator[Finding]:
     """Columns that are null in the same rows, and the category that tells which rows those are."""
     groups = defaultdict(list)
     for column in table.columns:
-        if FEWEST_ROWS <= column.known <= table.size - FEWEST_ROWS:
+        if min(column.known, table.size - column.known) >= max(FEWEST_ROWS, RARE * table.size):
             groups[bytes([value is None for value in column.cells])].append(column.name)
     most = min(CATEGORY_VALUES, table.size / 4)
     categories = [c for c in table.columns if 1 < len(c.counts) <= most and c.known == table.size]

@@ -8,16 +8,20 @@ from functools import lru_cache
 from itertools import pairwise
 
 from scouting.briefing import Briefing, Column, Table
-from scouting.names import FILLER, lexicon, words
+from scouting.names import FILLER, HAN, lexicon, words
 
 STOP_WORDS = lexicon(
-    "a all an and any are as at be by did do doe each find for from give has have how id in is it list many me "
-    "much no not of on or return show than that the their there they this to was were what when where which "
-    "who whose with yes"
+    "a all an and any are as at be by did do doe each find for from give has have how id in is it list "
+    "many me much no not of on or return show than that the their there they this to was were what when "
+    "where which who whose with yes"
 )
 TABLE_WEIGHT, VALUE_WEIGHT = 3.0, 2.0  # against 1 for a column's name
 TOUCHED = 0.2  # a table with less than this share of the best score is passed over
 LINKED = 5  # the best tables, between which joins are followed
+OPENING = 3  # characters
+HAN_OPENING = re.compile(f"[{HAN}]{{{OPENING}}}")
+YEAR_DIGITS = 4  # a shorter number in a question is seldom a value of a text column
+PART_WEIGHT = 0.6
 SHORTEST_PART = 4  # of a word that is sought inside another: hero in superhero
 
 
@@ -34,7 +38,7 @@ class Match:
 def terms(text: str) -> frozenset[str]:
     """Words, and for Chinese each pair of neighbouring characters."""
     found = {word for word in words(text) if len(word) > 1} - STOP_WORDS
-    for run in re.findall("[\u3400-\u9fff]+", text):
+    for run in re.findall(f"[{HAN}]+", text):
         found.update(map("".join, pairwise(run)) if len(run) > 1 else run)
     return frozenset(found)
 
@@ -63,18 +67,17 @@ def match(table: Table, question: str, weights: dict[str, float]) -> Match:
     own = terms(table.name) - FILLER
     inside = [term for term in weights if term in own or any(contains(term, word) for word in own)]
     for term in inside:
-        earned[term] = TABLE_WEIGHT * min(len(inside) / len(own), 1) * (1 if term in own else 0.6)
-    lowered = question.lower()
+        earned[term] = TABLE_WEIGHT * min(len(inside) / len(own), 1) * (1 if term in own else PART_WEIGHT)
     for column in table.columns:
         named = terms(column.name)
         hits = named & weights.keys()
         for term in hits:
             earned[term] = max(earned[term], len(hits) / len(named))
-        values = mentioned(column, question, lowered) if question else []
+        values = mentioned(column, question) if question else []
         if hits or values:
             found.columns[column.name] = values
     found.score = sum(weights[term] * share for term, share in earned.items())
-    if re.search(r"[\d_]", table.name) and stands_alone(table.name.lower(), lowered):
+    if re.search(r"[\d_]", table.name) and stands_alone(table.name.lower(), question.lower()):
         found.score += TABLE_WEIGHT * max(weights.values(), default=1)  # spelt out as in SQL
     return found
 
@@ -88,21 +91,25 @@ def stands_alone(part: str, text: str) -> bool:
     return part in text and bool(re.search(rf"(?<![A-Za-z\d]){re.escape(part)}(?:e?s)?(?![A-Za-z\d])", text))
 
 
-def mentioned(column: Column, question: str, lowered: str) -> list[str]:
-    """The longest first. A short code such as IN or US must be written in its own case."""
-    found = []
-    for value in (*column.values, *column.more_values):
-        if isinstance(value, str) and (text := value.strip()).lower() in lowered:
-            is_code = text.isascii() and (len(text) < 3 or text.lower() in STOP_WORDS)
-            if len(text) < 2 or (text.isdecimal() and len(text) < 4) or (is_code and not text.isupper()):
-                continue
-            if (
-                stands_alone(text, question)
-                if is_code
-                else stands_alone(text.lower(), lowered) or not text.isascii()
-            ):
-                found.append(value)
-    return sorted(found, key=len, reverse=True)
+def mentioned(column: Column, question: str) -> list[str]:
+    """The column's values that the question mentions, the longest first."""
+    lowered = question.lower()
+    texts = [value for value in (*column.values, *column.more_values) if isinstance(value, str)]
+    begun = [text for text in texts if text.strip()[:OPENING].lower() in lowered]
+    whole = [text for text in begun if is_mentioned(text.strip(), question, lowered)]
+    # Chinese names are shortened from the end: 易方达 for 易方达基金管理有限公司.
+    shortened = [text for text in begun if HAN_OPENING.match(text)]
+    return sorted(whole or shortened, key=len, reverse=True)
+
+
+def is_mentioned(text: str, question: str, lowered: str) -> bool:
+    if len(text) < 2 or (text.isdecimal() and len(text) < YEAR_DIGITS):
+        return False
+    if not text.isascii():
+        return text.lower() in lowered
+    if len(text) == 2 or text.lower() in STOP_WORDS:  # a code such as IN or US, in its own case only
+        return text.isupper() and stands_alone(text, question)
+    return stands_alone(text.lower(), lowered)
 
 
 def share_values(matches: list[Match]) -> None:

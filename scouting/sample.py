@@ -1,5 +1,6 @@
 """A bounded sample of each table, and the few checks that have to read every row."""
 
+import json
 import random
 import sqlite3
 from collections import Counter
@@ -110,9 +111,9 @@ class TableSample:
     def spread(self, wanted: str, size: int) -> list[Any]:
         """Runs of rows from all over the table. Their places are random, or periodic data would alias."""
         if rowids := self.rowid_range():
-            starts = sorted(random.Random(0).sample(range(rowids[0], rowids[1] + 1, RUN), size // RUN))
-            clause = f"WHERE _rowid_ BETWEEN ? AND ? + {RUN - 1}"
-            return [row for start in starts for row in self.select(wanted, clause, (start, start))]
+            starts = random.Random(0).sample(range(rowids[0], rowids[1] + 1, RUN), size // RUN)
+            chosen = json.dumps([start + step for start in starts for step in range(RUN)])
+            return self.select(wanted, "WHERE _rowid_ IN (SELECT value FROM json_each(?))", [chosen])
         run = size // RUN  # OFFSET walks the rows before it, so take a few long runs
         offsets = [(self.rows - run) * place // (RUN - 1) for place in range(RUN)]
         return [row for offset in offsets for row in self.select(wanted, "LIMIT ? OFFSET ?", (run, offset))]

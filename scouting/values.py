@@ -10,10 +10,13 @@ from typing import Any
 from scouting.briefing import Finding
 from scouting.names import lexicon
 from scouting.profiles import Value
-from scouting.sample import ColumnSample
+from scouting.sample import CELL_CHARACTERS, ColumnSample
 from scouting.spelling import literal, literals, percent
 
 CATEGORY = 25  # the most values that are listed in full
+EXAMPLES = 3
+MOSTLY = 0.8
+MOST_UNITS = 5  # more different suffixes make a code, and no quantity
 EXAMINED = 300  # the most distinct texts that are parsed or compared in a column
 SCALES = {
     r"千万": "10,000,000",
@@ -52,29 +55,37 @@ def parsed(column: ColumnSample, opening: str) -> list[tuple[Any, int]]:
     return found
 
 
+def is_plain(item: object) -> bool:
+    """JSON also holds what SQLite and UTF-8 cannot: huge integers, and halves of characters."""
+    return (
+        item.isprintable() if isinstance(item, str) else isinstance(item, int | float) and abs(item) < 2**63
+    )
+
+
 def list_items(column: ColumnSample) -> Counter[Value] | None:
     """The plain items in a column of JSON lists. None for any other column."""
     lists = parsed(column, "[")
     items: Counter[Value] = Counter()
     for members, count in lists:
-        items.update({item: count for item in members if isinstance(item, int | float | str)})
+        items.update({item: count for item in members if is_plain(item)})
     return items if lists else None
 
 
 def json_findings(column: ColumnSample) -> Iterator[Finding]:
     evidence = f"{column.known} values read"
     if (items := list_items(column)) is not None:
-        shown = [item for item, _ in items.most_common(CATEGORY if len(items) <= CATEGORY else 3)]
+        shown = [item for item, _ in items.most_common(CATEGORY if len(items) <= CATEGORY else EXAMPLES)]
+        is_partial = len(shown) < len(items) or max(map(len, column.counts)) == CELL_CHARACTERS
         claim = "JSON lists (use json_each)"
-        claim += f" of {literals(shown)}{', ...' * (len(shown) < len(items))}" if shown else ""
+        if shown:
+            claim += f" of {literals(shown)}{', ...' * is_partial}"
         if empty := column.counts["[]"]:
             claim += f"; {percent(empty / len(column.cells))} are empty, '[]'"
         yield column.table.finding("json", claim, evidence)
     elif objects := parsed(column, "{"):
-        names = dict.fromkeys(name for members, _ in objects for name in members)
-        yield column.table.finding(
-            "json", f"JSON objects (use ->>) with {literals(islice(names, CATEGORY))}", evidence
-        )
+        names = dict.fromkeys(name for members, _ in objects for name in members if is_plain(name))
+        claim = f"JSON objects (use ->>) with {literals(islice(names, CATEGORY))}"
+        yield column.table.finding("json", claim, evidence)
 
 
 def units(column: ColumnSample) -> Iterator[Finding]:
@@ -83,11 +94,8 @@ def units(column: ColumnSample) -> Iterator[Finding]:
         return
     evidence = f"its name, and values from {literal(low)} to {literal(high)}"
     is_percent = PERCENT.search(column.name)
-    if (
-        (scale := SCALE.search(column.name))
-        and scale.lastindex
-        and not PER.search(column.name[: scale.start()])
-    ):
+    scale = SCALE.search(column.name)
+    if scale and scale.lastindex and not PER.search(column.name[: scale.start()]):
         claim = f"in units of {list(SCALES.values())[scale.lastindex - 1]}"
     elif not is_percent and PROPORTION.isdisjoint(column.says.words):
         return
@@ -106,11 +114,11 @@ def numbers_as_text(column: ColumnSample) -> Iterator[Finding]:
         return
     texts = [text for text in islice(column.counts, EXAMINED) if text not in NO_TEXT]
     matches = list(filter(None, map(QUANTITY.fullmatch, texts)))
-    if len(matches) < 0.8 * len(texts) or any(re.match(r"0\d", text) for text in texts):
+    if len(matches) < MOSTLY * len(texts) or any(re.match(r"0\d", text) for text in texts):
         return
     by_unit = {match[1] + (match[2] or ""): match[0] for match in matches}
     evidence = f"{len(matches)} of {len(texts)} distinct values are numbers"
-    if 1 < len(by_unit) <= 5:
+    if 1 < len(by_unit) <= MOST_UNITS:
         yield column.table.finding("unit", f"mixed units: {literals(by_unit.values())}", evidence)
     elif len(by_unit) == 1 and not column.profile.notes:
         plain = "" in by_unit and not any("," in text for text in texts)
@@ -147,16 +155,15 @@ def stands_apart(end: float, column: ColumnSample) -> bool:
 
 
 def variants(column: ColumnSample, texts: list[str]) -> Iterator[Finding]:
-    """Values that differ only in case, spacing or punctuation."""
+    """Values of a category that differ only in case, spacing or punctuation."""
     groups = defaultdict(list)
-    for text in texts[:EXAMINED]:
+    is_category = len(column.counts) <= max(CATEGORY, column.known / 2)
+    for text in texts[:EXAMINED] if is_category else ():
         groups[PUNCTUATION.sub("", text.strip()).casefold()].append(text)
     if alike := [group for key, group in groups.items() if key and len(group) > 1]:
         shown = "; ".join(" = ".join(map(literal, group[:4])) for group in alike[:3])
         claim = f"variant spellings: {shown}{'; ...' * (len(alike) > 3)}"
-        yield Finding(
-            kind="variants", claim=claim, evidence=f"{len(alike)} of {len(groups)} values have variants"
-        )
+        yield Finding(kind="variants", claim=claim, evidence=f"{len(alike)} of {len(groups)} values compared")
     elif padded := [text for text in texts if text.strip() not in (text, "")]:
         claim = f"some values have outer spaces, as {literal(padded[0])}: use trim()"
         yield Finding(kind="variants", claim=claim, evidence=f"{len(padded)} of {len(texts)} values")

@@ -13,6 +13,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -58,7 +59,7 @@ def measure_joins(suite: Path, cache: Path) -> None:
 def write_wide_task(folder: Path) -> None:
     """Each table has an id, a reference to the table before it, and columns of five kinds."""
     draw = random.Random(0)
-    kinds = {
+    kinds: dict[str, Callable[[], object]] = {
         "amount": lambda: round(draw.uniform(0, 1000), 2),
         "level": lambda: draw.randrange(100),
         "status": lambda: draw.choice(["open", "closed", "held", ""]),

@@ -26,6 +26,7 @@ def register(connection: sqlite3.Connection) -> None:
             connection.create_function(name, arity, function, deterministic=True)
     for name, (arity, reduce) in AGGREGATES.items():
         if name not in present:
+            # Not create_window_function: Python 3.11 crashes on a frame that starts empty.
             aggregate: Function = partial(Rows, reduce)
             connection.create_aggregate(name, arity, aggregate)
 

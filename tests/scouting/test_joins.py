@@ -73,6 +73,29 @@ def test_unrelated_small_numbers_are_no_join(brief, column):
     assert not brief({"products": {"id": ids(20), "rank": ids(20)}, "sales": {column: numbers}}).joins
 
 
+@pytest.mark.parametrize(
+    ("column", "table", "values"),
+    [
+        ("students", "students", picks(ids(100))),
+        ("rating", "ratings", picks(ids(5))),
+        ("product_type_id", "payment_types", picks(ids(5))),
+        ("customer_id", "customer_orders", picks(ids(100))),
+    ],
+)
+def test_numbers_merely_named_like_a_table_are_no_join(brief, column, table, values):
+    assert not brief({"things": {"id": ids(60), column: values}, table: {"id": ids(100)}}).joins
+
+
+@pytest.mark.parametrize("name", ["record_id", "position", "序号"])
+def test_row_numbers_with_one_name_are_no_join(brief, name):
+    assert not brief({"ships": {name: ids(20), "a": ids(20)}, "poems": {name: ids(30), "b": ids(30)}}).joins
+
+
+def test_a_key_is_known_by_its_name_alone(brief):
+    briefing = brief({"papers": {"pid": ids(9)}, "cites": {"note": ["x"] * 60, "pid": picks(ids(9))}})
+    assert pairs(briefing) == {("cites.pid", "papers.pid")}
+
+
 def test_row_numbers_stored_as_text_are_no_join(brief):
     texts = [f"{n:03}" for n in ids(40)]
     assert not brief({"ships": {"id": texts}, "poems": {"id": texts}, "cats": {"cat_id": texts}}).joins

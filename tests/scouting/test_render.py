@@ -11,7 +11,7 @@ SCHOOL = {
     "students": {"id": [1, 2, 3], "name": ["Ada", "Bo", "Cy"], "country": ["IN", "US", "US"]},
     "takes": {"student_id": [1, 1, 2], "course_id": [1, 2, 1]},
     "courses": {"id": list(range(1, 61)), "title": [*(f"Course {n}" for n in range(59)), "deep sea biology"]},
-    "基金规模": {"基金代码": ["A1", "B2"], "管理人": ["华夏基金", "易方达"]},
+    "基金规模": {"基金代码": ["A1", "B2"], "管理人": ["汇添富资产管理公司", "易方达"]},
 }
 
 
@@ -55,6 +55,7 @@ def test_a_small_database_comes_whole(brief):
         ("Who is from the US?", {"students"}),
         ("Is Ada doing Deep Sea Biology?", {"students", "courses", "takes"}),
         ("易方达有几只产品？", {"基金规模"}),
+        ("汇添富有几只？", {"基金规模"}),
         ("各管理人的规模是多少", {"基金规模"}),
         ("", set()),
     ],

@@ -44,6 +44,7 @@ def claims(holder, kind):
         ("until", ["2020-01-02", "9999-12-31"], "sentinel", "9999-12-31"),
         ("city", ["Oslo", "N/A"], "sentinel", "'N/A'"),
         ("tags", ['["a"]', "[]", "[]", '["a", "b"]'], "json", "of 'a', 'b'; 50% are empty"),
+        ("tags", ['["a", "\\ud800", 99999999999999999999]'], "json", "of 'a'"),
         ("extra", ['{"size": 1}'], "json", "'size'"),
         ("city", ["New York", "New York", "new-york", "Lima"], "variants", "'New York' = 'new-york'"),
         ("city", ["Oslo ", "Lima"], "variants", "trim()"),
@@ -78,6 +79,7 @@ def test_ordinary_columns_have_no_findings(brief, name, values):
         ({"name": ["a", "b", "c"], "pet_id": [1, 2, 3]}, ["pet_id"]),
         ({"a_id": [1, 1, 2], "b_id": [1, 2, 1], "note": ["x", "y", "z"]}, ["a_id", "b_id"]),
         ({"city": ["a", "a", "b"], "price": [1.5, 2.5, 3.5]}, []),
+        ({"order_id": [7, 7, 8], "qty": [1, 2, 2], "line": [1, 2, 1]}, ["order_id", "line"]),
         ({"id": [1, 2, None]}, []),
     ],
 )
@@ -88,6 +90,11 @@ def test_keys(brief, columns, key):
 def test_duplicate_rows_are_counted(brief):
     (table,) = brief({"t": {"id": [1, 1, 1, 2], "x": ["a", "a", "a", None]}}).tables
     assert claims(table, "duplicates") == ["2 of 4 rows are exact duplicates"]
+
+
+def test_an_id_that_nearly_is_the_key(brief):
+    (table,) = brief({"t": {"id": [*range(20), 3], "x": list(range(21))}}).tables
+    assert (table.key, claims(table, "duplicates")) == ([], ["a few id values repeat"])
 
 
 def test_a_total_copied_onto_each_line_is_flagged(brief):
@@ -155,6 +162,13 @@ def test_what_the_sample_misses_is_never_claimed(brief, script):
     assert table.key == ["true_id"]
     assert (table.columns[2].values, table.columns[2].complete) == (["common", "rare"], True)
     assert not table.columns[0].complete
+
+
+@pytest.mark.usefixtures("small_samples")
+@pytest.mark.parametrize(("last", "key"), [(39, ["a_id", "b_id"]), (38, [])])
+def test_a_key_of_two_columns_is_checked_beyond_the_sample(brief, last, key):
+    columns = {"a_id": [n // 40 for n in range(4000)], "b_id": [*(n % 40 for n in range(3999)), last]}
+    assert brief({"t": columns}).tables[0].key == key
 
 
 def test_a_key_too_large_to_check_is_only_probable(brief, monkeypatch):
