@@ -52,7 +52,7 @@ class Index:
         self._db.executemany(
             "INSERT INTO chunks (rowid, text, section) VALUES (?, ?, ?)",
             (
-                (number, " ".join(words(chunk.text)), " ".join(words(chunk.passage.section)))
+                (number, _spaced(chunk.text), _spaced(chunk.passage.section))
                 for number, chunk in enumerate(self._chunks)
             ),
         )
@@ -101,3 +101,8 @@ class Index:
             vectors = np.array([self._vectors[text] for text in texts])
         scores = vectors[1:] @ vectors[0] / (np.linalg.norm(vectors[1:], axis=1) + 1e-9)
         return [among[position] for position in np.argsort(-scores, kind="stable")]
+
+
+def _spaced(text: str) -> str:
+    """SQLite finds English words by itself, and much faster."""
+    return text if text.isascii() else " ".join(words(text))

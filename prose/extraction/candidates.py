@@ -9,14 +9,14 @@ from prose.extraction.columns import Column, Kind, Measure
 from prose.extraction.dates import dates
 from prose.extraction.numbers import Quantity, quantities
 from prose.extraction.records import MASK, Clause, Record
-from prose.extraction.units import UNITS
+from prose.extraction.units import UNITS, Unit
 from prose.text import HAN, STOP_WORDS, whole
 
 SPAN_WORDS = 5
 SPAN_CHARACTERS = 8
 
 _COUNTED = re.compile(
-    r" (people|staff|children|men|women|[a-z]{2,}[^\Wsu]s)\b|[余多]?([人名个家位条辆台笔件次份层项])"
+    r" (people|staff|children|men|women|[a-z]{2,}[^\Wsu]s)\b|[余多]?([人名个家位条辆台笔件次份层项班度])"
 )
 _SMALL_WORD = re.compile(r"one|two|three|[零两一二三四五六七八九十]", re.I)
 _PHRASE = re.compile(rf"(?:[^,;:.!?()\"“”{MASK}{HAN}\u3000-\u303f\uff00-\uffef]|[.,](?=\w))+")
@@ -42,6 +42,10 @@ class Candidate:
         return self.clause.text[self.start + len(self.text) :]
 
     @property
+    def unit(self) -> Unit | None:
+        return self.quantity.unit if self.quantity else None
+
+    @property
     def counted(self) -> str:
         """The "goats" of "40 goats"."""
         match = _COUNTED.match(self.after) if self.quantity and not self.quantity.unit else None
@@ -56,21 +60,25 @@ class Candidate:
         """A number is converted to `measure`."""
         if not self.quantity:
             return self.plain or self.text
-        number, unit, scale = self.quantity.value, self.quantity.unit, self.quantity.scale
-        if self.kind == "year":
-            return number
-        if not unit and not self.counted:
-            declared = self.clause.part.measure
-            if not measure.unit or not declared.unit or declared.unit.dimension == measure.unit.dimension:
-                unit = declared.unit
-                number *= declared.scale if scale == 1 else 1
-            if measure.unit and measure.unit.dimension == "share" and not declared.unit:
-                unit = UNITS["ratio" if abs(number) < 1 or self.text in ("1.0", "1.00") else "percent"]
-            if not unit and scale == declared.scale == 1:
-                return number
-        if unit and measure.unit:
-            number *= unit.size / measure.unit.size
-        return number / measure.scale
+        quantity = self.completed(measure.unit)
+        if self.kind == "year" or not (quantity and (quantity.unit or quantity.scale > 1)):
+            return self.quantity.value
+        sizes = quantity.unit.size / measure.unit.size if quantity.unit and measure.unit else 1
+        return quantity.value * sizes / measure.scale
+
+    def completed(self, wanted: Unit | None) -> Quantity | None:
+        """A bare number, with the unit and scale that its part declares if they could be of the wanted kind."""
+        bare, declared = self.quantity, self.clause.part.measure
+        if not bare or bare.unit or self.counted or not wanted:
+            return bare
+        if declared != Measure() and (declared.unit or wanted).dimension == wanted.dimension:
+            scale = declared.scale if bare.scale == 1 else 1
+            return replace(bare, value=bare.value * scale, scale=bare.scale * scale, unit=declared.unit)
+        if wanted.dimension == "share":
+            return replace(
+                bare, unit=UNITS["ratio" if "." in bare.text and abs(bare.value) <= 1 else "percent"]
+            )
+        return bare
 
 
 def candidates(
@@ -78,6 +86,11 @@ def candidates(
 ) -> list[Candidate]:
     """Everything of one kind in the clauses, in the text's order. With no kind, everything."""
     return [found for clause in clauses for found in _of_kind(record, clause, column, kind)]
+
+
+def unnamed_choices(record: Record, column: Column) -> list[Candidate]:
+    """Every choice of the column, for a text that implies one without naming it."""
+    return [Candidate(choice, "choice", clause, 0) for clause in record.clauses for choice in column.choices]
 
 
 def numbers(clause: Clause) -> list[Candidate]:
@@ -97,7 +110,7 @@ def numbers(clause: Clause) -> list[Candidate]:
 
 def fits(candidate: Candidate, column: Column) -> bool:
     """Whether a number could be in the column's unit."""
-    wanted, unit = column.measure.unit, candidate.quantity.unit if candidate.quantity else None
+    wanted, unit = column.measure.unit, candidate.unit
     return not wanted or (unit.dimension == wanted.dimension if unit else not candidate.counted)
 
 

@@ -1,225 +1,127 @@
-"""Filling a column cell by cell. Code narrows the candidates, and the model is asked only where several remain."""
+"""Filling a column cell by cell. Code narrows the candidates, and the model is asked where several remain."""
 
-from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import replace
 
-from prose.extraction.candidates import Candidate, candidates
-from prose.extraction.checking import located
-from prose.extraction.columns import Column, Kind
-from prose.extraction.cues import corrected, final, prefer, superseded, withheld
-from prose.extraction.records import Clause, Part, Record, Records
-from prose.reader import NOTHING, Reader, any_of, field_in, says_nothing
+from prose.extraction.candidates import Candidate, candidates, unnamed_choices
+from prose.extraction.cell import ask_cell
+from prose.extraction.columns import FIGURES, Column, Kind, Measure
+from prose.extraction.corrections import corrected
+from prose.extraction.cues import final, prefer, provisional, superseded, withheld
+from prose.extraction.guide import Guide, find_guide
+from prose.extraction.records import Clause, Record, Records
+from prose.reader import Reader
 from prose.text import stems
 
-PROBES = 5
-AGREEING_PROBES = 2
-"""The lead that settles a vote among probes."""
-CLEAR_LEAD = 2
-CELL_CHARS = 1_200
-LISTED_OPTIONS = 12
-MAX_TOKENS = 48
-
-
-@dataclass(frozen=True)
-class Guide:
-    """What a column's values look like, and where the document gives them."""
-
-    kind: Kind
-    home: Part | None
+CROWDED = 0.5
+"""If this share of records offer several values, those are different attributes and not rival figures."""
 
 
 def choose_column(reader: Reader, records: Records, column: Column) -> list[Candidate | None]:
-    guide = _guide(reader, records, column)
+    guide = find_guide(reader, records, column)
+    if guide.unit and guide.kind == "number" and not column.measure.unit:
+        column = replace(column, measure=Measure(guide.unit, column.measure.scale))
+    offers = [_offers(record, column, guide) for record in records.all]
+    several = [_values([c for c in found if not superseded(c)], column) > 1 for found in offers if found]
+    crowded = sum(several) >= max(CROWDED * len(several), 2)
 
-    def choose(record: Record) -> Candidate | None:
-        chosen = _choose(reader, record, column, guide)
+    def choose(pair: tuple[Record, list[Candidate]]) -> Candidate | None:
+        record, found = pair
+        chosen = _choose(reader, record, column, guide, found, crowded)
         return corrected(record, chosen, records.major) if chosen and chosen.quantity else chosen
 
-    return reader.each(choose, records.all)
+    return reader.each(choose, zip(records.all, offers, strict=True))
 
 
-def ask_cell(
-    reader: Reader, record: Record, column: Column, found: Sequence[Candidate], *, optional: bool
+def _choose(
+    reader: Reader, record: Record, column: Column, guide: Guide, found: list[Candidate], crowded: bool
 ) -> Candidate | None:
-    """Have the model pick a candidate, or none if the cell is `optional`."""
-    shown = _fitting(list(dict.fromkeys(candidate.clause for candidate in found)), reader)
-    by_text: dict[str, Candidate] = {}
-    for candidate in found:
-        if candidate.clause in shown:
-            by_text.setdefault(candidate.text, candidate)
-    if not by_text:
-        return None
-    options = [*by_text, *[NOTHING] * optional]
-    few = len(options) <= LISTED_OPTIONS
-    reply = reader.ask(
-        "cell",
-        MAX_TOKENS,
-        {"value": {"type": "string", "enum": options} if few else {"type": "string"}},
-        any_of(options),
-        text=" ".join(clause.text for clause in shown),
-        record=record,
-        column=column,
-        options=options if few else [],
-    )
-    said = field_in(reply, "value")
-    if said in by_text or says_nothing(said):
-        return by_text.get(said)
-    return located(said, record, shown, column, found[0].kind)
-
-
-def unnamed_choices(record: Record, column: Column) -> list[Candidate]:
-    """Every choice of the column, for a text that implies one without naming it."""
-    return [Candidate(choice, "choice", clause, 0) for clause in record.clauses for choice in column.choices]
-
-
-def _fitting(clauses: list[Clause], reader: Reader) -> list[Clause]:
-    left = CELL_CHARS if reader.options.cell_by_cell else reader.options.reading_chars
-    return [clause for at, clause in enumerate(clauses) if (left := left - len(clause.text)) >= 0 or at == 0]
-
-
-def _choose(reader: Reader, record: Record, column: Column, guide: Guide) -> Candidate | None:
     if guide.kind == "alias" and record.alias:
-        return next(c for c in candidates(record, record.clauses, column, "alias") if c.kind == "alias")
-    home = [clause for clause in record.clauses if guide.home in (None, clause.part)]
-    found = _narrowed(candidates(record, home, column, guide.kind), column, guide.kind)
+        return next(candidate for candidate in found if candidate.kind == "alias")
+    home = _home(record, guide)
     if not found:
         retried = [] if withheld(home) else _second_look(record, column, guide.kind)
         return ask_cell(reader, record, column, retried, optional=guide.kind != "alias")
-    doubtful = guide.kind in ("number", "year", "date") and withheld(
-        [c.clause for c in found if c.clause.own] or home
-    )
-    if len({candidate.value(column.measure) for candidate in found}) == 1 and not doubtful:
+    offering = [candidate.clause for candidate in found]
+    about = [clause for clause in home if stems(column.phrase) & stems(clause.text)]
+    if crowded and about and all(withheld([clause]) and clause not in offering for clause in about):
+        return None
+    if guide.kind in FIGURES:
+        found = _standing(found) if crowded else _likeliest(found, column)
+    doubtful = guide.kind in FIGURES and withheld([clause for clause in offering if clause.own] or home)
+    alone = _values(found, column) == 1
+    if alone and found[0].clause.own and not doubtful and not crowded:
         return found[0]
-    return ask_cell(reader, record, column, found, optional=doubtful)
+    return ask_cell(reader, record, column, found, optional=doubtful or alone)
 
 
-def _narrowed(found: list[Candidate], column: Column, kind: Kind) -> list[Candidate]:
-    found = prefer(found, lambda candidate: candidate.kind == kind)
-    if kind in ("alias", "name"):
+def _home(record: Record, guide: Guide) -> list[Clause]:
+    return [clause for clause in record.clauses if guide.home in (None, clause.part)]
+
+
+def _values(found: list[Candidate], column: Column) -> int:
+    return len({candidate.value(column.measure) for candidate in found})
+
+
+def _offers(record: Record, column: Column, guide: Guide) -> list[Candidate]:
+    """The candidates of the right kind, in the right part, in the record's own clauses."""
+    found = prefer(
+        candidates(record, _home(record, guide), column, guide.kind), lambda c: c.kind == guide.kind
+    )
+    if guide.kind == "alias" and record.alias:
+        return found
+    if guide.kind in ("alias", "name"):
         found = prefer(found, lambda c: any(name.sure and name.text == c.text for name in c.clause.names))
     found = prefer(found, lambda candidate: candidate.clause.own or final(candidate))
-    if kind == "words":
-        return found
     found = prefer(found, lambda candidate: not candidate.passing)
+    if not column.measure.unit:
+        return found
+    # Beside figures with the unit, a bare one counts only later in the same clause, where it may correct them.
+    last = max((at for at, candidate in enumerate(found) if candidate.unit), default=None)
+    if last is None:
+        return found
+    return [
+        candidate
+        for at, candidate in enumerate(found)
+        if candidate.unit
+        or (at > last and candidate.clause is found[last].clause and candidate.text[0].isdigit())
+    ]
+
+
+def _standing(found: list[Candidate]) -> list[Candidate]:
+    """Among figures for different attributes, only one that is called provisional and then corrected can go."""
+    following = [*found[1:], None]
+    return [
+        one
+        for one, then in zip(found, following, strict=True)
+        if not (then and provisional(one) and final(then))
+    ]
+
+
+def _likeliest(found: list[Candidate], column: Column) -> list[Candidate]:
+    """Among rival figures for one attribute."""
     found = prefer(found, lambda candidate: not superseded(candidate))
-    if column.measure.unit:
-        # A bare number counts only after the last one with the unit, which it may be correcting.
-        last = max((at for at, candidate in enumerate(found) if _has_unit(candidate)), default=0)
-        found = [
-            c for at, c in enumerate(found) if _has_unit(c) or (at >= last and not _is_aside(c, found[last]))
-        ]
-    else:
+    if not column.measure.unit:
         found = prefer(found, lambda candidate: _counts(candidate, column))
-        found = prefer(found, lambda candidate: not _has_unit(candidate) or candidate.kind == "year")
     return prefer(found, final)
-
-
-def _has_unit(candidate: Candidate) -> bool:
-    return bool(candidate.quantity and candidate.quantity.unit)
 
 
 def _counts(candidate: Candidate, column: Column) -> bool:
     """Whether it counts the very thing that the column names."""
     noun = candidate.counted
-    return bool(stems(noun) & _cues(column)) if noun.isascii() else noun in column.name + column.description
-
-
-def _is_aside(bare: Candidate, measured: Candidate) -> bool:
-    return _has_unit(measured) and (bare.clause is not measured.clause or not bare.text[0].isdigit())
+    return bool(stems(noun) & column.cues) if noun.isascii() else noun in column.name + column.description
 
 
 def _second_look(record: Record, column: Column, kind: Kind) -> list[Candidate]:
-    """For a gap: any words for a text, and for a figure those elsewhere that have the column's unit or words."""
+    """For a gap: any words for a text, and for a figure those elsewhere with the column's unit or words."""
     if kind == "choice":
         return unnamed_choices(record, column)
-    if kind in ("alias", "name", "words"):
-        first = [
-            clause
-            for clause in record.clauses
-            if kind != "alias" or clause.passage is record.clauses[0].passage
-        ]
-        return candidates(record, first, column, "words")
+    if kind not in FIGURES:
+        first = record.clauses[0].passage
+        return candidates(
+            record, [c for c in record.clauses if kind != "alias" or c.passage is first], column, "words"
+        )
     return [
         candidate
         for candidate in candidates(record, record.clauses, column, kind)
-        if (column.measure.unit and _has_unit(candidate)) or stems(candidate.clause.text) & _cues(column)
+        if (column.measure.unit and candidate.unit) or stems(candidate.clause.text) & column.cues
     ]
-
-
-def _cues(column: Column) -> set[str]:
-    return stems(f"{column.phrase} {column.description}") - stems("null unknown final total number current")
-
-
-def _guide(reader: Reader, records: Records, column: Column) -> Guide:
-    """From the column's name, unit and examples where they settle it, or else from a few probes."""
-    kind = column.kind or _kind_of_examples(records, column)
-    if kind in ("alias", "choice", "name"):
-        return Guide(kind, None)
-    if not kind:
-        return _probe(reader, records, column, None) or Guide("words", None)
-    scores = Counter({part: _score(records, part, column, kind) for part in records.major})
-    (best, high), (_, second) = [*scores.most_common(2), (None, 0), (None, 0)][:2]
-    settled = len(records.major) < 2 or high > CLEAR_LEAD * max(second, 1)
-    probed = None if settled else _probe(reader, records, column, kind)
-    return Guide(kind, probed.home if probed else best)
-
-
-def _kind_of_examples(records: Records, column: Column) -> Kind | None:
-    kinds = Counter(
-        candidate.kind
-        for record in (records.all if column.examples else ())
-        for candidate in candidates(record, record.clauses, column, "name")
-        if candidate.text in column.examples
-    )
-    return kinds.most_common(1)[0][0] if kinds else None
-
-
-def _score(records: Records, part: Part, column: Column, kind: Kind) -> float:
-    """How strongly a part's headings, words and units point to the column."""
-    if any(f'"{heading}"' in column.description for heading in part.headings):
-        return float("inf")
-    cues = _cues(column)
-    score = (
-        3 * len(cues & stems(" ".join([*part.headings, part.lead]))) if part is not records.major[0] else 0
-    )
-    covered = 0
-    for record in records.all:
-        found = candidates(record, [clause for clause in record.clauses if clause.part is part], column, kind)
-        found = [candidate for candidate in found if candidate.kind == kind]
-        covered += bool(found)
-        score += any(kind != "number" or (column.measure.unit and _has_unit(c)) for c in found) * 2
-        score += any(cues & stems(candidate.clause.text) for candidate in found)
-    return score * covered / len(records.all)
-
-
-def _probe(reader: Reader, records: Records, column: Column, kind: Kind | None) -> Guide | None:
-    """Ask about the records with the plainest text, until one kind of value from one part is well ahead."""
-
-    def plainness(record: Record) -> tuple[int, int]:
-        return -len({c.part for c in record.clauses} & {*records.major}), sum(
-            len(c.text) for c in record.clauses
-        )
-
-    votes: Counter[Guide] = Counter()
-    for record in sorted(records.all, key=plainness)[:PROBES]:
-        found = candidates(record, [clause for clause in record.clauses if clause.own], column, kind)
-        if chosen := ask_cell(reader, record, column, found, optional=False):
-            votes[Guide(_widened(chosen, found).kind, chosen.clause.part)] += 1
-        first, second = [*sorted(votes.values(), reverse=True), 0, 0][:2]
-        if first - second >= AGREEING_PROBES:
-            break
-    return votes.most_common(1)[0][0] if votes else None
-
-
-def _widened(chosen: Candidate, found: Sequence[Candidate]) -> Candidate:
-    """Words that overlap a name or a figure stand for it."""
-    overlapping = (
-        other
-        for other in found
-        if other.clause is chosen.clause
-        and other.kind != "words"
-        and other.start < chosen.start + len(chosen.text)
-        and chosen.start < other.start + len(other.text)
-    )
-    return next(overlapping, chosen) if chosen.kind == "words" else chosen

@@ -6,18 +6,21 @@ from dataclasses import dataclass
 from typing import Literal
 
 from prose.errors import ProseError
-from prose.extraction.units import SCALES, UNITS, Unit
-from prose.text import HAN
+from prose.extraction.units import CURRENCIES, RATE, SCALES, UNITS, Unit, unit_named
+from prose.text import HAN, stems
 
 MAX_COLUMNS = 40
 Kind = Literal["number", "year", "date", "choice", "alias", "name", "words"]
 """An alias is one record's own name; a name is any proper name; words are any stretch of the text."""
+FIGURES = ("number", "year", "date")
 
+_COMMONPLACE = stems("null unknown final total number current")
 _KEY = re.compile(r"(^|[_ ])(?i:id|code|ref|reference|no|number|key)$|[a-z]I[dD]$|编号|代码")
 _NUMERIC = re.compile(
     r"\b(int|integer|float|real|numeric|decimal|number of|count|num|amount|total|cost|price|capacity|quantity"
     r"|weight|height|length|area|revenue|salary|score|age|rate)\b|^number\b|人数|数量|金额|收入"
 )
+_MONEY = re.compile(r"amount|cost|price|revenue|sales|salary|budget|profit|income|value|收入|金额|利润|成本")
 _EXAMPLES = re.compile(r"(?:such as|e\.g\.,?|for example,?|\blike\b|例如|如)\s*([^;；)）]+)")
 _ABSENT = re.compile(
     r"[,;，；]?\s*(\bor )?\b(null|none|blank|empty) (if|when|where|for)\b.*|\bor null\b|[,，]?缺失.*", re.I
@@ -25,7 +28,7 @@ _ABSENT = re.compile(
 _POINTS_IN_TIME = ("year", "month", "day", "week", "hour", "年")
 _SCALE = "|".join(sorted(SCALES, key=len, reverse=True))
 _UNIT = "|".join(map(re.escape, sorted(UNITS, key=len, reverse=True)))
-_MEASURE = rf"(?=\S)(?:({_SCALE})(?: of | )?)?({_UNIT})?"
+_MEASURE = rf"(?=\S)(?:({_SCALE})(?![a-z克米瓦])(?: of | )?)?((?!yes/|n/a|true/){RATE}|{_UNIT})?"
 _WHOLE_MEASURE = re.compile(_MEASURE)
 _DECLARED_MEASURE = re.compile(rf"(?:\bin |\bas an? |单位[:：为是]|以){_MEASURE}(?![a-z])")
 
@@ -51,8 +54,17 @@ class Column:
         return _phrase(self.name)
 
     @property
+    def cues(self) -> set[str]:
+        """The words that would show a sentence to be about it."""
+        return stems(f"{self.phrase} {self.description}") - _COMMONPLACE
+
+    @property
     def like_a_key(self) -> bool:
-        return bool(_KEY.search(self.name))
+        return bool(_KEY.search(self.name) or re.match(r"record id\b", self.description))
+
+    @property
+    def like_money(self) -> bool:
+        return bool(_MONEY.search(f"{self.phrase} {self.description}"))
 
 
 def parse_columns(columns: object, request: str) -> list[Column]:
@@ -71,7 +83,8 @@ def columns_in(request: str) -> dict[str, str]:
     """The columns that a request lists, as in "one row per kiln with kiln_id, owner and load_kg (final)"."""
     for opener in re.finditer(r"\bwith\b|\b(?:columns|fields)\b:?|[:：]|列为|字段为?|^", request):
         items = [_item(text) for text in _split(request[opener.end() :].strip().rstrip(".。"))]
-        if len(items) > 1 and all(re.fullmatch(r"\w+", name) for name, _ in items):
+        deliberate = len(items) > 2 or any("_" in name or note for name, note in items)
+        if len(items) > 1 and deliberate and all(re.fullmatch(r"\w+", name) for name, _ in items):
             return dict(items)
     return {}
 
@@ -162,11 +175,17 @@ def _named_measure(phrase: str, note: str) -> Measure:
     texts = (*endings, *re.split(r"\s*[,;，；]\s*", note), *spelt_out)
     found = [_measure(_WHOLE_MEASURE.fullmatch(text)) for text in texts if text not in _POINTS_IN_TIME]
     found.append(declared_measure(note))
-    return Measure(next((one.unit for one in found if one.unit), None), max(one.scale for one in found))
+    if " per " in phrase:  # "t_per_ha" is not in tonnes, though "usd_per_month" is in dollars
+        found = [
+            one for one in found if not one.unit or one.unit.dimension in CURRENCIES or "/" in one.unit.name
+        ]
+    return Measure(
+        next((one.unit for one in found if one.unit), None), max((one.scale for one in found), default=1)
+    )
 
 
 def _measure(match: re.Match[str] | None) -> Measure:
-    return Measure(UNITS.get(match[2]), SCALES.get(match[1], 1)) if match else Measure()
+    return Measure(unit_named(match[2] or ""), SCALES.get(match[1], 1)) if match else Measure()
 
 
 def _choices(phrase: str, description: str) -> tuple[str, ...]:

@@ -3,11 +3,8 @@
 import re
 from collections.abc import Callable, Sequence
 
-from prose.extraction.candidates import Candidate, numbers
-from prose.extraction.records import Clause, Part, Record
-
-LARGEST_CORRECTION = 12
-"""A later figure that differs by a larger factor is about something else."""
+from prose.extraction.candidates import Candidate
+from prose.extraction.records import Clause
 
 _PAUSE = re.compile(r"[,;:]\s|[，；：(（]|\b(?:but|and|yet|before|until|while)\b")
 _PROVISIONAL = re.compile(
@@ -31,11 +28,6 @@ _FINAL = re.compile(
     re.I,
 )
 _TOTAL = re.compile(r" (in all|in total|altogether|overall)\b", re.I)
-_CORRECTION = re.compile(
-    r"\b(correct|revis|amend|updat|adjust|restat|error|errat|mistak|wrong|instead|supersed|replac|reduced|raised"
-    r"|increased|lowered|should (be|read)|in fact|actual)|更正|修正|调整|有误|为准|实为|应为|勘误",
-    re.I,
-)
 _WITHHELD = re.compile(
     r"\b(no \w+( \w+)? (can|could|is|was|has been|at all|yet)|(have|has|is|was) no|unknown|unavailable|undisclosed"
     r"|missing|blank|withheld|not (yet )?(be |been )?(known|stated|given|recorded|available|disclosed|set|reported))\b"
@@ -49,14 +41,20 @@ def prefer(found: list[Candidate], good: Callable[[Candidate], object]) -> list[
     return [candidate for candidate in found if good(candidate)] or found
 
 
-def superseded(candidate: Candidate) -> bool:
+def provisional(candidate: Candidate) -> bool:
+    """Whether it is given as an estimate, a wish, a mistake or the starting point of a change."""
     lead = _PAUSE.split(candidate.before)[-1]
     if _STARTING_POINT.search(lead) and re.match(r" to |[^，]*[到至]", candidate.after):
         return True
-    provisional = [cue.start() for cue in _PROVISIONAL.finditer(lead)]
-    if provisional and not _FINAL.search(lead, provisional[-1]) and not re.search(r"[到至]|\d.* to ", lead):
-        return True
-    return bool(_HEDGED.search(lead) or _DIFFERENCE.match(candidate.after))
+    cues = [cue.start() for cue in _PROVISIONAL.finditer(lead)]
+    return bool(cues) and not _FINAL.search(lead, cues[-1]) and not re.search(r"[到至]|\d.* to ", lead)
+
+
+def superseded(candidate: Candidate) -> bool:
+    """Whether it should give way to a plainly stated figure for the same thing."""
+    return provisional(candidate) or bool(
+        _HEDGED.search(candidate.before) or _DIFFERENCE.match(candidate.after)
+    )
 
 
 def final(candidate: Candidate) -> bool:
@@ -65,59 +63,3 @@ def final(candidate: Candidate) -> bool:
 
 def withheld(clauses: Sequence[Clause]) -> bool:
     return any(_WITHHELD.search(clause.text) for clause in clauses)
-
-
-def corrected(record: Record, chosen: Candidate, major: Sequence[Part]) -> Candidate:
-    """The figure that an addendum puts in the place of `chosen`, or else `chosen`.
-
-    A correction rarely says which attribute it means in the column's words. It is taken to mean the record's
-    earlier figure that has its unit and is nearest in size.
-    """
-    earlier = [found for clause in record.clauses if clause.part in major for found in numbers(clause)]
-    if chosen.clause.part not in major:
-        return chosen
-    latest = chosen
-    for passage in _corrections(record, major):
-        offered = [
-            new
-            for clause in passage
-            for new in numbers(clause)
-            if _factor(new, chosen) <= min([LARGEST_CORRECTION, *(_factor(new, old) for old in earlier)])
-        ]
-        offered = prefer(
-            [new for new in offered if _factor(new, latest) > 1], lambda new: not superseded(new)
-        )
-        latest = min(prefer(offered, final), key=lambda new: _factor(new, chosen), default=latest)
-    return latest
-
-
-def _corrections(record: Record, major: Sequence[Part]) -> list[list[Clause]]:
-    """The record's clauses in each addendum that speaks of a correction, from its first mention there."""
-    by_passage: dict[int, list[Clause]] = {}
-    for clause in record.clauses:
-        noted = f"{clause.passage.section} {clause.passage.text}"
-        if clause.part not in major and _CORRECTION.search(noted):
-            by_passage.setdefault(id(clause.passage), []).append(clause)
-    return [
-        clauses[next((at for at, c in enumerate(clauses) if _mentions(c, record)), 0) :]
-        for clauses in by_passage.values()
-    ]
-
-
-def _mentions(clause: Clause, record: Record) -> bool:
-    return record.id in clause.text or bool(record.alias and record.alias in clause.text)
-
-
-def _factor(new: Candidate, old: Candidate) -> float:
-    """By what factor two figures differ. Infinite if they measure different things."""
-    if not new.quantity or not old.quantity or new.kind != old.kind or new.passing:
-        return float("inf")
-    one, other = abs(new.quantity.value), abs(old.quantity.value)
-    units = new.quantity.unit, old.quantity.unit
-    if units[0] and units[1]:
-        if units[0].dimension != units[1].dimension:
-            return float("inf")
-        one, other = one * units[0].size, other * units[1].size
-    elif (new.counted and units[1]) or (units[0] and units[0].dimension in ("months", "time")):
-        return float("inf")
-    return float(max(one, other) / min(one, other)) if one and other else LARGEST_CORRECTION

@@ -3,11 +3,12 @@
 import re
 from collections.abc import Sequence
 
-from prose.extraction.candidates import Candidate, candidates
+from prose.extraction.candidates import Candidate, candidates, unnamed_choices
+from prose.extraction.cell import ask_cell
 from prose.extraction.checking import located
-from prose.extraction.choosing import ask_cell, unnamed_choices
-from prose.extraction.columns import Column, Kind
-from prose.extraction.cues import corrected, withheld
+from prose.extraction.columns import FIGURES, Column, Kind
+from prose.extraction.corrections import corrected
+from prose.extraction.cues import withheld
 from prose.extraction.dates import dates
 from prose.extraction.numbers import quantities
 from prose.extraction.records import Record, Records
@@ -94,11 +95,11 @@ def _checked(
 ) -> Candidate | None:
     if said and (found := located(said, record, [*record.clauses, *record.surroundings], column, kind)):
         later = corrected(record, found, records.major) if found.quantity else found
-        if later is found:
-            return found
+        if later.text == found.text:
+            return later
         return ask_cell(reader, record, column, [found, later], optional=False) or later
     if not said and withheld(record.clauses):
         return None
-    wanted: Kind = kind if kind in ("number", "year", "date") else "words"
+    wanted: Kind = kind if kind in FIGURES else "words"
     offered = unnamed_choices(record, column) or candidates(record, record.clauses, column, wanted)
     return ask_cell(reader, record, column, offered, optional=True)

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from fractions import Fraction
 
-from prose.extraction.units import SCALES, UNITS, Unit
+from prose.extraction.units import RATE, SCALES, UNITS, Unit, unit_named
 
 _SMALL = re.findall(
     r"\w+",
@@ -50,7 +50,7 @@ _QUANTITY = re.compile(
       |(?P<han>(?:{_HAN_DIGIT}|十)(?:{_HAN_DIGIT}|[十百千]|万(?={_HAN_DIGIT})){{0,16}}(?:点{_HAN_DIGIT}{{1,9}})?))
     (?P<half>\ and\ a\ half)?
     (?:\ ?(?!千[克米瓦])(?P<scale>{_either(SCALES)}|(?(before)m\b|(?!))))?
-    (?:[-\ ]?(?P<unit>{_either(set(UNITS) - {"ratio", "fraction", "proportion"})})(?P<late_half>\ and\ a\ half|半)?)?
+    (?:[-\ ]?(?P<unit>(?(before)(?!)|{RATE})|{_either(set(UNITS) - {"ratio", "fraction", "proportion"})})(?P<late_half>\ and\ a\ half|半)?)?
     """,
     re.I | re.X,
 )
@@ -83,7 +83,7 @@ def quantities(text: str) -> list[Quantity]:
         scale = SCALES.get(match["scale"].lower(), 10**6) if match["scale"] else 1
         value = (_number(match) + HALF * bool(match["half"] or match["late_half"])) * scale
         spelling = "%" if match["percent"] else match["before"] or match["unit"] or ""
-        unit = UNITS.get(spelling.lower()) or (UNITS["ratio"] if match["parts"] and scale == 1 else None)
+        unit = unit_named(spelling) or (UNITS["ratio"] if match["parts"] and scale == 1 else None)
         found.append(Quantity(match[0], match.start(), -value if match["minus"] else value, scale, unit))
     return found
 

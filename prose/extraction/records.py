@@ -1,9 +1,10 @@
 """What a document says of each record, cut out clause by clause."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import groupby, pairwise
 
 from prose.document import Document, Passage
@@ -40,14 +41,15 @@ _LIST = re.compile(rf"(?<!{MASK}){MASK}+(?:(?:, {MASK}+)+,?)? and {MASK}")
 class Part:
     """A stretch that goes through the records once. A document has one for each group of attributes."""
 
-    headings: list[str] = field(default_factory=list)
+    heading: str = ""
+    """The one above its first record."""
     lead: str = ""
     """What it says before its first record, such as the unit of all its figures."""
     records: set[str] = field(default_factory=set)
 
-    @property
+    @cached_property
     def measure(self) -> Measure:
-        return declared_measure(" ".join([*self.headings[:1], self.lead]))
+        return declared_measure(f"{self.heading}. {self.lead}")
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,7 +62,7 @@ class Clause:
     passage: Passage
     part: Part
     own: bool
-    """False for a sentence that merely follows the record's own, in a passage about several."""
+    """False for a sentence that merely stands beside the record's own, in a passage about several."""
 
 
 @dataclass(eq=False)
@@ -85,14 +87,18 @@ class Records:
         self._names = Names(text for p, texts in self._passages if p.kind != "heading" for text in texts)
         known = set(found)
         self._ids = (
-            (lambda text: ids.mentions(text, known)) if isinstance(ids, Ids) else _finder(_short(found))
+            (lambda text: ids.mentions(text, known)) if isinstance(ids, Ids) else _finder(self._short(found))
         )
         self.all = self._cut(found, {})
         if isinstance(ids, Ids) and (aliases := self._aliases()):
             self.all = self._cut(found, aliases)
         parts = dict.fromkeys(clause.part for record in self.all for clause in record.clauses)
-        self.major = [part for part in parts if len(part.records) >= MINOR_SHARE * len(self.all)]
+        self.major = [part for part in parts if len(part.records) > MINOR_SHARE * len(self.all)]
         """The parts that cover many records. The others are addenda."""
+
+    def opening(self, part: Part) -> str:
+        """A part's heading and lead. The first part's lead is left out, as it introduces them all."""
+        return part.heading if part is self.major[0] else f"{part.heading} {part.lead}".strip()
 
     def _cut(self, found: Sequence[str], aliases: dict[str, str]) -> list[Record]:
         alias_of = {id_: alias for alias, id_ in aliases.items()}
@@ -107,23 +113,34 @@ class Records:
         for (passage, texts), within, ids, part in zip(self._passages, mentions, about, parts, strict=True):
             if passage.kind == "heading":
                 titled = ids if len(ids) == 1 else set()
-                part.headings.append(passage.text)
-            owners = ids or titled
-            last = list(owners) if len(owners) == 1 else []
-            for text, inside in zip(texts, within, strict=True):
-                if not (inside or part.records or passage.kind == "heading"):
-                    part.lead = f"{part.lead} {text}"[-SENTENCE_CHARS:]
-                spans = list(_spans(text, inside)) if inside else [(0, len(text), last)]
-                for start, end, last in spans:
-                    own = bool(inside) or len(owners) == 1
-                    for id_ in last:
-                        records[id_].clauses.append(self._clause(text, start, end, passage, part, own))
-                        part.records.add(id_)
-                if owners:
-                    sentence = self._clause(text, 0, len(text), passage, part, False)
-                    for id_ in owners:
-                        records[id_].surroundings.append(sentence)
+                part.heading = part.heading if part.records or ids else passage.text
+            self._deal(
+                passage, list(zip(texts, within, strict=True)), part, [records[id_] for id_ in ids or titled]
+            )
         return [record for record in records.values() if record.clauses]
+
+    def _deal(
+        self, passage: Passage, texts: list[tuple[str, list[Mention]]], part: Part, about: list[Record]
+    ) -> None:
+        """Give each clause of a passage to its records. A sentence that names none goes to its neighbours."""
+        by_id = {record.id: record for record in about}
+        last = list(by_id) if len(about) == 1 else []
+        for at, (text, mentions) in enumerate(texts):
+            if not (mentions or part.records or passage.kind == "heading"):
+                part.lead = f"{part.lead} {text}"[-SENTENCE_CHARS:]
+            if not about:
+                continue
+            following = [id_ for _, later in texts[at + 1 : at + 2] for *_, id_ in later[:1]]
+            spans = list(_spans(text, mentions)) if mentions else [(0, len(text), [*last, *following])]
+            for start, end, owners in spans:
+                clause = self._clause(text, start, end, passage, part, bool(mentions) or len(about) == 1)
+                for id_ in dict.fromkeys(owners):
+                    by_id[id_].clauses.append(clause)
+                if clause.own:
+                    part.records.update(last := owners)
+            sentence = self._clause(text, 0, len(text), passage, part, False)
+            for record in about:
+                record.surroundings.append(sentence)
 
     def _clause(self, sentence: str, start: int, end: int, passage: Passage, part: Part, own: bool) -> Clause:
         masked = _masked(sentence, self._ids(sentence))
@@ -133,6 +150,17 @@ class Records:
             if start <= n.start < end
         ]
         return Clause(sentence[start:end], masked[start:end], sentence, names, passage, part, own)
+
+    def _short(self, names: Sequence[str]) -> dict[str, str]:
+        """Each name, and its first or last word where that stands alone and is in no other, as a surname."""
+        proper = {
+            name.text for _, texts in self._passages for text in texts for name in self._names.within(text)
+        }
+        longer = [re.sub(r"^(Mrs?|Ms|Dr)\.? ", "", name) for name in proper | set(names)]
+        uses = Counter(word for name in set(longer) if " " in name for word in name.split())
+        ends = [(word, name) for name in names for word in (name.split()[0], name.split()[-1])]
+        short = {word: name for word, name in ends if uses[word] == 1 and word in longer}
+        return short | {name: name for name in names}
 
     def _aliases(self) -> dict[str, str]:
         """For each record, the name that stands where it first appears and with no other record."""
@@ -173,17 +201,6 @@ def _gap(clause: Clause, name: Name) -> int:
         max(mask.start() - end, name.start - mask.end()) for mask in re.finditer(f"{MASK}+", clause.masked)
     )
     return min(gaps, default=SENTENCE_CHARS)
-
-
-def _short(names: Sequence[str]) -> dict[str, str]:
-    """Each name, and its first or last word where no other name has it, as in a surname."""
-    users = defaultdict(list)
-    for name in names:
-        for word in name.split():
-            users[word].append(name)
-    ends = [(word, name) for name in names for word in (name.split()[0], name.split()[-1])]
-    short = {word: name for word, name in ends if users[word] == [name] and word.istitle() and len(word) > 3}
-    return short | {name: name for name in names}
 
 
 def _finder(ids: dict[str, str]) -> Callable[[str], list[Mention]]:

@@ -81,11 +81,9 @@ def _figures(records: Records, part: Part) -> Iterator[Attribute]:
                     series["year" if found.kind == "year" else unit.dimension if unit else ""][record.id] = (
                         found
                     )
-    heading = part.headings[-1] if part is records.major[0] and part.headings else "".join(part.headings[:1])
-    where = f'; in the section "{heading}"' if heading and len(records.major) > 1 else ""
-    context = (
-        "" if len(records.major) == 1 else heading if part is records.major[0] else f"{heading}. {part.lead}"
-    )
+    several = len(records.major) > 1
+    where = f'; in the section "{part.heading}"' if several and part.heading else ""
+    context = records.opening(part) if several else ""
     for dimension, by_record in series.items():
         samples = list(by_record.values())
         if dimension == "year":

@@ -14,6 +14,7 @@ from prose.extraction.choosing import choose_column
 from prose.extraction.columns import Column, Measure
 from prose.extraction.filling import fill
 from prose.extraction.roster import roster
+from prose.extraction.units import Unit
 from prose.reader import Reader
 from prose.results import Result, Table, Value
 from prose.text import excerpt
@@ -48,7 +49,9 @@ def tabulate(
     )
     whole_numbers = all(id_.isdecimal() and not id_.startswith("0") for id_ in found.ids)
     keys: list[Value] = [int(id_) if whole_numbers else id_ for id_ in found.ids]
-    values = {column: [cell and cell.value for cell in cells] for column, cells in found.cells.items()}
+    values = {
+        column: [cell.value if cell else None for cell in cells] for column, cells in found.cells.items()
+    }
     values[found.key] = keys
     header = [column.name for column in columns]
     header = header if found.key in header else [found.key, *header]
@@ -68,11 +71,7 @@ def _extract(reader: Reader, document: Document, request: str, columns: Sequence
     found = Extraction(key=key.name, ids=[record.id for record in records.all], cells={}, units={})
     for column, picks in zip(wanted, chosen, strict=True):
         measure = column.measure
-        units = Counter(
-            c.quantity.unit for c in picks if c and c.kind == "number" and c.quantity and c.quantity.unit
-        )
-        if units and not measure.unit:
-            unit = units.most_common(1)[0][0]
+        if not measure.unit and (unit := _commonest_unit(column, picks)):
             measure, found.units[column.name] = Measure(unit, measure.scale), unit.name
         found.cells[column.name] = [
             _cell(c, measure, numbers[id(c.clause.passage)]) if c else None for c in picks
@@ -80,8 +79,17 @@ def _extract(reader: Reader, document: Document, request: str, columns: Sequence
     return found
 
 
+def _commonest_unit(column: Column, picks: Sequence[Candidate | None]) -> Unit | None:
+    units = Counter(
+        pick.unit or (pick.clause.part.measure.unit if column.like_money else None)
+        for pick in picks
+        if pick and pick.kind == "number"
+    )
+    return next((unit for unit, _ in units.most_common() if unit), None)
+
+
 def _cell(chosen: Candidate, measure: Measure, passage: int) -> Cell | None:
-    unit = chosen.quantity.unit if chosen.quantity and chosen.kind == "number" else None
+    unit = chosen.unit if chosen.kind == "number" else None
     if unit and measure.unit and unit.dimension != measure.unit.dimension:
         return None
     clause = chosen.clause

@@ -78,3 +78,10 @@ SCALES = {
     **dict.fromkeys(("billion", "billions", "bn"), 10**9),
     **dict.fromkeys(("trillion", "万亿"), 10**12),
 }
+RATE = r"(?!and/)[a-zµμ]{1,5}/[a-zµμ][a-z23²³]{0,4}(?![a-z])"
+"""A unit such as mg/dL or km/h, which converts to no other."""
+
+
+def unit_named(spelling: str) -> Unit | None:
+    spelling = spelling.lower()
+    return Unit(spelling, spelling, Fraction(1)) if "/" in spelling else UNITS.get(spelling)

@@ -1,0 +1,104 @@
+"""Figures that an addendum puts in the place of earlier ones.
+
+A correction rarely names the attribute in a column's words. It is taken to mean that earlier figure of the
+record which has its unit and is nearest in size.
+"""
+
+import math
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import groupby
+
+from prose.extraction.candidates import Candidate, numbers
+from prose.extraction.cues import final, prefer, superseded
+from prose.extraction.numbers import Quantity
+from prose.extraction.records import Part, Record
+
+LARGEST_CORRECTION = 12
+"""A later figure that differs by a larger factor is about something else."""
+YEARS_A_FACTOR = 10
+
+_CORRECTION = re.compile(
+    r"\b(correct|revis|recount|amend|updat|adjust|restat|error|errat|mistak|wrong|instead|supersed|replac"
+    r"|reduced|raised|increased|lowered|should (be|read)|in fact|actual)|更正|修正|调整|有误|为准|实为|应为|勘误",
+    re.I,
+)
+_STATED = re.compile(r"(\b(to|is|was|were|be|at|read) |[为是至到])$")
+
+
+def corrected(record: Record, chosen: Candidate, major: Sequence[Part]) -> Candidate:
+    """The last correction of `chosen`, or else `chosen`. A correction borrows the unit that it leaves out."""
+    latest = chosen
+    for pairs in _corrections(record, major):
+        if itself := [new for _, new in pairs if _same_spot(new, chosen)]:
+            return itself[0]
+        offered = {new: _factor(new, old) for old, new in pairs if _same_spot(old, chosen)}
+        changed = [new for new, factor in offered.items() if factor > 1]
+        standing = prefer(prefer(changed, lambda new: not superseded(new)), final)
+        latest = min(standing, key=offered.__getitem__, default=latest)
+    return latest
+
+
+def _corrections(record: Record, major: Sequence[Part]) -> Iterator[list[tuple[Candidate, Candidate]]]:
+    """For each addendum that speaks of a correction, its figures, each after the one that it would replace."""
+    later = [clause for clause in record.clauses if clause.part not in major]
+    earlier = [old for clause in record.clauses if later and clause.part in major for old in numbers(clause)]
+    earlier = prefer(earlier, lambda old: not superseded(old))
+    for passage, group in groupby(later, key=lambda clause: clause.passage):
+        if not earlier or not _CORRECTION.search(f"{passage.section} {passage.text}"):
+            continue
+        clauses = list(group)
+        named = (
+            at for at, c in enumerate(clauses) if record.id in c.text or (record.alias or record.id) in c.text
+        )
+        figures = [new for clause in clauses[next(named, 0) :] for new in numbers(clause) if not new.passing]
+        nearest = [
+            min(
+                ((old, read) for old in earlier for read in _readings(new, old)),
+                key=lambda pair: _factor(*pair),
+            )
+            for new in figures
+        ]
+        yield [(old, new) for old, new in nearest if _factor(new, old) <= LARGEST_CORRECTION]
+
+
+def _same_spot(one: Candidate, other: Candidate) -> bool:
+    """The same figure in the same sentence, whichever cut of the sentence each was found in."""
+    return (one.clause.sentence, one.text) == (other.clause.sentence, other.text)
+
+
+def _quantity(figure: Candidate) -> Quantity:
+    quantity = figure.completed(figure.clause.part.measure.unit)
+    assert quantity is not None
+    return quantity
+
+
+def _readings(new: Candidate, old: Candidate) -> Iterator[Candidate]:
+    """After "2.1 million euros", a bare "to 2.4" may be euros or millions of them."""
+    bare, model = _quantity(new), _quantity(old)
+    if bare.unit or new.counted or new.kind != "number":
+        yield new
+        return
+    yield replace(new, quantity=replace(bare, unit=model.unit))
+    if bare.scale == 1 and _STATED.search(new.before):
+        yield replace(
+            new, quantity=replace(bare, unit=model.unit, scale=model.scale, value=bare.value * model.scale)
+        )
+
+
+def _factor(first: Candidate, second: Candidate) -> float:
+    """By what factor two figures differ. Infinite if they measure different things."""
+    one, other = _quantity(first), _quantity(second)
+    if first.kind != second.kind or (first.counted and other.unit) or (second.counted and one.unit):
+        return math.inf
+    if first.kind == "year":
+        return 1 + float(abs(one.value - other.value)) / YEARS_A_FACTOR
+    sizes = [abs(one.value), abs(other.value)]
+    if one.unit and other.unit:
+        if one.unit.dimension != other.unit.dimension:
+            return math.inf
+        sizes = [sizes[0] * one.unit.size, sizes[1] * other.unit.size]
+    elif (unit := one.unit or other.unit) and unit.dimension in ("months", "time"):
+        return math.inf  # "the next review is in 30 months" corrects no count
+    return float(max(sizes) / min(sizes)) if min(sizes) else LARGEST_CORRECTION

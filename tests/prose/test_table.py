@@ -1,0 +1,219 @@
+import json
+import re
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from prose.errors import ProseError
+
+KILNS = [
+    "# The kilns",
+    "Red Hen (K1) burns wood and dates from 1961. Big Maud, or K2, a gas kiln, was finished in 1974.",
+    "The car park holds 40 vans.",
+    "The coal kiln K3 is called Old Smoke and went up in 1988.",
+    "# Loads",
+    "K1 takes 2.5 tonnes, while 800 kg fill K2. K3 was estimated at 4 tonnes; it takes three tonnes.",
+    "# Repairs",
+    "All sums are in thousands of dollars.",
+    "We spent 12 on K1 and 7.5 on K2. The bill for K3 is not yet known.",
+    "# Erratum",
+    "The repairs to K1, done by 3 masons, in fact came to 21.",
+]
+COLUMNS = "kiln_id, kiln_name, fuel (wood, gas or coal), built_year, load_kg, repairs_usd"
+ROWS = [
+    ["K1", "Red Hen", "wood", 1961, 2500, 21000],
+    ["K2", "Big Maud", "gas", 1974, 800, 7500],
+    ["K3", "Old Smoke", "coal", 1988, 3000, None],
+]
+AS_WRITTEN = {
+    "K1": ["Red Hen", "wood", "1961", "2.5 tonnes", "21"],
+    "K2": ["big maud", "Gas", 1974, "800", "7.5"],
+    "K3": ["Old Smoke", "coal", "1988", "3000", None],
+}
+
+
+def as_written(text):
+    values = AS_WRITTEN[re.search(r"The record: (\w+)", text)[1]]
+    names = ["kiln_name", "fuel", "built_year", "load_kg", "repairs_usd"]
+    return f"```json\n{json.dumps(dict(zip(names, values, strict=True)))}\n```"
+
+
+@pytest.fixture
+def extract(helper, document):
+    def run(paragraphs, columns, ask=None, **options):
+        result = helper(document(*paragraphs), ask, **{"cell_by_cell": True} | options).call(
+            mode="table", columns=columns
+        )
+        return result.tables["report"].rows
+
+    return run
+
+
+def test_code_alone_fills_plain_cells_and_reports_the_gaps(helper, document):
+    result = helper(document(*KILNS), cell_by_cell=True).call(mode="table", columns=COLUMNS, name="my kilns")
+    assert list(result.tables) == ["my_kilns", "my_kilns_sources"]
+    assert result.tables["my_kilns"].rows == ROWS
+    assert ["K1", "repairs_usd", KILNS[-1], "paragraph 11"] in result.tables["my_kilns_sources"].rows
+    assert "repairs_usd was not found, and is NULL, for K3." in result.text
+
+
+def test_a_strong_model_reads_each_record_once_and_code_converts(extract, script):
+    ask = script(as_written)
+    assert extract(KILNS, COLUMNS, ask, cell_by_cell=False) == ROWS
+    assert len(ask.prompts) == 3
+    assert not any("car park" in text for text in ask.asked)
+
+
+@pytest.mark.parametrize(("second_reply", "load"), [('{"value": "800 kg"}', 800), ("950 kg", None)])
+def test_an_invented_value_is_asked_again_and_never_kept(extract, script, second_reply, load):
+    ask = script(
+        lambda text: as_written(text).replace("800", "950") if "The record" in text else second_reply
+    )
+    assert extract(KILNS, "kiln_id, load_kg", ask, cell_by_cell=False)[1] == ["K2", load]
+
+
+def test_a_missed_correction_is_put_to_the_model(extract, script):
+    ask = script(lambda text: as_written(text).replace('"21"', '"12"') if "The record" in text else "21")
+    assert extract(KILNS, "kiln_id, repairs_usd", ask, cell_by_cell=False)[0] == ["K1", 21000]
+
+
+def test_a_correction_changes_only_the_figure_it_is_about(extract):
+    paragraphs = [
+        *("# Seats", "We seat 40 in R1, 55 in R2, 60 in R3 and 90 in R4."),
+        *("# Rent", "The rent is 900 for R1, 1,200 for R2, 700 for R3 and 950 for R4."),
+        *("# Notes", "By mistake one invoice was left out; R1 pays 990."),
+    ]
+    assert extract(paragraphs, {"id": "", "seats": int, "rent": int})[0] == ["R1", 40, 990]
+
+
+def test_the_model_breaks_a_tie_among_what_the_text_holds(extract, script):
+    ask = script("1994")
+    paragraphs = ["P1 was ordered in 1991 and opened in 1994.", "P2 opened in 2001.", "P3 opened in 2010."]
+    assert extract(paragraphs, "id, opened_year", ask) == [["P1", 1994], ["P2", 2001], ["P3", 2010]]
+    assert [prompt.pattern for prompt in ask.prompts] == ["(1991|1994)"]
+
+
+def test_probes_teach_code_what_a_column_looks_like(extract, script):
+    towns = ["Ayr", "Bath", "Ayr", "Bath", "Ayr", "Bath"]
+    ask = script(lambda text: re.search("Ayr|Bath", text)[0])
+    rows = extract([f"S{n} trades in {town} with 4 tills." for n, town in enumerate(towns)], "id, town", ask)
+    assert [town for _, town in rows] == towns
+    assert len(ask.prompts) == 2
+
+
+@pytest.mark.parametrize(
+    ("sentence", "columns", "value"),
+    [
+        ("P1 rose from 4 tonnes to 6 tonnes.", "load_t", 6),
+        ("P1 holds 6 tonnes, up from 4 tonnes.", "load_t", 6),
+        ("P1, initially logged as 4 kg, was corrected to 6 kg.", "load_kg", 6),
+        ("P1 runs for two and a half years.", "term_months", 30),
+        ("P1 scored 0.35.", "score_pct", 35),
+        ("P1 scored 0.35%.", "score_pct", 0.35),
+        ("P1 scored 35%.", "score_ratio", 0.35),
+        ("P1的收入原定1亿元，实为1.2亿元。", "收入_万元", 12000),
+        ("P1 opened on the 3rd of May, 2020.", "opening_date", "2020-05-03"),
+        ("P1 cost €500.", "cost_usd", None),
+        ("P2 and P1 each hold 9 kg.", "load_kg", 9),
+        ("9 kg fill P2, and P1 holds 5 kg.", "load_kg", 5),
+    ],
+)
+def test_one_cell(extract, script, sentence, columns, value):
+    assert dict(extract([sentence], ["id (such as P1)", columns], script("not stated")))["P1"] == value
+
+
+def test_mixed_units_are_made_one_and_named(helper, document):
+    result = helper(document("P1 is 2 km. P2 is 500 m. P3 is 4 km."), cell_by_cell=True).call(
+        columns=["length"]
+    )
+    assert result.tables["report"].rows == [["P1", 2], ["P2", 0.5], ["P3", 4]]
+    assert "length is in km." in result.text
+
+
+def test_numbered_records_under_changing_labels(extract):
+    paragraphs = [f"Patient {n} is 170 cm tall." for n in (7, 12, 31)] + [
+        f"In chart {n} we find {n + 50} kg." for n in (31, 7, 12)
+    ]
+    assert extract(paragraphs, "patient_id, weight_kg") == [[7, 57], [12, 62], [31, 81]]
+
+
+def test_records_under_their_own_headings(extract):
+    paragraphs = [
+        text for n in (1, 2, 3) for text in (f"# Site S{n}", "It is quiet.", f"It covers {n} acres.")
+    ]
+    assert extract(paragraphs, "site_id, area_acres") == [["S1", 1], ["S2", 2], ["S3", 3]]
+
+
+@pytest.mark.parametrize("cell_by_cell", [True, False])
+def test_records_without_ids_go_by_the_names_that_the_text_bears_out(extract, script, cell_by_cell):
+    def reply(text):
+        if record := re.search(r"The record: (\w+)", text):
+            return json.dumps({"height_cm": {"Ida": "1.6 m", "Bo": "181 cm"}[record[1]]})
+        return '{"names": ["Ida Marsh", "Bo Lund", "Marsh", "Nobody Here"]}'
+
+    paragraphs = ["Ida Marsh rows with Bo Lund.", "Marsh stands 1.6 m, and Lund is 181 cm."]
+    rows = extract(paragraphs, "name, height_cm", script(reply), cell_by_cell=cell_by_cell)
+    assert rows == [["Ida Marsh", 160], ["Bo Lund", 181]]
+
+
+def test_many_records_in_several_sections(extract, script):
+    def reply(text):
+        n = int(re.search(r"The record: U-(\d+)", text)[1])
+        return json.dumps({"weight": f"{n} kg", "colour": "teal", "opened": "May 1, 2020"})
+
+    sections = ["U-{0} weighs {0} kg.", "U-{0} is painted teal.", "U-{0} opened on May 1, 2020."]
+    paragraphs = [section.format(n) for section in sections for n in range(1, 61)]
+    rows = extract(
+        paragraphs, "unit_id, weight, colour, opened", script(reply), cell_by_cell=False, workers=8
+    )
+    assert rows == [[f"U-{n}", n, "teal", "2020-05-01"] for n in range(1, 61)]
+
+
+def test_too_many_records_are_refused_before_any_call(extract):
+    with pytest.raises(ProseError, match="1001 records"):
+        extract([f"U-{n} is here." for n in range(1001)], "unit_id, colour")
+
+
+def test_attempts_share_one_extraction_until_an_input_changes(extract, script, tmp_path):
+    ask = script(as_written)
+
+    def run(key="a", paragraphs=KILNS):
+        return extract(paragraphs, COLUMNS, ask, cell_by_cell=False, cache=tmp_path, cache_key=key)
+
+    with ThreadPoolExecutor(3) as pool:
+        assert list(pool.map(run, "aaa")) == [ROWS] * 3
+    assert len(ask.prompts) == 3
+    run(key="b")
+    run(paragraphs=[*KILNS, "The end."])
+    assert len(ask.prompts) == 9
+    for entry in tmp_path.glob("*.json"):
+        entry.write_text("{")
+    assert run() == ROWS
+
+
+def test_a_failing_model_fails_the_call_and_caches_nothing(extract, script, tmp_path):
+    with pytest.raises(ZeroDivisionError):
+        extract(KILNS, COLUMNS, script(lambda text: 1 / 0), cell_by_cell=False, cache=tmp_path)
+    assert not list(tmp_path.glob("*.json"))
+
+
+def name_attribute(text):
+    return "load" if "kg" in text or "tonnes" in text else "built" if "19" in text else "repairs"
+
+
+def test_a_question_gets_only_the_columns_it_needs(helper, document, script):
+    kilns = helper(document(*KILNS), script(name_attribute), cell_by_cell=True)
+    notes = "- **Heavy kiln**: one with a load over a tonne.\n- **Dear kiln**: repairs over $9,000."
+    samples = {"firing_id": [1, 2], "kiln": ["K1", "K3"]}
+    columns = kilns.suggest_table("Which are the heavy kilns?", "report", notes=notes, samples=samples)
+    assert [name for name in columns if name != "built_year"] == ["kiln", "name", "load_tonnes"]
+    table = kilns.call(mode="table", columns=columns).tables["report"]
+    assert [row[-1] for row in table.rows] == [2.5, 0.8, 3]
+    assert kilns.suggest_table("Who sold the most mugs?", "report") is None
+
+
+def test_a_strong_model_chooses_the_columns_for_a_bare_request(helper, document, script):
+    chosen = '{"columns": [{"name": "load_kg", "description": "kg; a full load"}]}'
+    ask = script(lambda text: as_written(text) if "The record" in text else chosen)
+    table = helper(document(*KILNS), ask).call("What does each kiln take?", mode="table").tables["report"]
+    assert (table.columns, table.rows) == (["id", "load_kg"], [["K1", 2500], ["K2", 800], ["K3", 3000]])
