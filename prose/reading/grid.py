@@ -99,7 +99,7 @@ def is_new_header(rows: list[Row]) -> bool:
 def has_header(rows: list[Row]) -> bool:
     """A first row with figures is data, unless it is marked, names other figures or has a blank corner."""
     top = rows[0]
-    if not has_figures(top) or is_marked(top):
+    if not has_figures(top) or (is_marked(top) and not all(map(is_marked, rows))):
         return True
     over_figures = (
         cell for cell, *below in zip(*rows[:6], strict=True) if all(FIGURE.fullmatch(c.text) for c in below)

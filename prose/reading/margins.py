@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 
 from prose.reading.layout import Line
 from prose.reading.ruled import RuledTable
@@ -51,13 +52,16 @@ def _margin(sheet: Sheet) -> Iterator[Line]:
     for edge in (sheet.top, sheet.bottom):
         lines = sorted(sheet.lines, key=lambda line: abs(line.baseline - edge))
         outer = [line for line in lines[:MARGIN_LINES] if abs(line.baseline - edge) < depth]
-        while outer and len(outer) < len(lines) and _close(outer[-1], lines[len(outer)]):
+        while outer and not _stands_apart(lines[len(outer) - 1 :]):
             outer.pop()
         yield from outer
 
 
-def _close(line: Line, inner: Line) -> bool:
-    return abs(line.baseline - inner.baseline) < 1.9 * line.size
+def _stands_apart(lines: list[Line]) -> bool:
+    """The first line has a wide gap after it, and not just the even spacing of a table's rows."""
+    gaps = [abs(line.baseline - inner.baseline) for line, inner in pairwise(lines[:3])]
+    evenly = len(gaps) == 2 and abs(gaps[0] - gaps[1]) < 0.2 * lines[0].size
+    return not gaps or (gaps[0] > 1.9 * lines[0].size and not evenly)
 
 
 def _keys(line: Line, page: int) -> Iterator[str]:

@@ -1,5 +1,6 @@
 """The words in a picture, by RapidOCR, whose models ship in its wheel and know Chinese and English."""
 
+import re
 import threading
 from functools import cache
 from statistics import median
@@ -13,6 +14,8 @@ from prose.reading.options import INSTALL_VIDEO
 
 if TYPE_CHECKING:
     from rapidocr import RapidOCR
+
+LOST_SPACE = re.compile(r"(?<=[a-z]{2}[.,;!?])(?=[A-Z][a-z])")
 
 # The engine keeps each call's settings on itself, and one call uses every core.
 _lock = threading.Lock()
@@ -47,4 +50,4 @@ def _word(text: str, corners: list[list[float]], usual_height: float) -> Word:
     (left, top), (right, _), _, (_, bottom) = corners
     height = bottom - top if bottom - top > 1.4 * usual_height else usual_height
     size, middle = max(1, 0.75 * height), sum(y for _, y in corners) / 4
-    return Word(text, left + size / 5, right - size / 5, middle + size / 3, size)
+    return Word(LOST_SPACE.sub(" ", text), left + size / 5, right - size / 5, middle + size / 3, size)

@@ -15,6 +15,7 @@ from prose.reading.markdown import add_markdown
 from prose.reading.ruled import RuledTable
 
 CONTINUED = re.compile(r"\(cont(inued|\.|'d)?\)|^continued\b|\bcontinued$|续表|[(（]续[)）]", re.IGNORECASE)
+RECENT_ROWS = 50
 COLUMN_DRIFT = 0.03
 """How far a border may move from page to page, as a share of the table's width."""
 
@@ -94,8 +95,9 @@ def _extend(table: RuledTable, following: RuledTable) -> None:
     """A merged cell that a page break cuts is drawn blank on the second page."""
     top = {texts(row) for row in table.grid[:MAX_HEADER_ROWS] if not has_figures(row)}
     rows = list(dropwhile(lambda row: texts(row) in top, following.grid))
+    recent = table.grid[max(2, len(table.grid) - RECENT_ROWS) :]
     for column, cut_off in enumerate(rows[0] if rows else []):
-        merges = any(a[column] is b[column] for a, b in pairwise(table.grid[2:][-50:] + rows))
+        merges = any(a[column] is b[column] for a, b in pairwise(recent + rows))
         if cut_off.text or not merges:
             break
         cut_off.text = table.grid[-1][column].text

@@ -10,7 +10,7 @@ from PIL import Image, ImageOps, ImageSequence
 
 from prose.errors import ProseError
 from prose.reading.draft import Draft
-from prose.reading.layout import top_down
+from prose.reading.layout import Word, common_size, top_down
 from prose.reading.margins import Sheet
 from prose.reading.ocr import recognise
 from prose.reading.options import Options
@@ -19,6 +19,7 @@ from prose.reading.pages import Transcript, add_sheets
 MAX_SCANS = 300
 MAX_PIXELS = 80_000_000
 LONGEST_SIDE = 2000
+BODY_POINTS = 11
 FENCE = re.compile(r"^```\w*$", re.MULTILINE)
 
 
@@ -39,7 +40,7 @@ class Scanner:
             picture = render()
             if (text := self._seen(picture)) is not None:
                 return Transcript(text, f"page {number}")
-            return Sheet(0, picture.height, top_down(recognise(picture), f"page {number}"), [])
+            return _sheet(recognise(picture), picture.height, f"page {number}")
         except ProseError as error:
             self._unread[str(error)].append(number)
             return None
@@ -72,6 +73,22 @@ class Scanner:
             return None
 
 
+def _sheet(words: list[Word], height: int, place: str) -> Sheet:
+    """Scaled to one size of body text, so that a scan can be compared with the pages round it."""
+    scale = BODY_POINTS / (common_size(words) or 1)
+    scaled = (
+        Word(
+            word.text,
+            word.left * scale,
+            word.right * scale,
+            word.baseline * scale,
+            round(word.size * scale, 1),
+        )
+        for word in words
+    )
+    return Sheet(0, height * scale, top_down(scaled, place), [])
+
+
 def read_image(path: Path, draft: Draft, options: Options) -> None:
     scanner = Scanner(options)
     sheets = [scanner.page(picture.copy, number) for number, picture in enumerate(_pictures(path), start=1)]
@@ -92,5 +109,5 @@ def _pictures(path: Path) -> Iterator[Image.Image]:
                 yield Image.alpha_composite(Image.new("RGBA", picture.size, "white"), picture).convert("RGB")
     except Image.DecompressionBombError:
         raise too_large from None
-    except (OSError, SyntaxError, ValueError):
+    except (OSError, SyntaxError, TypeError, ValueError):
         raise ProseError("it is damaged or not an image; export it again") from None

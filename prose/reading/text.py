@@ -16,7 +16,7 @@ from prose.reading.wrapping import IS_UNSPACED, LIST_ITEM, SENTENCE_END, columns
 ENCODINGS = ["utf_8", "utf_16", "cp1252", "gb18030"]
 NARROWEST_WRAP = 40
 WIDEST_WRAP = 160
-UNDERLINE = re.compile(r"\s*[-=]{3,}[-= ]*")
+UNDERLINE = re.compile(r"\s*[-=]{3}[-= ]*")
 PIECE = re.compile(r"\S+(?: \S+)*")
 HASH_HEADING = re.compile(r"#{1,6} +(.+)")
 

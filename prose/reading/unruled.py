@@ -104,7 +104,7 @@ def _headers_over_their_columns(grid: list[Row]) -> list[Row]:
     """A short header set left does not overlap figures set right, and so looks like a column of its own."""
     for i in reversed(range(1, len(grid[0]))):
         for named, filled in ((i - 1, i), (i, i - 1)):
-            unnamed = filled > 0 and max(named, filled) < len(grid[0]) and not grid[0][filled].text
+            unnamed = max(named, filled) < len(grid[0]) and not grid[0][filled].text
             if unnamed and not any(row[named].text for row in grid[1:]):
                 grid[0][filled] = grid[0][named]
                 grid = [row[:named] + row[named + 1 :] for row in grid]
@@ -121,7 +121,8 @@ def _is_table(grid: list[Row]) -> bool:
         return False
     if len(columns) == 2 and all(MARKER.fullmatch(text) for text in columns[0]):
         return False
-    numeric = any(sum(bool(FIGURE.fullmatch(text)) for text in column) > len(grid) / 2 for column in columns)
+    figures = ((sum(bool(FIGURE.fullmatch(text)) for text in column), len(column)) for column in columns)
+    numeric = any(count > max(1, filled / 2) for count, filled in figures)
     short = sum(mean(map(columns_wide, column)) <= PROSE_COLUMN for column in columns if column)
     if numeric or (is_marked(grid[0]) and not is_marked(grid[-1])):
         return short >= 2

@@ -21,7 +21,7 @@ BLOCKS = HEADINGS | {
 }
 UNSEEN = {"head", "nav", "script", "select", "style", "svg", "template"}
 HIDDEN = re.compile(r"display\s*:\s*none")
-WRAP_IN_CHINESE = re.compile(f"(?<=[{UNSPACED}])\\s*\n\\s*(?=[{UNSPACED}])")
+WRAP_IN_CHINESE = re.compile(f"(?<=[{UNSPACED}])[ \t]*\n\\s*(?=[{UNSPACED}])")
 MAX_SPAN = 1000
 
 
@@ -71,6 +71,8 @@ def _runs(root: Tag) -> Iterator[tuple[Tag, str | None]]:
         elif node.name == "table" and _holds_data(node):
             yield node, None
         else:
+            if node.name in BLOCKS:
+                yield block, "\n"
             stack += ((child, node if node.name in BLOCKS else block) for child in reversed(node.contents))
 
 

@@ -108,6 +108,7 @@ STYLES = {
     "rows only": [("LINEBELOW", (0, 0), (-1, -1), 0.5, "black")],
     "boxed rows": [("BOX", (0, 0), (-1, -1), 1, "black"), ("LINEBELOW", (0, 0), (-1, -1), 0.5, "black")],
     "stripes": [("ROWBACKGROUNDS", (0, 0), (-1, -1), ["white", "lightgrey"]), *BOLD_HEADER],
+    "padded": [("TOPPADDING", (0, 0), (-1, -1), 6), ("BOTTOMPADDING", (0, 0), (-1, -1), 4)],
     "unruled": [("ALIGN", (2, 1), (2, -1), "RIGHT")],
 }
 
@@ -131,6 +132,27 @@ def test_a_new_header_on_the_next_page_is_a_new_table(read_file, style):
     first, second = (Table([header, *ROWS[:3]], colWidths=90, style=style) for header in (HEADER, other))
     document = read_file("a.pdf", pdf(first, PageBreak(), second))
     assert [table.header for table in document.tables] == [HEADER, other]
+
+
+def test_a_repeated_header_in_the_margin_is_no_running_header(read_file):
+    table = Table([HEADER, *ROWS], colWidths=90, rowHeights=22, repeatRows=1)
+    (found,) = read_file("a.pdf", pdf(table, topMargin=50)).tables
+    assert (found.header, found.rows) == (HEADER, ROWS)
+
+
+def test_a_merged_cell_goes_on_over_the_page(read_file):
+    def draw(canvas):
+        for cells, span in [
+            ([HEADER, ["A", "x", "1"], ["B", "y", "2"], ["", "z", "3"]], 2),
+            ([["", "w", "4"], ["", "v", "5"]], 0),
+        ]:
+            table = Table(cells, colWidths=90, style=[*GRID, ("SPAN", (0, span), (0, span + 1))])
+            table.wrapOn(canvas, 0, 0)
+            table.drawOn(canvas, 50, 300)
+            canvas.showPage()
+
+    (table,) = read_file("a.pdf", drawn(draw)).tables
+    assert [row[0] for row in table.rows] == list("ABBBB")
 
 
 def test_merged_cells_title_and_numbering_row(read_file):
