@@ -72,7 +72,7 @@ def against_attempts(runs: Sequence[Run]) -> list[Chart]:
         ),
         Chart(
             "Seconds a task",
-            "Tasks with a cached or unfinished attempt are left out.",
+            "Tasks with no cached or unfinished attempt.",
             "attempts",
             labels,
             [[effort.seconds for effort in run] for run in efforts],

@@ -7,6 +7,7 @@ opened, so a page of thousands of attempts opens as fast as its table.
 import base64
 import hashlib
 import json
+import zlib
 from collections.abc import Iterator, Sequence
 from importlib.resources import files
 from pathlib import Path
@@ -23,6 +24,9 @@ from runs.report.compare import compare
 from runs.report.review import Review
 from runs.report.run import Run
 from runs.scoring import Gold
+
+PLAIN_LIMIT = 20_000
+"""The characters of details up to which a task stays readable in the page's source."""
 
 
 def write_report(folders: Sequence[RunFolder], path: Path, gold: Gold | None = None) -> None:
@@ -43,7 +47,7 @@ def render(folders: Sequence[RunFolder], gold: Gold | None = None) -> str:
         for review in _reviews(folder, gold):
             outcomes.append(review.outcome())
             html = templates.get_template("task.html").render(review=review, outcome=outcomes[-1])
-            details[f"{index}/{review.task_id}"] = Markup(html)
+            details[f"{index}/{review.task_id}"] = _stored(html)
         runs.append(Run(index, name, manifests[index], outcomes, gold))
     script = _asset("page.js")
     return templates.get_template("page.html").render(
@@ -64,6 +68,13 @@ def _reviews(folder: RunFolder, gold: Gold | None) -> Iterator[Review]:
     predicted = {path.parent.name for path in folder.out.glob("*/prediction.csv")}
     for task_id in sorted(predicted.union(folder.task_ids()), key=natural_order):
         yield Review(folder, task_id, gold)
+
+
+def _stored(html: str) -> tuple[str, Markup]:
+    """The type and text of the element that holds a task's details. Attempts repeat, so they pack well."""
+    if len(html) <= PLAIN_LIMIT:
+        return "text/plain", Markup(html)
+    return "application/zlib", Markup(base64.b64encode(zlib.compress(html.encode())).decode())
 
 
 def _names(folders: Sequence[RunFolder]) -> list[str]:

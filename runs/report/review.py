@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from runs import fingerprint
 from runs.folder import RunFolder
 from runs.scoring import Gold
-from runs.scoring.difference import Verdict
+from runs.scoring.difference import NO_PREDICTION, Verdict
 from runs.scoring.table import Table
 from runs.trace import Trace
 from runs.vote import Vote, ballot, read_vote, vote
@@ -62,10 +62,9 @@ class Outcome:
         return sum(attempt.tokens for attempt in self.attempts)
 
     def seconds(self, first: int | None = None) -> float | None:
-        """The time of the `first` attempts, or of all; None unless each of them was timed."""
-        attempts = self.attempts[:first]
-        times = [attempt.seconds for attempt in attempts if attempt.seconds is not None]
-        return sum(times) if times and len(times) == len(attempts) else None
+        """The time of the `first` attempts, or of all. None unless all were timed, whatever `first` is."""
+        times = [attempt.seconds for attempt in self.attempts if attempt.seconds is not None]
+        return sum(times[:first]) if times and len(times) == len(self.attempts) else None
 
 
 class Review:
@@ -118,7 +117,7 @@ class Review:
             return "service failure" if service else difference.cause, difference.reason
         failed = [t for t, each in zip(self.traces, self.ballots, strict=True) if not each.clean]
         if not failed:
-            return "no prediction", "no prediction"
+            return NO_PREDICTION.cause, NO_PREDICTION.reason
         cause = "service failure" if service else Counter(map(ending, failed)).most_common(1)[0][0]
         detail = next((t.finished.detail for t in failed if t.finished and ending(t) == cause), "")
         return cause, f"{cause}: {detail}" if detail else cause

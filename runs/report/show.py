@@ -12,7 +12,7 @@ from runs.report.review import Review
 from runs.report.terminal import printable, table
 from runs.report.turns import Step, summary, turns
 from runs.scoring import Gold, Scores
-from runs.scoring.difference import Verdict
+from runs.scoring.difference import NO_PREDICTION, Verdict
 from runs.trace import Trace
 from runs.wording import abridge, count, size
 
@@ -24,8 +24,12 @@ COLOURS = {"repair": "yellow", "told": "yellow", "error": "red", "answer": "gree
 def describe_scores(scores: Scores) -> str:
     """The misses with their reasons, then the mean and its rule."""
     misses = [task for task in scores.tasks if task.score < 1]
-    width = max((len(task.task_id) for task in misses), default=0)
-    lines = [f"{task.task_id:<{width}}  {task.score:.2f}  {task.reason}" for task in misses]
+    absent = [task.task_id for task in misses if task.reason == NO_PREDICTION.reason]
+    listed = [task for task in misses if task.reason != NO_PREDICTION.reason]
+    width = max((len(task.task_id) for task in listed), default=0)
+    lines = [f"{task.task_id:<{width}}  {task.score:.2f}  {task.reason}" for task in listed]
+    if absent:
+        lines.append(f"{', '.join(absent)}  0.00  {NO_PREDICTION.reason}")
     right = f"{len(scores.tasks) - len(misses):,} of {count(len(scores.tasks), 'task')} right"
     return printable("\n".join([*lines, f"Score {scores.mean:.4f} by the {scores.rule} rule: {right}"]))
 

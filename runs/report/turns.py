@@ -40,7 +40,7 @@ def turns(trace: Trace) -> list[Turn]:
             groups.append([])
         if groups:
             groups[-1].append(event)
-    outputs = {ran.output for ran in trace.of(Ran)}
+    outputs = [ran.output for ran in trace.of(Ran)]
     return [_turn(Trace(events), outputs, first=not index) for index, events in enumerate(groups)]
 
 
@@ -48,22 +48,25 @@ def _is_turn(event: Event) -> bool:
     return isinstance(event, Replied) and event.purpose == "agent"
 
 
-def _turn(events: Trace, outputs: set[str], *, first: bool) -> Turn:
+def _turn(events: Trace, outputs: list[str], *, first: bool) -> Turn:
     asked = events.events[0]
     if not (isinstance(asked, Replied) and _is_turn(asked)):
         return Turn("", list(_actions(events)))
-    if first:
-        steps = [Step("prompt", "prompt", _transcript(asked.messages), minor=True)]
-    else:
-        told = [_text(message) for message in asked.messages if message.get("role") != "assistant"]
-        steps = [Step("told", "told", text) for text in told if text and text not in outputs]
+    prompt = [Step("prompt", "prompt", _transcript(asked.messages), minor=True)]
+    steps = prompt if first else list(_told(asked.messages, outputs))
     mended = any(repair.rules or repair.problem for repair in events.of(Repaired))
-    steps += _reply(asked.reply, minor=bool(events.of(Ran)) and not mended)
-    return Turn(_cost(asked.reply), [*steps, *_actions(events)])
+    plain_call = bool(events.of(Ran)) and not mended and not asked.reply.content
+    return Turn(_cost(asked.reply), [*steps, *_reply(asked.reply, minor=plain_call), *_actions(events)])
+
+
+def _told(messages: list[Message], outputs: list[str]) -> Iterator[Step]:
+    """What the harness said to the model, besides the cells' own output."""
+    for text in (_text(message) for message in messages if message.get("role") != "assistant"):
+        if rest := min((text.removeprefix(output) for output in outputs), key=len, default=text).strip():
+            yield Step("told", "told", rest)
 
 
 def _reply(reply: Reply, *, minor: bool) -> Iterator[Step]:
-    """A reply that ran as it stood says little beside its code."""
     if reply.reasoning:
         yield Step("reply", "reasoning", reply.reasoning, minor=True)
     calls = [f"{call.name}({call.arguments})" for call in reply.calls]

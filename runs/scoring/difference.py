@@ -32,6 +32,9 @@ class Difference:
     """The predicted rows that the gold lacks, likewise."""
 
 
+NO_PREDICTION = Difference("no prediction", "no prediction")
+
+
 @dataclass(frozen=True)
 class Verdict:
     score: float
@@ -138,7 +141,7 @@ class _Rows:
             sizes = f"{count(len(self.offered), 'row')} where the gold has {len(self.wanted):,}"
             return [_Fault("wrong rows", f"{sizes}: {missing:,} missing and {extra:,} extra")]
         repeats = (missing or extra) and set(self.wanted) == set(self.offered)
-        note = ", only repeats of others" if repeats else ""
+        note = " (duplicates)" if repeats else ""
         if missing:
             return [_Fault("missing rows", f"{count(missing, 'row')} missing{note}")]
         return [_Fault("extra rows", f"{count(extra, 'extra row')}{note}")] if extra else []

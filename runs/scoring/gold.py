@@ -8,7 +8,7 @@ from pathlib import Path
 from runs.errors import RunError
 from runs.folder import natural_order
 from runs.scoring import dataspace, kdd, table
-from runs.scoring.difference import Difference, Verdict
+from runs.scoring.difference import NO_PREDICTION, Difference, Verdict
 from runs.scoring.table import InvalidTable, Table
 
 RULES = ("dataspace", "kdd")
@@ -76,7 +76,7 @@ class Key:
             with path.open("rb") as file:
                 return self.judge(file.read(table.MAX_BYTES + 1 if self._strict else -1))
         except (FileNotFoundError, NotADirectoryError):
-            return Verdict(0, Difference("no prediction", "no prediction"))
+            return Verdict(0, NO_PREDICTION)
         except OSError as error:
             return Verdict(0, Difference("invalid CSV", f"unreadable prediction: {error.strerror}"))
 

@@ -92,6 +92,15 @@ def test_compare_two_runs(visit, record, suite):
     expect(page.locator(".settings tbody")).to_have_text("modelsmalllarge")
 
 
+def test_long_details_are_packed_and_open_all_the_same(visit, record):
+    run = record()
+    for number in range(30):
+        run.attempt("task_1", f"城市 {number}")
+    page = visit([run], address="#0/task_1")
+    expect(page.locator("script[type='application/zlib']")).to_have_count(1)
+    expect(page.locator(".attempt").last).to_contain_text("城市 29")
+
+
 def test_data_and_model_text_stay_text(visit, record, suite):
     text = "</script></pre><!--<script>'\"><em id=data>&amp; {{ 1 }}"
     task_id = "a'\"<em id=data> #100%"

@@ -25,7 +25,7 @@ def replied(purpose="agent", messages=(), **reply):
 
 def test_show_tells_the_attempts_in_order(record, suite):
     run = record()
-    told = [{"role": "tool", "content": "no such table"}, {"role": "user", "content": "Look again."}]
+    told = [{"role": "tool", "content": "no such table\n\nLook again."}]
     events = [
         replied(
             messages=[{"role": "user", "content": "The prompt"}], calls=[Call(name="sql", arguments="{")]

@@ -79,7 +79,7 @@ def test_dataspace_assigns_columns_and_keeps_rows_whole(judge):
         ("id,n,city\n7,1,Oslo\n8,2,Lima\n9,2,Lima\n", "1 extra column: 'id'"),
         ("k\n1\n2\n2\n", "1 missing column: 'city'"),
         ("city,n\n", "3 rows missing"),
-        ("city,n\nOslo,1\nLima,2\n", "1 row missing, only repeats of others"),
+        ("city,n\nOslo,1\nLima,2\n", "1 row missing (duplicates)"),
         ("city,n\nOslo,1\nLima,2\nLima,2\nBern,3\nRome,4\n", "2 extra rows"),
         ("id,n,city\n7,1,Oslo\n", "1 extra column: 'id'; 2 rows missing"),
         ("city,n\nOslo,1\nBern,3\n", "2 rows where the gold has 3: 2 missing and 1 extra"),

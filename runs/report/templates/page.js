@@ -38,12 +38,21 @@ function address(row) {
   return `#${row.dataset.run}/${encodeURIComponent(row.dataset.task)}`;
 }
 
+async function details(row) {
+  const stored = document.getElementById(`details/${row.dataset.run}/${row.dataset.task}`);
+  if (stored.type === "text/plain") return stored.text;
+  const bytes = Uint8Array.from(atob(stored.text), (character) => character.charCodeAt(0));
+  return new Response(new Response(bytes).body.pipeThrough(new DecompressionStream("deflate"))).text();
+}
+
 // The address says which task is open, so that it can be shared and the back button works.
-function route() {
+async function route() {
   const [, run, task] = decodeURIComponent(location.hash).match(/^#(\d+)\/(.*)$/s) ?? [];
   const rows = [...body.rows].filter((row) => row.dataset.task === task);
-  current = rows.find((row) => row.dataset.run === run) ?? rows[0];
-  if (!current) return dialog.close();
+  const chosen = (current = rows.find((row) => row.dataset.run === run) ?? rows[0]);
+  if (!chosen) return dialog.close();
+  const html = await details(chosen);
+  if (chosen !== current) return; // another task was opened meanwhile
   $("#title").textContent = task;
   for (const tab of all("#runs a")) {
     const row = rows.find((row) => row.dataset.run === tab.dataset.run);
@@ -51,7 +60,7 @@ function route() {
     tab.href = row ? address(row) : "";
     tab.ariaCurrent = String(row === current);
   }
-  $("article").innerHTML = document.getElementById(`details/${current.dataset.run}/${task}`).textContent;
+  $("article").innerHTML = html;
   if (!dialog.open) dialog.showModal();
   $("article").scrollTop = 0;
 }
