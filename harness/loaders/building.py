@@ -69,7 +69,7 @@ def build(
             for document in documents:
                 with builder.reporting(f"A table of {document.name}"):
                     builder.add_tables(list(drawn_tables(document, builder.spool)))
-            align_keys(builder.tables, builder.stored, database, builder.spool)
+            align_keys(builder.tables, builder.stored, database, builder.spool, as_written)
         profiles: list[TableProfile] = []
         write = partial(write_tables, builder.tables, path)
         profile = partial(profiles.extend, map(profile_table, builder.tables))
@@ -143,24 +143,16 @@ class Builder:
         self.names.warnings.append(f"{name} was not loaded: {reason}.")
 
     def _add_text(self, file: TextFile) -> None:
-        read = {"delimited": read_delimited, "json": read_json}.get(format_of(file.name) or "")
-        if read is None:
-            raise Unreadable("only CSV and JSON files are read from an archive; unpack it first")
+        read = read_json if format_of(file.name) == "json" else read_delimited
         self.add_tables(_some([table for table in read(file, self.spool) if table.columns]))
 
     def _add_archive(self, source: Source) -> None:
         with zipfile.ZipFile(source.path) as archive:
             check_size(sum(member.file_size for member in archive.infolist()))
             for member in archive.infolist():
-                if member.is_dir() or any(map(is_hidden, PurePosixPath(member.filename).parts)):
-                    continue
-                with self.reporting(name := f"{source.name}/{member.filename}"):
-                    try:
-                        self._add_text(TextFile(name, partial(archive.open, member)))
-                    except (RuntimeError, NotImplementedError) as error:
-                        raise Unreadable(
-                            "it needs a password or another unzipper; unpack it first"
-                        ) from error
+                if not (member.is_dir() or any(map(is_hidden, PurePosixPath(member.filename).parts))):
+                    with self.reporting(name := f"{source.name}/{member.filename}"):
+                        self._add_text(TextFile.within(archive, member, name))
 
 
 def _some(tables: list[T]) -> list[T]:

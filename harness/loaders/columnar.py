@@ -37,7 +37,7 @@ def read_duckdb(source: Source, spool: Spool) -> list[Table]:
         with duckdb.connect(source.path, True, {**_OFFLINE, "enable_external_access": False}) as database:
             listed = database.execute("SELECT table_schema, table_name FROM information_schema.tables")
             for schema, name in listed.fetchall():
-                rows = database.execute(f"FROM {quote(schema)}.{quote(name)}").to_arrow_reader(BATCH_ROWS)
+                rows = database.sql(f"FROM {quote(schema)}.{quote(name)}").to_arrow_reader(BATCH_ROWS)
                 tables.append(_table(name, source.name, rows.schema, rows, spool))
                 tables[-1].keys = _keys(database, schema, name)
     except duckdb.Error as error:

@@ -87,7 +87,10 @@ def _copy(target: sqlite3.Connection, name: str, renamed: dict[str, str], is_vie
     primary = [column for column, _, rank in sorted(columns, key=lambda column: column[2]) if rank]
     keys = Keys(primary, _unique_keys(target, name), _foreign_keys(target, name))
     keys.follow(renamed)
-    typed = [(column, "" if kind == "ANY" else kind) for column, kind, _ in columns]
+    typed = [
+        (column, ("" if kind == "ANY" else kind) + _collation(target, name, column))
+        for column, kind, _ in columns
+    ]
     copy = renamed[name.lower()]
     with target:
         target.execute("BEGIN")
@@ -98,6 +101,17 @@ def _copy(target: sqlite3.Connection, name: str, renamed: dict[str, str], is_vie
             target.execute(f"INSERT INTO main.{quote(copy)} SELECT {selected} FROM source.{quote(name)}")
         finally:
             target.set_progress_handler(None, 0)
+
+
+def _collation(target: sqlite3.Connection, name: str, column: str) -> str:
+    """No pragma gives a column's collation, but a union compares by that of its first part."""
+    union = (
+        f"SELECT {quote(column)} AS value FROM source.{quote(name)} WHERE 0 UNION SELECT 'a' UNION SELECT 'A'"
+    )
+    try:
+        return " COLLATE NOCASE" if len(target.execute(union).fetchall()) == 1 else ""
+    except sqlite3.OperationalError:  # one that only the file's own program has
+        return ""
 
 
 def _unique_keys(target: sqlite3.Connection, name: str) -> list[list[str]]:
@@ -113,7 +127,7 @@ def _unique_keys(target: sqlite3.Connection, name: str) -> list[list[str]]:
 
 def _foreign_keys(target: sqlite3.Connection, name: str) -> list[ForeignKey]:
     rows = target.execute(
-        """SELECT id, "table", "from", "to" FROM pragma_foreign_key_list(?, 'source') ORDER BY id DESC, seq""",
+        "SELECT id, [table], [from], [to] FROM pragma_foreign_key_list(?, 'source') ORDER BY id DESC, seq",
         [name],
     )
     keys = [list(parts) for _, parts in groupby(rows, lambda row: row[0])]

@@ -11,7 +11,20 @@ import pyarrow.compute as pc
 
 from harness.loaders.arrays import each_distinct, literal, only
 
-_MONTHS = "january february march april may june july august september october november december".split()
+_MONTHS = [
+    "january",
+    "february",
+    "march",
+    "april",
+    "may",
+    "june",
+    "july",
+    "august",
+    "september",
+    "october",
+    "november",
+    "december",
+]
 _ISO = r"^[0-9]{4}-[0-9]{2}-[0-9]{2}(?: [0-9]{2}:[0-9]{2}:[0-9]{2}(?:\.[0-9]+)?)?$"
 _PARTS = re.compile(
     r"^(?P<day>.{6,32}?)(?:(?:T|,? +)(?P<clock>[0-9]{1,2}:[0-9]{2}(?::[0-9]{2})?)(?P<fraction>\.[0-9]+)?"
@@ -54,19 +67,18 @@ class Dates:
 
 def date_readings(sample: Sequence[str]) -> Iterator[Dates]:
     yield Dates(day_first=False)
-    if any(_YEAR_LAST.match(value) for value in sample):
+    if any(map(has_year_last, sample)):
         yield Dates(day_first=True)
 
 
-def order_matters(value: str) -> bool:
-    match = _YEAR_LAST.match(value)
-    return bool(match and int(match[1]) != int(match[3]))
+def has_year_last(value: str) -> bool:
+    return bool(_YEAR_LAST.match(value))
 
 
 def date_remarks(reading: Dates, sample: Sequence[str]) -> Iterator[str]:
     """What an example does not show."""
     parts = [match for value in sample if (match := _PARTS.match(value)) and reading.fits(value)]
-    if any(_YEAR_LAST.match(part["day"]) for part in parts):
+    if any(has_year_last(part["day"]) for part in parts):
         yield "day first" if reading.day_first else "month first"
     if any(not re.search(r"\d{4}", part["day"]) for part in parts):
         yield f"two-digit years taken as 19{_CENTURY_PIVOT} to 20{_CENTURY_PIVOT - 1}"

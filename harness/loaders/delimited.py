@@ -116,14 +116,14 @@ def _read_grid(stream: IO[str], dialect: Dialect, spool: Spool) -> Grid:
     for more, following in pairwise(_blocks(stream)):
         block += more
         header = header or block.partition("\n")[0] + "\n"
-        inner = bool(grid.rows and following)
+        inner = bool(grid.rows) and len(following) >= BLOCK_CHARACTERS
         if inner and f"\n{header}" not in block and (columns := dialect.columns(block, len(grid.rows[-1]))):
             grid.add_bulk(spool.batch(columns))
         elif (rows := dialect.rows(block)) is None:
             check_record(len(block))
             continue
         elif inner and laid_out > MAX_LAYOUT_CHARACTERS:
-            for batch in spool.batches([row for row in rows if any(row)]):
+            for batch in spool.batches([row for row in rows if any(row) and row != grid.rows[0]]):
                 grid.add_bulk(batch)
         else:
             check_columns(max(map(len, rows), default=0))

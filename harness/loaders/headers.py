@@ -12,6 +12,7 @@ from harness.loaders.wording import line
 
 LOOK_AHEAD = 30
 MAX_HEADER_ROWS = 4
+_UNITS = re.compile(r"\s*(units?|单位|[\[(].*[])])\s*", re.IGNORECASE)
 
 
 @dataclass
@@ -40,13 +41,10 @@ def count_preamble(rows: Sequence[Row]) -> int:
 
 def _is_preamble(row: Row, below: Sequence[Row], sizes: Sequence[int]) -> bool:
     cells = filled(row)
-    if row[0].startswith(("# ", "##", "```")) and (
-        len(cells) < 2 or len(row) != len(below[-1] if below else [])
-    ):
-        return True
+    if row[0].startswith(("# ", "##")) and below:  # a comment, unless the data follows directly
+        return len(row) != len(below[-1]) or below[0][0].startswith("#") or labels(below[0], below[1:])
     if len(cells) == 1:
-        spans_columns = cells[0] > 0 and bool(below) and cells[0] > filled(below[0])[0]
-        return not spans_columns and (not sizes or median_high(sizes) > 1 or sizes[-1] > 1)
+        return not sizes or median_high(sizes) > 1 or sizes[-1] > 1
     if not sizes:
         return False
     if len(cells) == 2 and row[cells[0]].strip().endswith((":", "：")):
@@ -114,10 +112,9 @@ def _continues(above: Sequence[Row], row: Row, below: Sequence[Row]) -> bool:
     if _has_gaps(above, row):
         spread = len(filled(above[-1])) <= len(cells) / 2 and not figure_columns([row])
         return len(cells) > 1 and (labels(row, below) or (spread and not figures))
-    if figure_columns([row]) or not words_over(row, figures):
-        return False
-    # Units say nothing under the columns of words, or else they cover several columns of figures.
-    return words_over(row, figures) > 1 or set(cells) <= figures
+    # Units stand over figures, and say nothing in the columns of words.
+    others = [row[p] for p in cells if p not in figures and look(row[p]) != "empty"]
+    return not figure_columns([row]) and words_over(row, figures) > 0 and all(map(_UNITS.fullmatch, others))
 
 
 def _has_gaps(above: Sequence[Row], row: Row) -> bool:

@@ -1,76 +1,35 @@
-"""Choosing each column's type. A sample proposes a reading, and every value of the column has to bear it out."""
+"""Choosing each column's type, and saying what was converted or why it was not."""
 
 import re
-from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 from functools import partial
 
-import pyarrow as pa
 import pyarrow.compute as pc
 
-from harness.loaders.arrays import only, strings, without
+from harness.loaders.arrays import only, strings
 from harness.loaders.cells import NULL_MARKERS
-from harness.loaders.dates import Dates, date_readings, date_remarks, order_matters
+from harness.loaders.dates import Dates, date_remarks, has_year_last
 from harness.loaders.keys import is_key_name
 from harness.loaders.numbers import (
     CODE,
     DecoratedNumbers,
-    Numbers,
     PlainNumbers,
     decimal_marks,
-    number_readings,
 )
 from harness.loaders.schema import quote
-from harness.loaders.tables import Chunk, Column, Spool, Table, run_all
+from harness.loaders.tables import Column, Spool, Table, run_all
 from harness.loaders.tidying import tidy_text
+from harness.loaders.trials import Booleans, Conventions, Reading, Trial, best_trial, try_reading
 from harness.loaders.wording import counted, examples
 
 SAMPLE_VALUES = 30
-PROBED_VALUES = 6
 MAX_ODD_SHARE = 0.02
-MAX_ODD_VALUES = 20_000
 MIN_FITS_FOR_AN_ODD_VALUE = 3
 _DECLARED_MISSING = re.compile(r"\b(?:missing|no ?data)(?: values?| data)?\s*[:=|][\s|]*(-?[\d.]*\d)", re.I)
+_DIGIT = re.compile("[0-9]")
 _DATE_NAME = re.compile(r"date|(?<![a-z])day|created|updated|日期", re.IGNORECASE)
 _SERIAL_DATE = re.compile(r"[2-5]\d{4}(\.\d+)?")
 _THOUSANDS = re.compile(r"-?[1-9]\d{0,2}\.\d{3}")
-
-
-@dataclass(frozen=True)
-class Booleans:
-    type = "INTEGER"
-
-    def fits(self, value: str) -> bool:
-        return value.lower() in ("true", "false")
-
-    def convert(self, text: pa.Array) -> pa.Array:
-        return pc.index_in(pc.utf8_lower(text), strings(["false", "true"])).cast(pa.int64())
-
-
-Reading = Numbers | Dates | Booleans
-
-
-@dataclass
-class Trial:
-    """A whole column under one reading."""
-
-    reading: Reading
-    chunks: list[Chunk] = field(default_factory=list)
-    fitting: int = 0
-    markers: Counter[str] = field(default_factory=Counter)
-    odd: Counter[str] = field(default_factory=Counter)
-
-
-@dataclass(frozen=True)
-class Conventions:
-    """What holds for all columns of a table."""
-
-    spool: Spool
-    as_written: bool
-    markers: frozenset[str]
-    decimal_comma: bool
-    decimal_in_doubt: bool
 
 
 def infer_types(table: Table, spool: Spool, as_written: bool) -> None:
@@ -95,7 +54,7 @@ def _sample(column: Column, markers: frozenset[str]) -> list[str]:
     sample: dict[str, None] = {}
     for chunks in (column.chunks, column.chunks[:0:-1]):
         for chunk in chunks:
-            values = chunk().drop_null()[: 20 * SAMPLE_VALUES].unique()[:SAMPLE_VALUES].to_pylist()
+            values = chunk().unique()[:SAMPLE_VALUES].drop_null().to_pylist()
             if found := [text for value in values if (text := value.strip()).lower() not in markers]:
                 sample.update(dict.fromkeys(found))
                 break
@@ -104,14 +63,12 @@ def _sample(column: Column, markers: frozenset[str]) -> list[str]:
 
 def _read_as_values(column: Column, sample: list[str], conventions: Conventions) -> bool:
     """Convert a column to numbers or dates if it is one. If it nearly is, leave a note of why not."""
-    if not any(character.isdigit() for value in sample for character in value) and not (
-        sample and all(map(Booleans().fits, sample))
-    ):
+    if not (any(map(_DIGIT.search, sample)) or (sample and all(map(Booleans().fits, sample)))):
         return False
-    if codes := [value for value in sample if CODE.fullmatch(value) and value.lstrip("-")[0] == "0"]:
-        column.notes.append(f"kept as text for its leading zeros ({examples(codes[:1])})")
-        return False
-    if not (best := _best_trial(column, sample, conventions)):
+    codes = list(filter(CODE.fullmatch, sample))
+    has_zeros = any(code.lstrip("-").startswith("0") for code in codes)
+    if has_zeros or not (best := best_trial(column, sample, conventions)):
+        column.notes += [_digits_note(code) for code in codes[:1]]
         return False
     if reason := _objection(column, best, sample, conventions):
         column.notes.append(reason)
@@ -124,66 +81,27 @@ def _read_as_values(column: Column, sample: list[str], conventions: Conventions)
     return True
 
 
-def _best_trial(column: Column, sample: list[str], conventions: Conventions) -> Trial | None:
-    """The first reading that leaves no odd value, or else the one that leaves fewest."""
-    best: Trial | None = None
-    readings = []
-    for reading in _readings(sample, conventions.decimal_comma):
-        readings.append(reading)
-        if all(map(reading.fits, sample)) and (best is None or any(map(reading.fits, best.odd))):
-            trial = _try(reading, column, conventions)
-            if trial and not trial.odd:
-                return trial
-            if trial and (best is None or trial.odd.total() < best.odd.total()):
-                best = trial
-    spread = sample[:: max(1, len(sample) // PROBED_VALUES)]
-    if best or not (likely := [r for r in readings if 2 * sum(map(r.fits, spread)) >= len(spread)]):
-        return best
-    return _try(max(likely, key=lambda reading: sum(map(reading.fits, sample))), column, conventions)
-
-
-def _readings(sample: list[str], decimal_comma: bool) -> Iterator[Reading]:
-    yield from number_readings(sample, decimal_comma)
-    yield from date_readings(sample)
-    yield Booleans()
-
-
-def _try(reading: Reading, column: Column, conventions: Conventions) -> Trial | None:
-    """Convert every value, counting those that do not fit. None if they are far too many."""
-    trial = Trial(reading)
-    codes = [marker for marker in conventions.markers - NULL_MARKERS if marker]
-    for written in column.arrays():
-        text = pc.utf8_trim_whitespace(written)
-        try:
-            values = reading.convert(without(text, strings(codes)) if codes else text)
-        except pa.ArrowInvalid:  # an integer beyond 64 bits
-            return None
-        trial.chunks.append(conventions.spool.keep(values))
-        trial.fitting += len(values) - values.null_count
-        if values.null_count > text.null_count:
-            for entry in text.filter(values.is_null()).drop_null().value_counts().to_pylist():
-                is_marker = entry["values"].lower() in conventions.markers
-                (trial.markers if is_marker else trial.odd)[entry["values"]] += entry["counts"]
-        if len(trial.odd) > MAX_ODD_VALUES:
-            return None
-    del trial.markers[""]
-    return trial
-
-
 def _objection(column: Column, trial: Trial, sample: list[str], conventions: Conventions) -> str | None:
     """Why a column stays text although a reading fits most of it."""
     reading, odd = trial.reading, trial.odd.total()
     if codes := [value for value in trial.odd if CODE.fullmatch(value)]:
-        return f"kept as text, since a number would lose digits of {examples(codes[:1])}"
+        return _digits_note(codes[0])
     few = odd <= max(1, MAX_ODD_SHARE * trial.fitting) and trial.fitting >= MIN_FITS_FOR_AN_ODD_VALUE
     if odd and (not few or (is_key_name(column.name) and not isinstance(reading, Dates))):
-        return f"kept as text: {counted(odd, 'value')} unlike the other {trial.fitting:,} ({examples(trial.odd)})"
-    if isinstance(reading, Dates) and any(map(order_matters, sample)):
-        other = _try(Dates(not reading.day_first), column, conventions)
-        if other and other.odd.total() <= odd:
-            doubtful = examples([next(filter(order_matters, sample))])
-            return f"dates kept as text: nothing shows whether {doubtful} has the day or the month first"
+        return (
+            f"kept as text: {counted(odd, 'value')} unlike {trial.fitting:,} others ({examples(trial.odd)})"
+        )
+    if isinstance(reading, Dates) and (doubtful := list(filter(has_year_last, sample))):
+        other = try_reading(Dates(not reading.day_first), column, conventions)
+        pairs = zip(trial.chunks, other.chunks, strict=True) if other and other.odd.total() <= odd else []
+        if not all(ours().equals(theirs()) for ours, theirs in pairs):
+            return f"dates kept as text: either the day or the month may be first ({examples(doubtful)})"
     return None
+
+
+def _digits_note(code: str) -> str:
+    reason = "its leading zeros" if code.lstrip("-").startswith("0") else "more digits than a number holds"
+    return f"kept as text for {reason} ({examples([code])})"
 
 
 def _adopt(column: Column, trial: Trial, sample: list[str], conventions: Conventions) -> None:
@@ -218,6 +136,10 @@ def _conversion(
             yield f"{examples(doubtful[:1])} read as a decimal, though the point may separate thousands"
     elif example := _example(reading, sample):
         yield f"{_describe(reading, sample)} converted: {example}"
+        if isinstance(reading, DecoratedNumbers) and reading.unit:
+            bare = [value for value in sample if reading.fits(value) and reading.unit not in value]
+            if shown := examples(value for value in bare if re.search("[1-9]", value)):
+                yield f"only some values carry {reading.unit}; the others were taken as they are ({shown})"
 
 
 def _how_to_read(column: Column, reading: Reading, sample: list[str]) -> Iterator[str]:

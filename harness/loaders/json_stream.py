@@ -73,7 +73,7 @@ class JsonStream:
     def _many_objects(self) -> list[Any]:
         """Decode all the whole objects read so far in one call, which is several times faster.
 
-        The last "}," is a guess at the end of one. If it is wrong the text is not valid, and is read item by item.
+        The last "}," is a guess at where one ends. A wrong guess is not valid JSON, and gives nothing.
         """
         if self.guessed == self.size:
             return []

@@ -19,6 +19,7 @@ from harness.loaders.tables import Column, Spool, Table
 from scouting.profiles import TableProfile
 
 SAMPLE_VALUES = 20_000
+MIN_CODE_WIDTH = 3  # 05 may be a month or an hour
 _KEY_NAME = re.compile(
     r"(?i:(^|[\W_])(id|key|code|no|nr|number|zip|zipcode|postcode|fips|sku|isbn|ref))$"
     r"|[a-z](I[dD]|Code|No|Key)$|(代码|编码|号)$"
@@ -39,7 +40,11 @@ def is_key_name(name: str) -> bool:
 
 
 def align_keys(
-    tables: Sequence[Table], stored: Sequence[TableProfile], database: sqlite3.Connection, spool: Spool
+    tables: Sequence[Table],
+    stored: Sequence[TableProfile],
+    database: sqlite3.Connection,
+    spool: Spool,
+    as_written: bool,
 ) -> None:
     """Retype the inferred numbers of `tables`. The columns of database files, `stored`, never change."""
     uses: defaultdict[str, list[Use]] = defaultdict(list)
@@ -51,7 +56,7 @@ def align_keys(
             if column.type == "REAL" and is_key_name(column.name):
                 _match_integers(column, others, spool)
             if column.type == "INTEGER":
-                _match_text(column, others, spool)
+                _match_text(column, others, spool, as_written)
 
 
 def _key(table: str, column: str) -> str:
@@ -101,20 +106,20 @@ def _match_integers(column: Column, others: list[Use], spool: Spool) -> None:
     column.notes.append(f"whole numbers, to match {other.place}")
 
 
-def _match_text(column: Column, others: list[Use], spool: Spool) -> None:
+def _match_text(column: Column, others: list[Use], spool: Spool, as_written: bool) -> None:
     for other in (use for use in others if use.type == "TEXT"):
         digits = {value for value in other.values() if value.isascii() and value.isdigit()}
+        if not digits:
+            continue
+        ours, widths = _values(column), set(map(len, digits))
         padded = any(len(value) > 1 and value.startswith("0") for value in digits)
-        if not digits or not (padded or is_key_name(column.name)):
-            continue
-        ours = _values(column)
-        if not padded and ours.isdisjoint(digits):
-            continue
-        widths = set(map(len, digits))
         width = min(widths) if padded and len(widths) == 1 else 0
         restore = any(len(value) < width and value.zfill(width) in digits for value in ours)
-        texts = (array.cast(pa.string()) for array in column.arrays())
-        column.chunks = [spool.keep(pc.utf8_lpad(text, width, "0") if restore else text) for text in texts]
-        column.type = "TEXT"
-        column.notes.append(f"text{' with its leading zeros restored' * restore}, to match {other.place}")
-        return
+        is_key = is_key_name(column.name) or width >= MIN_CODE_WIDTH
+        # As written, 123 cannot become 00123. Left as a number, it still joins to it in SQLite.
+        if is_key and (padded or not ours.isdisjoint(digits)) and not (restore and as_written):
+            texts = (array.cast(pa.string()) for array in column.arrays())
+            column.chunks = [spool.keep(pc.utf8_lpad(text, width if restore else 0, "0")) for text in texts]
+            column.type = "TEXT"
+            column.notes.append(f"text{' with its leading zeros restored' * restore}, to match {other.place}")
+            return

@@ -6,7 +6,7 @@ Empty rows cut the sheet into blocks. A block continues the table above it, star
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import groupby, islice
+from itertools import islice, takewhile
 from statistics import median_high
 
 from harness.loaders.cells import cell_at, figure_columns, filled, is_blank, look, words_over
@@ -53,7 +53,9 @@ class Shape:
     def fits(self, row: Row) -> bool:
         cells = filled(row)
         like = len(self.figures) > 2 * words_over(row, self.figures) or not self.figures
-        return like and set(cells) <= self.used and 2 * len(cells) > self.size
+        usual_label = len(cell_at(row, min(self.used))) <= 2 * self.longest_label
+        full_enough = len(cells) >= self.size or (usual_label and 2 * len(cells) >= self.size)
+        return like and full_enough and set(cells) <= self.used
 
     def is_note(self, row: Row, set_apart: bool) -> bool:
         """Whether a row at the end is a remark, and not a record that has only its first value."""
@@ -85,7 +87,7 @@ def find_regions(rows: Sequence[Row]) -> list[Region]:
             regions.append(_start(block[lead:], list(islice(later, LOOK_AHEAD)), rows))
             regions[-1].above, loose = loose, []
     if not regions:  # a single column
-        return [_start(loose, [], rows)] if loose else []
+        return [_single_column(loose, rows)] if loose else []
     regions[-1].below = loose
     for region in regions:
         _trim(region, rows)
@@ -93,9 +95,39 @@ def find_regions(rows: Sequence[Row]) -> list[Region]:
 
 
 def _blocks(rows: Sequence[Row]) -> Iterator[list[int]]:
-    for blank, indices in groupby(range(len(rows)), lambda index: is_blank(rows[index])):
+    block: list[int] = []
+    for index, row in enumerate(rows):
+        blank = is_blank(row)
+        if block and (blank or _is_title(index, rows)):
+            yield block
+            block = []
         if not blank:
-            yield list(indices)
+            block.append(index)
+    if block:
+        yield block
+
+
+def _is_title(index: int, rows: Sequence[Row]) -> bool:
+    """A lone cell over a header starts a table even without an empty row above it."""
+    if any(rows[index][1:]) or index + 2 >= len(rows):
+        return False
+    header, first = rows[index + 1 : index + 3]
+    return len(filled(header)) > 1 and not figure_columns([header]) and labels(header, [first])
+
+
+def _single_column(lines: list[int], rows: Sequence[Row]) -> Region:
+    """Every line is a value, an empty cell too. Only above figures can titles be told from the header."""
+    words = list(takewhile(lambda index: not figure_columns([rows[index]]), lines))
+    lead = len(words) - 1 if 0 < len(words) <= min(MAX_NOTE_BLOCK_ROWS, len(lines) / 2) else 0
+    if not figure_columns([rows[index] for index in lines[len(words) : LOOK_AHEAD]]):
+        lead = 0
+    region = _start(lines[lead:], [], rows)
+    first = region.start + region.header.height
+    region.body = [
+        index for index in range(first, len(rows)) if rows[index] == [""] or not is_blank(rows[index])
+    ]
+    region.above = lines[:lead]
+    return region
 
 
 def _start(block: list[int], later: list[int], rows: Sequence[Row]) -> Region:
@@ -119,6 +151,10 @@ def _continues(region: Region, block: list[int], rows: Sequence[Row], *, titled:
         return False
     if not region.body:
         return all(len(filled(row)) <= len(shape.used) + 1 for row in records)
+    if not shape.figures and (
+        titled or records[0] is not sample[0]
+    ):  # only a title shows a new table of words
+        return False
     return 2 * sum(map(shape.fits, records)) > len(records)
 
 
@@ -144,18 +180,20 @@ def _trim(region: Region, rows: Sequence[Row]) -> None:
     region.body, region.below = body[:end], body[end:] + region.below
 
 
+def _is_slight(region: Region, *, comes_first: bool) -> bool:
+    header = region.header
+    pairs = len(filled(header.names)) < 3 and not header.certain and (comes_first or not region.above)
+    return len(region.body) <= MAX_NOTE_BLOCK_ROWS and (pairs or not header.height or not region.body)
+
+
 def _without_note_blocks(regions: list[Region]) -> list[Region]:
     """A few label-and-value rows beside a real table describe it; they are not a table themselves."""
     largest = max(regions, key=lambda region: (region.header.certain, len(region.body)))
     tables: list[Region] = []
     loose: list[int] = []
     for region in regions:
-        header = region.header
-        slight = (
-            not header.height or not region.body or (len(filled(header.names)) < 3 and not header.certain)
-        )
-        if region is not largest and slight and len(region.body) <= MAX_NOTE_BLOCK_ROWS:
-            heading = range(region.start, region.start + header.height)
+        if region is not largest and _is_slight(region, comes_first=region.start < largest.start):
+            heading = range(region.start, region.start + region.header.height)
             loose += [*region.above, *heading, *region.body, *region.below]
         else:
             region.above, loose = loose + region.above, []

@@ -15,7 +15,7 @@ from harness.loaders.schema import quote, quote_text
 # Python runs each pattern on a sample and RE2 on the column. None admits a leading zero, which marks a code.
 INTEGER = re.compile(r"-?(?:0|[1-9][0-9]{0,18})")
 REAL = re.compile(
-    r"-?(?:(?:0|[1-9][0-9]{0,14})(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][-+][0-9]{1,3})?"
+    r"-?(?:(?:0|[1-9][0-9]{0,14})(?:\.[0-9]*)?|(?:[1-9][0-9]{15})?\.[0-9]+)(?:[eE][-+][0-9]{1,3})?"
     r"|-?[0-9](?:\.[0-9]+[eE]|e)[0-9]{1,2}"  # but 5E3 is more often a code
 )
 CODE = re.compile(r"-?0[0-9]+(\.[0-9]+)?|-?[0-9]{16,}(\.[0-9]+)?")
@@ -32,7 +32,7 @@ _MONEY_SCALES = {"k": 3, "K": 3, "m": 6, "M": 6, "MM": 6, "mn": 6, "B": 9, "bn":
 _SCALES = {"thousand": 3, "million": 6, "billion": 9, "trillion": 12, "千": 3, "万": 4, "亿": 8, "万亿": 12}
 _UNIT = re.compile(
     rf"[0-9](?:[{_SPACES}]?(?:万亿|[万亿千])?({_ATTACHED_UNIT})"
-    rf"|[{_SPACES}]([a-z(µ°][^0-9]{{0,11}}[23]?|[A-Z]{{1,3}}))\)?$"
+    rf"|[{_SPACES}]([a-z(µ°][^0-9]{{0,11}}(?:(?<=m)[23])?|[A-Z]{{1,3}}))\)?$"
 )
 
 

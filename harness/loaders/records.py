@@ -131,6 +131,9 @@ def _table(name: str, source: str, items: Iterable[Any], spool: Spool) -> Table:
             column.notes.append("true and false stored as 1 and 0")
         if list in types:
             column.type, column.notes = "TEXT", [LIST_NOTE]
+    parents = {field[:depth] for field in kinds for depth in range(1, len(field))}
+    pairs = zip(table.columns, kinds.items(), strict=True)
+    table.columns = [column for column, (field, types) in pairs if types or field not in parents]
     return table
 
 

@@ -8,7 +8,7 @@ from pathlib import PurePosixPath
 from harness.loaders.tables import Keys, Table
 from harness.loaders.wording import counted, examples
 
-_PLAIN_TYPE = re.compile(r"[A-Za-z0-9_ ]*(\([\d, ]+\))?")
+_PLAIN_TYPE = re.compile(r"[A-Za-z0-9_ ]*(\([\d, ]+\))?( COLLATE NOCASE)?")
 
 
 def quote(name: str) -> str:

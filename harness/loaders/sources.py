@@ -2,9 +2,10 @@
 
 import csv
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
-from typing import Literal
+from typing import IO, Literal
 
 from harness.errors import HarnessError
 from prose.reading import SUFFIXES as DOCUMENT_SUFFIXES
@@ -26,7 +27,7 @@ DELIMITERS = "\t;|,"
 
 _HIDDEN_STARTS = (".", "~$", "__macosx")
 _HIDDEN_ENDS = ("-wal", "-shm", "-journal", ".wal", ".lock", "~", "thumbs.db", "desktop.ini")
-_PEEK_CHARACTERS = 16_000
+_PEEK_BYTES = 16_000
 _MAX_HEADING_WORDS = 6
 
 
@@ -102,18 +103,17 @@ def _unique(name: str, path: Path, taken: set[str]) -> str:
 
 def _kind(path: Path) -> Kind:
     suffix = path.suffix.lower()
-    if format_of(path.name) and (suffix not in TEXT_SUFFIXES or _is_delimited(path)):
-        return "table"
+    with suppress(OSError):  # the cause is reported when the file is read
+        if format_of(path.name) and (suffix not in TEXT_SUFFIXES or is_delimited(path.open("rb"))):
+            return "table"
     return "document" if suffix in DOCUMENT_SUFFIXES else "other"
 
 
-def _is_delimited(path: Path) -> bool:
-    """Whether nearly all lines split into the same number of cells, the first of them into short names."""
-    try:
-        with path.open(encoding="latin-1") as file:  # only ASCII matters here, even in UTF-16
-            lines = file.read(_PEEK_CHARACTERS).replace("\0", "").split("\n")
-    except OSError:
-        return False  # reading it as a document reports the cause
+def is_delimited(file: IO[bytes]) -> bool:
+    """Whether most lines split into the same number of cells, the first into short names. Closes the file."""
+    with file:
+        start = file.read(_PEEK_BYTES)
+    lines = [line.decode("latin-1") for line in start.replace(b"\0", b"").splitlines()]  # only ASCII matters
     for delimiter in DELIMITERS:
         rows = [row for row in csv.reader(lines, delimiter=delimiter) if row]
         width = len(rows[len(rows) // 2]) if rows else 0

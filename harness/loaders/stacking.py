@@ -4,7 +4,7 @@ import re
 import sqlite3
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from os.path import commonprefix
+from itertools import takewhile
 
 from harness.loaders.keys import is_key_name
 from harness.loaders.profiling import profile_stored
@@ -50,9 +50,10 @@ def _groups(tables: Sequence[TableProfile]) -> Iterator[list[TableProfile]]:
 
 
 def _shared_name(parts: Sequence[TableProfile]) -> str:
-    """The whole words that the names start with, less any number: sales, of sales_2024_01 and sales_2024_02."""
-    words = [re.findall(r"[^\W\d_]+|.", part.name) for part in parts]
-    return re.sub(r"[\W\d_]+$", "", "".join(commonprefix(words)))
+    """The words that all the names start with: sales, of sales_2024_01 and sales_2024_02."""
+    words = zip(*(re.findall(r"[^\W\d_]+|.", part.name) for part in parts), strict=False)
+    shared = "".join(alike[0] for alike in takewhile(lambda alike: len(set(alike)) == 1, words))
+    return re.sub(r"[\W\d_]+$", "", shared)
 
 
 def _view_name(parts: Sequence[TableProfile]) -> str:

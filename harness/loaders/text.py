@@ -9,15 +9,18 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import IO, Any
+from zipfile import ZipFile, ZipInfo
 
 import pyarrow as pa
 
 from harness.loaders.limits import Unreadable, check_size
+from harness.loaders.sources import FORMATS, TEXT_SUFFIXES, is_delimited
 
 ENCODINGS = [
     *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
     *("cp1252", "cp1250", "cp1251", "gb18030", "big5hkscs", "cp932", "cp949"),
 ]
+TEXT_FORMATS = ("delimited", "json")
 _BLOCK_BYTES = 2**20
 _SAMPLE_BYTES = 100_000
 _DECOMPRESSORS: dict[str, Callable[[Path], Any]] = {
@@ -37,6 +40,17 @@ class TextFile:
     def at(cls, path: Path, name: str) -> "TextFile":
         decompress = _DECOMPRESSORS.get(path.suffix.lower())
         return cls(name, lambda: decompress(path) if decompress else path.open("rb"))
+
+    @classmethod
+    def within(cls, archive: ZipFile, member: ZipInfo, name: str) -> "TextFile":
+        suffix = Path(name).suffix.lower()
+        try:
+            opened = archive.open(member)
+        except (RuntimeError, NotImplementedError) as error:
+            raise Unreadable("it needs a password or another unzipper; unpack it first") from error
+        if not (is_delimited(opened) and suffix in TEXT_SUFFIXES) and FORMATS.get(suffix) not in TEXT_FORMATS:
+            raise Unreadable("only CSV and JSON files are read from an archive; unpack it first")
+        return cls(name, lambda: archive.open(member))
 
     def open(self) -> IO[str]:
         return io.TextIOWrapper(self.open_bytes(), self.encoding, newline="")

@@ -20,6 +20,14 @@ _READ_AS_EMPTY = {
     "with an error such as #DIV/0!": re.compile(rb' t="e"'),
     "with a formula that was never calculated": re.compile(rb"</f>(?:<v ?/>|<v></v>)?</c>"),
 }
+_SHOWN_OTHERWISE = {
+    "cells that the workbook shows as percentages hold fractions: 5% is 0.05": re.compile(
+        rb'<cellXfs.*<xf [^>]*numFmtId="(9|10)".*</cellXfs>|formatCode="0\.?0*%', re.DOTALL
+    ),
+    "numbers that the workbook only shows with leading zeros are loaded without them": re.compile(
+        rb'formatCode="0{3,}"'
+    ),
+}
 
 
 def read_workbook(source: Source, spool: Spool) -> list[Table]:
@@ -61,7 +69,10 @@ def _inspect(path: Path) -> list[str]:
                 xml = archive.read(name)
                 _check_area(xml)
                 lost.update({why: len(pattern.findall(xml)) for why, pattern in _READ_AS_EMPTY.items()})
-    return [f"the workbook has {counted(n, 'cell')} {why}, read as NULL" for why, n in lost.items() if n]
+        styles = archive.read("xl/styles.xml") if "xl/styles.xml" in archive.namelist() else b""
+    return [note for note, pattern in _SHOWN_OTHERWISE.items() if pattern.search(styles)] + [
+        f"the workbook has {counted(n, 'cell')} {why}, read as NULL" for why, n in lost.items() if n
+    ]
 
 
 def _check_area(xml: bytes) -> None:
