@@ -7,6 +7,7 @@ from urllib.parse import SplitResult, parse_qsl, quote, unquote
 
 HIDDEN = "[key]"
 SECRET_NAME = re.compile(r"key|token|secret|passw|auth|sig|code", re.IGNORECASE)
+SECRET_SEGMENT = re.compile(r"(?=.*\d)[\w-]{20,}")
 PLACEHOLDER = re.compile(r".{0,7}|[A-Za-z]{8,11}")
 """Such as EMPTY or anything. Hiding these in replies would change the model's code."""
 
@@ -35,11 +36,12 @@ class Secrets:
 def keys_in(url: SplitResult) -> list[str]:
     """The credentials in a URL, and the form that they take in a header."""
     keys = [value for name, value in parse_qsl(url.query) if SECRET_NAME.search(name)]
+    keys += filter(SECRET_SEGMENT.fullmatch, url.path.split("/"))
     if url.username or url.password:
         user, password = unquote(url.username or ""), unquote(url.password or "")
         keys += [password or user, base64.b64encode(f"{user}:{password}".encode()).decode()]
     return keys
 
 
-def without_keys(url: SplitResult) -> str:
+def address_of(url: SplitResult) -> str:
     return f"{url.scheme}://{url.netloc.rpartition('@')[2]}{url.path}"

@@ -60,6 +60,7 @@ class ServerModel:
 
     def __init__(self, transport: Transport, *, workers: int, retries: int) -> None:
         self._transport = transport
+        self._address = transport.secrets.from_error(transport.address)
         self._retries = retries
         self._throttle = Throttle(workers)
         self._closed = threading.Event()
@@ -78,7 +79,7 @@ class ServerModel:
             response = self._send(request, body, tries)
             succeeded = 200 <= response.status < 300
             if succeeded and (reply := parse_reply(response.body, self._transport.secrets.from_reply)):
-                return self._accept(reply, request, body, tries)
+                return self._accept(reply, body, tries)
             self._recover(response, request, body, tries)
 
     def close(self) -> None:
@@ -104,7 +105,7 @@ class ServerModel:
         if self._closed.is_set():
             raise ServiceFailure("The model was closed.")
         if request.tools and "tools" in self._refused:
-            raise ToolsRefused(f"{self._transport.address} takes no tools.")
+            raise ToolsRefused(f"{self._address} takes no tools.")
 
     def _patience(self, request: Request, tries: _Tries) -> float:
         """How long to wait for this try: all the time left, unless the server is known to be far quicker."""
@@ -113,12 +114,12 @@ class ServerModel:
         patience = max(longest, 2 * tries.seconds)
         return patience if self._seconds_a_token and patience < left / 2 else left
 
-    def _accept(self, reply: Reply, request: Request, body: Body, tries: _Tries) -> Reply:
+    def _accept(self, reply: Reply, body: Body, tries: _Tries) -> Reply:
         self._throttle.succeeded()
         self._refused.update(tries.named.union(tries.guessed[-1:]) - self._accepted)
         self._accepted.update(body)
         if "tools" in tries.guessed:
-            raise ToolsRefused(f"{self._transport.address} answers only without tools.")
+            raise ToolsRefused(f"{self._address} answers only without tools.")
         if not tries.retries:
             pace = tries.seconds / max(reply.completion_tokens, 1)
             self._seconds_a_token = max(self._seconds_a_token, pace)
@@ -129,7 +130,7 @@ class ServerModel:
         """Make ready for the next try, or raise why there will be none."""
         fault, why = classify(response, optional_in(body)), self._why(response)
         if self._is_fatal(fault, response, tries):
-            where = {"address": self._transport.address, "model": self._transport.model}
+            where = {"address": self._address, "model": self._transport.model}
             self._unusable = self._unusable or REMEDIES[fault].format(why=why, **where)
             raise ModelUnusable(self._unusable)
         if fault is Fault.OVERFLOW:
@@ -148,7 +149,7 @@ class ServerModel:
         elif name := suspect(body, self._accepted):
             tries.guessed.append(name)
         else:
-            raise ServiceFailure(f"{self._transport.address} refused the request ({self._why(refusal)}).")
+            raise ServiceFailure(f"{self._address} refused the request ({self._why(refusal)}).")
 
     def _back_off(self, fault: Fault, response: Response, request: Request, tries: _Tries) -> None:
         if fault in (Fault.OVERLOADED, Fault.TIMED_OUT):
@@ -157,13 +158,13 @@ class ServerModel:
             raise ModelTimeout(f"No reply within {request.timeout:.0f} s ({self._why(response)}).")
         if tries.retries >= self._retries:
             why = self._why(response)
-            raise ServiceFailure(f"{self._transport.address} failed on try {tries.retries + 1} ({why}).")
+            raise ServiceFailure(f"{self._address} failed on try {tries.retries + 1} ({why}).")
         backoff = min(MAX_BACKOFF, FIRST_BACKOFF * 2 ** min(tries.retries, 20)) * random.uniform(0.5, 1)
         self._closed.wait(retry_after(response) + backoff)
         tries.retries += 1
 
     def _is_fatal(self, fault: Fault, response: Response, tries: _Tries) -> bool:
-        """Whether no request can succeed. A server that has worked may be restarting, or object to one prompt."""
+        """Whether the server is hopeless. One that has worked may be restarting, or dislike one prompt."""
         if fault is Fault.UNREACHABLE:
             exhausted = tries.elapsed > FIRST_CONTACT_SECONDS or tries.retries >= self._retries
             return exhausted and not self._reached

@@ -13,7 +13,7 @@ from urllib.parse import SplitResult, urlsplit
 from harness.models.base import ModelUnusable
 from harness.models.faults import Fault, Response
 from harness.models.parameters import Body
-from harness.models.secrets import Secrets, keys_in, without_keys
+from harness.models.secrets import PLACEHOLDER, Secrets, address_of, keys_in
 
 if TYPE_CHECKING:
     import httpx
@@ -39,7 +39,7 @@ class Transport(Protocol):
 
     model: str
     address: str
-    """Fit to print: it holds no key."""
+    """The server, without the URL's password and query."""
     secrets: Secrets
     reasoning_off: Body
 
@@ -65,7 +65,7 @@ class Direct:
         self._lock = threading.Lock()
         self._client: httpx.Client | None = None
         self.model = model
-        self.address = without_keys(self._url)
+        self.address = address_of(self._url)
         self.secrets = Secrets([api_key, *keys_in(url)])
         self.reasoning_off: Body = {"chat_template_kwargs": {"enable_thinking": False}}
 
@@ -107,8 +107,9 @@ class LiteLLM:
     def __init__(self, model: str, api_key: str, url: SplitResult | None = None, **options: object) -> None:
         self._options = {"api_key": api_key or None, "api_base": url and url.geturl(), **options}
         in_environment = [value for name, value in os.environ.items() if KEY_VARIABLE.search(name)]
+        in_environment = [value for value in in_environment if not PLACEHOLDER.fullmatch(value)]
         self.model = model
-        self.address = without_keys(url) if url else model.partition("/")[0]
+        self.address = address_of(url) if url else model.partition("/")[0]
         self.secrets = Secrets([api_key, *in_environment, *(keys_in(url) if url else [])])
         self.reasoning_off: Body = {} if "claude" in model else {"reasoning_effort": "none"}
 

@@ -9,7 +9,7 @@ from harness.repair.intent import UNNAMED, Intent
 from harness.repair.loose_json import Reader
 from harness.repair.names import HELPERS, tool_for
 from harness.repair.pythonic import from_pythonic
-from harness.repair.syntax import expression, is_program, is_sound
+from harness.repair.syntax import expression, is_sound
 
 NAME_KEYS = ("name", "tool", "tool_name", "function", "action", "recipient_name")
 ENVELOPES = (
@@ -72,9 +72,7 @@ def _from_broken(name: str, text: str, depth: int) -> list[Intent]:
     if STARTS_AS_JSON.match(text):
         intents = read_json(name, text, 0, depth)[0]
         return [intent if intent.rules else intent.after("unbalanced_json") for intent in intents]
-    if re.match(r"\s*+code\s*+=", text) and (intents := from_pythonic(f"python({text})")):
-        return intents
-    if intents := from_pythonic(text):
+    if intents := from_pythonic(f"python({text})" if text.startswith("code=") else text):
         return intents
     if isinstance(node := expression(text), ast.Constant):
         return [Intent(name, {UNNAMED: node.value}, ("wrong_quotes",))]
@@ -106,21 +104,13 @@ def _unwrap(name: str, value: object, depth: int) -> list[Intent]:
     if envelopes and not isinstance(value.get("code"), str):
         inner = _unwrap(named or name, value[envelopes[0]], depth + 1)
         return _after("wrapped_arguments", inner) if name and not depth else inner
-    if len(value) == 1 and tool_for(name) not in HELPERS:
+    if len(value) == 1:
         [(key, only)] = value.items()
-        if isinstance(only, dict) or (isinstance(only, str) and _holds_call(only)):
+        if isinstance(only, dict) and (tool_for(name) not in HELPERS or "query" in only):
             return _after("wrapped_arguments", _unwrap(name or tool_for(key), only, depth + 1))
     if tool_for(named) and not name:
         return [Intent(named, {key: item for key, item in value.items() if item != named and key != "type"})]
     return [Intent(name, value)]
-
-
-def _holds_call(code: str) -> bool:
-    """Whether `code` is only a quoted program, or the arguments over again. Run as it is, it would do nothing."""
-    match expression(code) if code.lstrip().startswith(("{", '"')) else None:
-        case ast.Constant(str(text)) | ast.Dict([ast.Constant("code")], [ast.Constant(str(text))]):
-            return "write_answer(" in text and is_program(text)
-    return False
 
 
 def _after(rule: str, intents: list[Intent]) -> list[Intent]:

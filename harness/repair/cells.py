@@ -2,7 +2,6 @@
 
 import ast
 import keyword
-import re
 
 from harness.repair.code import mend
 from harness.repair.intent import UNNAMED, Intent, Unrunnable
@@ -69,7 +68,8 @@ def _as_text(value: object) -> str:
 
 def _is_whole(code: str, intent: Intent, sql_is_answer: bool) -> bool:
     """Most beginnings of a query are queries too, so SQL needs more evidence than Python does."""
-    quoted = "unbalanced_json" in intent.rules or "raw_arguments" in intent.rules
+    rules = set(intent.rules)
+    quoted = bool(rules & {"unbalanced_json", "raw_arguments"}) and "missing_quote" not in rules
     if starts_as_query(code):
         return is_query(code) and (quoted or sql_is_answer or code.rstrip().endswith(";"))
     return is_sound(code) if quoted else looks_whole(code)
@@ -93,7 +93,7 @@ def _helper_call(helper: str, arguments: dict[str, object], code: str) -> str:
 
 
 def _answer_call(given: dict[str, object], code: str) -> str:
-    if starts_as_query(code):
+    if starts_as_query(code) or (code and {"query", "sql"} & set(given) and not HELPER_CALL.search(code)):
         return f"write_answer(sql({literal(code.strip())}))"
     if is_program(code):
         is_value = expression(code) and "write_answer(" not in code

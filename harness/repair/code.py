@@ -1,36 +1,76 @@
-"""Rules for the code itself. Each is tried only on code that does not parse."""
+"""Rules for the code itself. Code that parses, and does something, is never changed."""
 
+import json
 import re
 import textwrap
 from collections.abc import Callable
 
-from harness.repair.syntax import is_sound, starts_as_query
+from harness.repair.names import HELPER_CALL
+from harness.repair.syntax import MAX_CODE, is_program, is_sound, starts_as_query
 
 TAG_NAME = r"(?:param|function|tool_call|invoke|arg_value|code|python|think)[^<>\n]{0,40}"
 TAG = rf"</{TAG_NAME}>?|<{TAG_NAME}>|<[|｜][^<>\n]{{1,40}}>|<!\[CDATA\[|\]\]>|</s>"
-WRAPPER = re.compile(rf"(?:\s*+(?:{TAG}|`{{3,}}+(?:[\w+]*+[ \t]*+\r?\n|python\b|sql\b)?|`))++")
-STRING = r'''"""(?:\\.|[^\\])*?(?:"""|\Z)|\'\'\'(?:\\.|[^\\])*?(?:\'\'\'|\Z)|"(?:\\.|[^"\\])*+"?|'(?:\\.|[^'\\])*+'?'''
+WRAPPER = re.compile(
+    rf"(?:\s*+(?:{TAG}|`{{3,}}+(?:[\w+]*+[ \t]*+\r?\n|python\b|sql\b)?|`|\A(?:>|%%\w++)\r?\n))++"
+)
+FENCE_LINE = re.compile(r"^```\w*+[ \t]*+\r?$", re.MULTILINE)
+STRING = "|".join(rf"{quote}(?:\\.|[^\\])*?(?:{quote}|\\?\Z)" for quote in ('"""', "'''", '"', "'"))
 BETWEEN_STRINGS = re.compile(rf"{STRING}|#(?:[^\\\n]|\\[^n])*+|\\([nrt])", re.DOTALL)
 ESCAPES = {"n": "\n", "r": "\r", "t": "\t", '"': '"', "'": "'", "\\": "\\"}
 ENTITIES = {"lt": "<", "gt": ">", "amp": "&", "quot": '"', "apos": "'"}
 ENTITIES |= {"#34": '"', "#39": "'", "#x22": '"', "#x27": "'", "#10": "\n"}
 LOOK_ALIKES = str.maketrans("“”‘’\xa0", "\"\"'' ", "\ufeff\u200b")
 MAX_TAIL = 300
+"""Characters at the end of the code in which closing markup is looked for."""
+
+
+def mend(code: str) -> tuple[str, list[str]]:
+    """The code that was meant, and the rules that found it. An ordinary syntax error is left to be seen."""
+    if (unquoted := quoted_code(code)) != code:
+        return unquoted, [quoted_code.__name__]
+    if len(code) > MAX_CODE or is_sound(code):
+        return code, []
+    bare = markup_in_code(code)
+    rules = [markup_in_code.__name__] if bare != code else []
+    if not (rules and is_sound(bare)) and not starts_as_query(bare):
+        for rule in RULES:
+            mended = rule(bare)
+            if mended != bare and is_sound(mended):
+                return mended, [*rules, rule.__name__]
+    return bare, rules
+
+
+def quoted_code(code: str) -> str:
+    """Only a JSON string that holds a program, or the arguments over again. As it is, it would do nothing."""
+    try:
+        value = json.loads(code)
+    except (ValueError, RecursionError):
+        return code
+    inner = value.get("code") if isinstance(value, dict) else value
+    return inner if isinstance(inner, str) and HELPER_CALL.search(inner) and is_program(inner) else code
 
 
 def markup_in_code(code: str) -> str:
     """Fences and the remains of tags, before or after the code."""
-    if opening := WRAPPER.match(code):
-        code = code[opening.end() :]
-    tail = WRAPPER.finditer(code, max(0, len(code) - MAX_TAIL))
+    blocks = FENCE_LINE.split(code)
+    if len(blocks) == 3 and not HELPER_CALL.search(blocks[0] + blocks[2]) and not is_sound(code):
+        return blocks[1].strip("\r\n")
+    opening = WRAPPER.match(code)
+    start = opening.end() if opening else 0
+    tail = WRAPPER.finditer(code, max(start, len(code) - MAX_TAIL))
     closing = next((found for found in tail if not code[found.end() :].strip()), None)
-    return (code[: closing.start()] if closing else code).strip("\r\n") if opening or closing else code
+    return code[start : closing and closing.start()].strip("\r\n") if opening or closing else code
 
 
-def _only_block(code: str) -> str:
-    """The inside of the one fenced block, whatever words are around it."""
-    parts = re.split(r"^```\w*+[ \t]*+\r?$", code, flags=re.MULTILINE)
-    return parts[1].strip("\r\n") if len(parts) == 3 else code
+def text_after_code(code: str) -> str:
+    """A server's parser that misses a closing tag passes on all that follows it."""
+    before, _, after = code.partition("\n</parameter")
+    return code if HELPER_CALL.search(after) else before
+
+
+def json_after_code(code: str) -> str:
+    """The end of the arguments, inside the code."""
+    return re.sub(r'"\}{1,3}\s*+\Z', "", code)
 
 
 def indented_code(code: str) -> str:
@@ -62,33 +102,13 @@ def console_prompts(code: str) -> str:
     return "\n".join(line[4:] for line in code.lstrip().split("\n") if line.startswith((">>> ", "... ")))
 
 
-def json_in_code(code: str) -> str:
-    """The end of the arguments, written twice."""
-    return code.rstrip().removesuffix('"}')
-
-
 RULES: list[Callable[[str], str]] = [
+    text_after_code,
+    json_after_code,
     indented_code,
     escaped_newlines,
     escaped_code,
     html_entities,
     typographic_characters,
     console_prompts,
-    json_in_code,
 ]
-
-
-def mend(code: str) -> tuple[str, list[str]]:
-    """The code that was meant, and the rules that found it. An ordinary syntax error is left to be seen."""
-    if is_sound(code):
-        return code, []
-    if is_sound(block := _only_block(code)):
-        return block, [markup_in_code.__name__]
-    bare = markup_in_code(code)
-    rules = [markup_in_code.__name__] if bare != code else []
-    if not (rules and is_sound(bare)) and not starts_as_query(bare):
-        for rule in RULES:
-            mended = rule(bare)
-            if mended != bare and is_sound(mended):
-                return mended, [*rules, rule.__name__]
-    return bare, rules

@@ -7,6 +7,7 @@ import json
 import re
 from dataclasses import dataclass, field
 
+from harness.repair.code import mend
 from harness.repair.intent import Ending
 from harness.repair.syntax import is_sound
 
@@ -14,15 +15,14 @@ MAX_DEPTH = 20
 SPACE = re.compile(r"\s*+")
 COMMAS = re.compile(r"[\s,]*+")
 KEY = re.compile(r"""\s*+["'“]?([\w.-]{1,60}+)["'”]?\s*+[:=]""")
-WORD = re.compile(r"[\w.+-]++")
+WORD = re.compile(r"[\w.+-]++(?!\(| = )")
 QUOTE = re.compile(r'''"""|\'\'\'|["'`“]|<escape>|<\|"\|>''')
-TAG = r"</[\w:]+>|<[|｜]|<tool_call|```|\[TOOL_CALLS\]"
-AFTER_VALUE = re.compile(
-    rf"""\s*+(?:,\s*+(?:["'][\w.-]++["']|\w++)\s*+:|,?\s*+[}}\]](?![}}\]]*+["')])|[,)]?\s*+\Z|{TAG})"""
-)
+TAG = r"</[\w:]+>|<[|｜]|<tool_call|<parameter|```|\[TOOL_CALLS\]"
+NEXT_KEY = r"""(?:\s*+,\s*+|\s++)["'][\w.-]++["']\s*+:|\s*+,\s*+\w++\s*+:"""
+AFTER_VALUE = re.compile(rf"""{NEXT_KEY}|\s*+(?:,?\s*+[}}\]](?![}}\]]*+["')])|[,)]?\s*+(?:\Z|{TAG}))""")
 AFTER_ITEM = re.compile(r"\s*+[,\]]")
 LAST_BRACES = re.compile(rf"[\s}}\]]*+(?:\Z|{TAG})")
-UNQUOTED_END = re.compile(r"(?<!\})\}++\s*+(?:</[\w:]+>\s*+)?\Z")
+UNQUOTED_END = re.compile(r"(?<!\})\}++\s*+(?:</tool_call>\s*+)?\Z|</tool_call>\s*+\Z")
 ESCAPE = re.compile(r"\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2}|\\u[0-9a-f]{4}|\\.", re.IGNORECASE)
 ESCAPES = {"n": "\n", "r": "\r", "t": "\t", '"': '"', "\\": "\\", "/": "/"}
 """Without b and f: in a model's broken JSON those belong to a regular expression or a path."""
@@ -41,15 +41,17 @@ class Reader:
     def value(self, depth: int = 0, after: re.Pattern[str] = AFTER_VALUE) -> object:
         self._take(SPACE)
         if depth > MAX_DEPTH or self.position == len(self.text):
-            return self._cut()
+            self._cut()
+            return None
         if self._skip("{"):
             return self._object(depth + 1)
         if self._skip("["):
             return self._array(depth + 1)
         if quote := self._take(QUOTE):
             return self._string(quote[0], after)
-        word = self._take(WORD)
-        return _word(word[0]) if word else None
+        if word := self._take(WORD):
+            return _word(word[0])
+        return self._unquoted() if self.text[self.position].isalpha() else None
 
     def _object(self, depth: int) -> dict[str, object]:
         members = {}
@@ -78,20 +80,26 @@ class Reader:
     def _string(self, quote: str, after: re.Pattern[str]) -> str | None:
         start = self.position
         end = self._closing_quote("”" if quote == "“" else quote, after)
-        if end is not None:
-            self.position = end + len(quote)
-        elif braces := UNQUOTED_END.search(self.text, start):
-            end = self.position = braces.start()
-            self.rules.append("missing_quote")
-            self._doubt()
-        else:
-            return self._cut()
-        raw = self.text[start:end]
+        if end is None:
+            raw = self._unquoted()
+            return raw and self._unescaped(raw, quote[0])
+        self.position = end + len(quote)
         if quote.startswith("<"):  # Gemma's marks, between which nothing is escaped
-            return raw
+            return self.text[start:end]
         if quote != '"':
             self.rules.append("wrong_quotes")
-        return self._unescaped(raw, quote[0])
+        return self._unescaped(self.text[start:end], quote[0])
+
+    def _unquoted(self) -> str | None:
+        """A value that no quote closes runs to the end of the call. If there is none, it was cut off."""
+        end = UNQUOTED_END.search(self.text, self.position)
+        if not end:
+            self._cut()
+            return None
+        start, self.position = self.position, end.start()
+        self.rules.append("missing_quote")
+        self._doubt()
+        return self.text[start : end.start()]
 
     def _closing_quote(self, quote: str, after: re.Pattern[str]) -> int | None:
         """The first quote that JSON goes on from, and that is not the second of a pair in the code."""
@@ -122,10 +130,10 @@ class Reader:
         text = ESCAPE.sub(decode, raw)
         if "\n" in raw or "\t" in raw:
             self.rules.append("control_characters")
-        if "\n" in raw and "\\n" in raw and not is_sound(text):  # with real line breaks, \n is the code's own
-            escapes["n"] = "\\n"
-            kept = ESCAPE.sub(decode, raw)
-            return kept if is_sound(kept) else text
+        if "\\" in raw and not is_sound(text):  # the escapes may be the code's own, as in a path
+            escapes |= {"n": "\\n", "r": "\\r", "t": "\\t"}
+            kept = mend(ESCAPE.sub(decode, raw))[0]
+            return kept if is_sound(kept) and not is_sound(mend(text)[0]) else text
         return text
 
     def _doubt(self) -> None:

@@ -8,7 +8,14 @@ from functools import cache
 from itertools import islice
 from typing import NamedTuple
 
-from harness.repair.arguments import ANOTHER_VALUE, ENVELOPES, NAME_KEYS, from_arguments, read_json
+from harness.repair.arguments import (
+    ANOTHER_VALUE,
+    ENVELOPES,
+    NAME_KEYS,
+    NO_OPENING_BRACE,
+    from_arguments,
+    read_json,
+)
 from harness.repair.code import mend
 from harness.repair.intent import UNNAMED, Ending, Intent
 from harness.repair.pythonic import from_pythonic
@@ -135,6 +142,8 @@ def _json(text: str, opening: re.Match[str]) -> Found:
 
 def _tagged_code(text: str, opening: re.Match[str]) -> Found:
     code, ending, end = _value(text, opening.end())
+    if NO_OPENING_BRACE.match(code):
+        return from_arguments("", code), end
     if "(" not in code and not is_program(code) and not is_query(code):
         return [], end
     return from_pythonic(code) or [Intent("python", {"code": code}, (), ending)], end
@@ -160,7 +169,7 @@ def _quotation(text: str, opening: re.Match[str]) -> Found:
     return [], opening.end()
 
 
-CODE_TAG = r"<\|python_(?:tag|start)\|>|<tool_call>|^[ \t]*+<(?:code|python|execute)>|<code>(?=\r?\n)"
+CODE_TAG = r"<\|python_(?:tag|start)\|>|<tool_call>|(?:^[ \t]*+|(?<=>))<(?:code|python|execute)>|<code>$"
 FORMATS = [
     Format("", FENCE, _fence),
     Format("", r"`[^`\n]++`(?!`)", _quotation),

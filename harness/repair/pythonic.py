@@ -1,10 +1,14 @@
 """Calls written as Python, such as `[python(code="...")]` from Llama and Gemma."""
 
 import ast
+import re
 
 from harness.repair.intent import UNNAMED, Intent
+from harness.repair.loose_json import Reader
 from harness.repair.names import HELPERS
 from harness.repair.syntax import expression
+
+BADLY_QUOTED = re.compile(r"""\[?python\(code=((["']).*\2)\)\]?""", re.DOTALL)
 
 
 def from_pythonic(text: str) -> list[Intent]:
@@ -16,6 +20,9 @@ def from_pythonic(text: str) -> list[Intent]:
         case ast.Call(ast.Name("print"), [node]) | (ast.Call() as node):
             intent = _literal_call(node)
             return [intent] if intent and _cannot_be_code(intent) else []
+        case None if quoted := BADLY_QUOTED.fullmatch(text.strip()):
+            reader = Reader(quoted[1])
+            return [Intent("python", {"code": reader.value()}, ("pythonic", *reader.rules), reader.ending)]
     return []
 
 
@@ -28,7 +35,7 @@ def _cannot_be_code(intent: Intent) -> bool:
 def _literal_call(node: ast.expr) -> Intent | None:
     match node:
         case ast.Call(ast.Name(name) | ast.Attribute(attr=name), [] | [_] as positional, keywords):
-            nodes = {UNNAMED: value for value in positional}
+            nodes = {UNNAMED: positional[0]} if positional else {}
             nodes |= {keyword.arg or UNNAMED: keyword.value for keyword in keywords}
             try:
                 arguments = {key: ast.literal_eval(value) for key, value in nodes.items()}

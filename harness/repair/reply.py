@@ -9,8 +9,9 @@ from harness.repair.cells import to_cell
 from harness.repair.intent import Intent, Problem, Unrunnable
 from harness.repair.markup import Piece, scan
 from harness.repair.names import HELPER_CALL
+from harness.repair.syntax import is_program
 from harness.repair.text import pieces_of, prose_of, split_thought
-from runs.events import Reply
+from runs.events import Call, Reply
 
 BLOCKS = {"fenced_code", "fenced_sql"}
 CUT_OFF = ("length", "max_tokens", "model_length", "content_filter")
@@ -33,12 +34,19 @@ class Repair:
 
 def repair(reply: Reply, *, max_tokens: int, sql_is_answer: bool = False) -> Repair:
     """What `reply` was meant to do. `max_tokens` is the request's, since not every server reports a cut."""
+    try:
+        return _repair(reply, max_tokens, sql_is_answer)
+    except (RecursionError, ValueError):  # an argument too deep, or a number too long, for Python to print
+        return Repair(problem="no_arguments")
+
+
+def _repair(reply: Reply, max_tokens: int, sql_is_answer: bool) -> Repair:
     thought, content = split_thought(reply.content)
     pieces = pieces_of(content)
     text = _saveable(prose_of(pieces))
     intents = _native(reply, pieces) or _written(pieces)
     if not intents and not text:
-        intents = _last_thought(thought or reply.reasoning)
+        intents = _last_thought(thought.strip() or reply.reasoning)
     try:
         if reply.finish_reason.lower() in CUT_OFF or reply.completion_tokens >= max_tokens > 0:
             intents = _before_the_cut(intents)
@@ -49,15 +57,21 @@ def repair(reply: Reply, *, max_tokens: int, sql_is_answer: bool = False) -> Rep
         if _is_looping(reply):
             return Repair(problem="repetition")
         return Repair(text=text, problem=refusal.problem)
-    return Repair(cells, text, list(dict.fromkeys(["think_tags"] * bool(thought) + rules)))
+    return Repair(cells, text, list(dict.fromkeys(["think_tags"] * bool(thought.strip()) + rules)))
 
 
 def _native(reply: Reply, pieces: list[Piece]) -> list[Intent]:
     """The server's calls; or, if it lost their arguments, the markup that it left in the content."""
-    intents = [intent for call in reply.calls for intent in from_arguments(call.name, call.arguments)]
+    intents = [intent for call in reply.calls for intent in _sent(call)]
     if intents and not any(any(intent.arguments.values()) for intent in intents):
         return _calls(pieces) or intents
     return intents
+
+
+def _sent(call: Call) -> list[Intent]:
+    if call.arguments.strip() in ("", "{}") and is_program(call.name):
+        return [intent.after("code_as_name") for intent in from_arguments("python", call.name)]
+    return from_arguments(call.name, call.arguments)
 
 
 def _calls(pieces: list[Piece]) -> list[Intent]:

@@ -8,7 +8,7 @@ from contextlib import closing
 
 QUERY_START = re.compile(
     r"(?:\s|--[^\n]*+|/\*.*?\*/)*+"
-    r"(?:select\b|with\s++(?:recursive\s++)?[^\s(]++\s*+(?:\([^()]*+\)\s*+)?as\s*+(?:\(|not\b|materialized\b))",
+    r"(?:select\b(?! =)|with\s++(?:recursive\s++)?[^\s(]++\s*+(?:\([^()]*+\)\s*+)?as\s*+(?:\(|not\b|materialized\b))",
     re.IGNORECASE | re.DOTALL,
 )
 MAX_CODE = 100_000
@@ -54,7 +54,7 @@ def is_program(text: str) -> bool:
 
 
 def looks_whole(code: str) -> bool:
-    """Whether code without a closing mark stops where code stops: not in a bracket, a comment or a new word."""
+    """Whether unclosed code stops where code stops: not inside a bracket, a comment or a new word."""
     if not is_sound(code) or code.rstrip().rpartition("\n")[2].lstrip().startswith("#"):
         return False
     *earlier, last = re.split(r"\W", code)

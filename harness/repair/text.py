@@ -24,10 +24,8 @@ LEFTOVER = re.compile(
     r"|\[/?TOOL_(?:CALLS|REQUEST)\]|\[END_TOOL_REQUEST\]"
 )
 INVENTED_RESULT = re.compile(r"<tool_response>|^Observation:|✿RESULT✿|\[TOOL_RESULTS\]", re.MULTILINE)
-CODE_LINE = re.compile(
-    rf"^(?:import \w|from [\w.]++ import |\w++ = |\[?(?:print\(|python\(|{HELPER_CALL.pattern})|SELECT\b|WITH\b)",
-    re.MULTILINE,
-)
+CODE_START = rf"import \w|from [\w.]++ import |\w++ = |\[?(?:print\(|python\(|{HELPER_CALL.pattern})"
+CODE_LINE = re.compile(rf"^(?:{CODE_START}|SELECT\b|WITH\b)", re.MULTILINE)
 
 
 def split_thought(content: str) -> tuple[str, str]:

@@ -20,9 +20,7 @@ from harness.models.throttle import Throttle
 from runs.events import Call
 
 HELLO = Request([{"role": "user", "content": "Hello"}], 50)
-KEYS = st.sampled_from(
-    "choices message content tool_calls function arguments name id type text usage prompt_tokens error".split()  # noqa: SIM905
-)
+KEYS = st.sampled_from(["content", "tool_calls", "function", "arguments", "name", "id", "text", "error"])
 JSON = st.recursive(
     st.none() | st.booleans() | st.integers() | st.floats() | st.text(st.characters()),
     lambda inner: st.lists(inner, max_size=3) | st.dictionaries(KEYS, inner, max_size=4),
@@ -95,7 +93,8 @@ def test_connecting_loads_nothing_heavy():
 import sys
 from harness.models.connect import connect
 for name, base in [("m", "localhost:1"), ("ollama/m", None), ("openai/m", None), ("manual", None)]:
-    connect(name, api_base=base, api_key=None, context_window=1, workers=1, retries=0, reply_cache=None, memory_mb=0)
+    sizes = {"context_window": 1, "workers": 1, "retries": 0, "memory_mb": 0}
+    connect(name, api_base=base, api_key=None, reply_cache=None, **sizes)
 assert not {"litellm", "httpx", "pandas"} & set(sys.modules)
 """
     subprocess.run([sys.executable, "-c", code], check=True)

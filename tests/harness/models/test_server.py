@@ -286,6 +286,12 @@ def test_no_error_shows_a_key(serve, open_model, status, where):
     assert "sk-t0p" not in "".join(traceback.format_exception(caught.value))
 
 
+def test_a_key_in_the_path_is_not_shown(serve, open_model):
+    url = serve(Raw(404)).url.replace("/v1", f"/{'0f' * 16}/v1")
+    with pytest.raises(ModelUnusable, match=r"/\[key\]/v1"):
+        open_model("m", url).complete(HELLO)
+
+
 def test_a_key_is_hidden_in_replies_but_a_placeholder_is_not(serve, open_model):
     server = serve(say(f"EMPTY {KEY}"))
     assert open_model("m", server.url, api_key=KEY).complete(HELLO).content == "EMPTY [key]"

@@ -12,7 +12,7 @@ from runs.events import Call, Reply
 CODES = [
     "write_answer(sql(\"SELECT title FROM books WHERE author = 'O''Brien'\"))",
     'query = """\nSELECT year\nFROM books\nWHERE pages < 90 AND year > 1900\n"""\nwrite_answer(sql(query))',
-    'wanted = {"shelf": {"row": "7"}, "name": "x"}\nwrite_answer(sql("SELECT {}".format(wanted["shelf"]["row"])))',
+    'wanted = {"shelf": {"row": "7"}, "name": "x"}\nwrite_answer("{}".format(wanted["shelf"]["row"]))',
     'kept = []\nfor n in (2, 3):\n    kept.append(f"year = {n}")\nwrite_answer(sql(", ".join(kept)))',
     "# größte Zahl → 最大\nwrite_answer(sql(\"SELECT length('北京😀')\"))",
     'write_answer(sql(\'SELECT "page count" FROM "books"\'))',
@@ -118,10 +118,10 @@ WRITTEN = {
     "mistral, no args mark": lambda c: f"[TOOL_CALLS]python{arguments(c)}",
     "glm": lambda c: f"<tool_call>python\n<arg_key>code</arg_key>\n<arg_value>{c}</arg_value>\n</tool_call>",
     "deepseek 3": lambda c: (
-        f"<｜tool▁calls▁begin｜><｜tool▁call▁begin｜>function<｜tool▁sep｜>python\n```json\n{arguments(c)}\n```"
-        "<｜tool▁call▁end｜><｜tool▁calls▁end｜>"
+        "<｜tool▁calls▁begin｜><｜tool▁call▁begin｜>function<｜tool▁sep｜>python\n"
+        f"```json\n{arguments(c)}\n```<｜tool▁call▁end｜><｜tool▁calls▁end｜>"
     ),
-    "deepseek 3.1": lambda c: f"<｜tool▁call▁begin｜>python<｜tool▁sep｜>{arguments(c)}<｜tool▁call▁end｜>",
+    "deepseek 3.1": lambda c: f"<｜tool▁call▁begin｜>python<｜tool▁sep｜>{arguments(c)}",
     "deepseek 3.2": lambda c: (
         '<｜DSML｜function_calls>\n<｜DSML｜invoke name="python">\n<｜DSML｜parameter name="code" string="true">'
         f"{c}</｜DSML｜parameter>\n</｜DSML｜invoke>\n</｜DSML｜function_calls>"

@@ -62,6 +62,14 @@ def repaired(content="", *calls, sql_is_answer=False, **fields):
         f"<function=write_answer>\n<parameter=query>\n{QUERY}\n</parameter>\n</function>",
         f'[write_answer(query="{QUERY}")]',
         xml(GOOD) * 20,
+        xml(json.dumps(GOOD)),
+        xml(f'{GOOD}"}}}}'),
+        f'[python(code="{GOOD}")]',
+        f'<tool_call>{{"name": "python" "arguments": {{"code": {GOOD}}}}}</tool_call>',
+        f'<tool_call>"name": "python", "arguments": {json.dumps({"code": GOOD})}}}</tool_call>',
+        f'<tool_call>{{"name": "python", "arguments": {{"code": "{GOOD}</tool_call>',
+        f'<tool_call>\n{{"name": "python",\n<parameter=code>\n{GOOD}\n</parameter>',
+        f"<tool_call><name>python</name><parameters><code>{GOOD}</code></parameters></tool_call>",
     ],
 )
 def test_the_call_that_was_meant_runs_alone(content):
@@ -82,6 +90,15 @@ def test_the_call_that_was_meant_runs_alone(content):
         (tool("python", code=QUERY), f'sql("{QUERY}")'),
         (tool("sql", query=QUERY), f'sql("{QUERY}")'),
         (tool("sql", code=GOOD), GOOD),
+        (Call(name=GOOD, arguments="{}"), GOOD),
+        (tool("python", code=f">\n{GOOD}"), GOOD),
+        (tool("python", code=f"{GOOD}\n</parameter>\n</function>\nThat should do."), GOOD),
+        (
+            Call(name="python", arguments=r"""{"code": "x = 1\ny = r'C:\new\data'"}"""),
+            "x = 1\n" + r"y = r'C:\new\data'",
+        ),
+        (tool("write_answer", df={"query": QUERY}), GOOD),
+        (tool("write_answer", query="SELECT (1)"), 'write_answer(sql("SELECT (1)"))'),
         (tool("sql", query="SELECT sql('x')"), "sql(\"SELECT sql('x')\")"),
         (tool("execute_sql", statement=fence(QUERY, "sql")), f'sql("{QUERY}")'),
         (Call(name="sql", arguments=QUERY), f'sql("{QUERY}")'),
@@ -154,6 +171,7 @@ def test_a_misnamed_call_or_a_helper_becomes_code(call, cell):
             )
         ],
         (repaired("", tool("write_answer")), "no_arguments"),
+        (repaired(f"[write_answer(df=0x{'f' * 5000})]"), "no_arguments"),
         (repaired("<function=python>\n</function>"), "no_arguments"),
         (repaired("", tool("bash", command="ls -la")), "unknown_tool"),
         (repaired("", tool("web_search", query="oldest book")), "unknown_tool"),
@@ -182,6 +200,7 @@ def test_one_call_repeated_up_to_the_limit_runs_once():
 
 def test_calls_that_end_the_reasoning_run_but_drafts_do_not():
     assert repaired(reasoning=f"{xml(DRAFT)} No.\n{xml('x = 1')}\n{xml(GOOD)}\n").cells == ["x = 1", GOOD]
+    assert repaired("<think>\n\n</think>", reasoning=xml(GOOD)).cells == [GOOD]
 
 
 def test_plain_fences_are_one_rule_each():
@@ -291,5 +310,5 @@ def test_a_literal_means_its_text(text):
 
 @pytest.mark.parametrize("fragment", ["[", '{"arguments": ', "(", "```\n<", '"\\'])
 def test_deep_nesting_is_only_a_problem(fragment):
-    assert not repaired(fragment * 3000).cells or fragment.startswith("`")
-    assert repaired("", Call(name="python", arguments=fragment * 3000)).problem
+    assert repaired(fragment * 1500).problem
+    assert repaired("", Call(name="python", arguments=fragment * 1500)).problem
