@@ -85,6 +85,7 @@ class Records:
             )
         self._passages = [(passage, _sentences(passage)) for passage in document.passages]
         self._names = Names(text for p, texts in self._passages if p.kind != "heading" for text in texts)
+        self.title = next((passage.text for passage in document.passages if passage.kind == "heading"), "")
         known = set(found)
         self._ids = (
             (lambda text: ids.mentions(text, known)) if isinstance(ids, Ids) else _finder(self._short(found))

@@ -11,15 +11,14 @@ from prose.extraction.columns import MAX_COLUMNS
 from prose.extraction.filling import evidence
 from prose.extraction.ids import find_ids
 from prose.extraction.records import MAX_RECORDS, Records
-from prose.extraction.survey import COVERAGE, Attribute, survey
-from prose.reader import Reader, field_in, json_in, json_object
-from prose.text import HAN, excerpt, stems, whole
+from prose.extraction.survey import COVERAGE, TELLING, Attribute, survey
+from prose.extraction.units import SCALES, UNITS
+from prose.reader import Reader, json_in, json_object
+from prose.text import HAN, excerpt, stems, whole, words
 
-SAMPLES = 3
 NOTES_CHARS = 2_000
 MAX_TOKENS = 600
-NAME_TOKENS = 16
-NAME = r"[a-z]{2,14}(_[a-z]{2,14}){0,2}"
+NAME_WORDS = 2
 ASKING_WORDS = stems(
     "give return list show number total name one two decimal place average 返回 多少 一个 数字"
 )
@@ -45,7 +44,7 @@ def suggest(
             reader, document, job, Suggestion, lambda: _ask(reader, document, records, question, notes)
         ).columns
     else:
-        columns = _surveyed(reader, document, records, f"{question} {notes}".strip()) if records else {}
+        columns = _surveyed(records, f"{question} {notes}".strip()) if records else {}
     if not columns or not ids:
         return columns or None
     known = set(ids.found)
@@ -88,47 +87,42 @@ def _ask(
     return Suggestion(columns={str(item["name"]): str(item.get("description") or "") for item in named})
 
 
-def _surveyed(reader: Reader, document: Document, records: Records, question: str) -> dict[str, str]:
+def _surveyed(records: Records, question: str) -> dict[str, str]:
+    """The attributes that the question's words point to. If it only names a record, all of them."""
     attributes = survey(records)
-    named = kept(reader, document, "survey", Suggestion, lambda: _named(reader, attributes)).columns
-    asked = stems(question) - ASKING_WORDS
-    columns = {
-        name: description
-        for (name, description), attribute in zip(named.items(), attributes, strict=True)
-        if asked & (attribute.cues | stems(name.removesuffix(attribute.suffix).replace("_", " ")))
+    asked = {
+        stem: word for word in words(question) for stem in stems(word) - ASKING_WORDS if not stem.isdigit()
     }
+    claims: list[dict[str, str]] = [{} for _ in attributes]
+    for stem, word in asked.items():
+        weights = [attribute.weights[stem] for attribute in attributes]
+        if any(weights):
+            claims[weights.index(max(weights))][stem] = word
+    pairs = list(zip(attributes, claims, strict=True))
+    needed = [(found, own) for found, own in pairs if any(found.weights[stem] >= TELLING for stem in own)]
     mentions = (name for record in records.all for name in (record.id, record.alias) if name)
-    if not columns and (not question or any(re.search(whole(name), question) for name in mentions)):
-        columns = named
+    if not needed and (not question or any(re.search(whole(name), question) for name in mentions)):
+        needed = pairs
     aliased = sum(bool(record.alias) for record in records.all) >= COVERAGE * len(records.all)
     chinese = re.search(f"[{HAN}]", records.all[0].clauses[0].text)
-    return {"name": ""} | columns if columns and (aliased or chinese) else columns
-
-
-def _named(reader: Reader, attributes: list[Attribute]) -> Suggestion:
-    """The model's one job here is to name each attribute."""
-    columns: dict[str, str] = {}
-    for attribute in attributes:
-        plainest = sorted(
-            attribute.samples,
-            key=lambda sample: (
-                -len(stems(sample.clause.text) & attribute.cues) / (len(sample.clause.text) + 100)
-            ),
-        )
-        reply = reader.ask(
-            "naming",
-            NAME_TOKENS,
-            {"name": {"type": "string"}},
-            NAME,
-            context=attribute.context,
-            samples=plainest[:SAMPLES],
-        )
-        words = re.findall(r"[a-z]+", field_in(reply, "name").lower())[:3]
-        words = [
-            word for word in words if word not in ("name", "id", "in") and word[:4] != attribute.suffix[:4]
-        ]
-        name = "_".join([*words, attribute.suffix]).strip("_") or "value"
+    columns = {"name": ""} if needed and (aliased or chinese) else {}
+    for attribute, own in needed:
+        name = _name(attribute, own, question)
         while name in columns:
             name = f"other_{name}"
         columns[name] = attribute.description
-    return Suggestion(columns=columns)
+    return columns
+
+
+def _name(attribute: Attribute, own: dict[str, str], question: str) -> str:
+    """In the question's own words, which a small model finds easiest to match."""
+    if attribute.suffix is None:
+        return attribute.noun
+    telling = (word for stem, word in own.items() if attribute.weights[stem] >= TELLING)
+    said = [word for word in telling if word not in UNITS and word not in SCALES][:NAME_WORDS]
+    if said and not said[0].isascii():  # pairs of characters, to be joined up again
+        runs = re.findall(
+            f"(?:(?:{'|'.join(f'(?={re.escape(word)})' for word in own.values())}).)+.", question
+        )
+        said = [max(runs, key=len, default=said[0])]
+    return "_".join(filter(None, [*(said or [attribute.noun]), attribute.suffix])) or "quantity"

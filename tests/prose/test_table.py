@@ -197,16 +197,12 @@ def test_a_failing_model_fails_the_call_and_caches_nothing(extract, script, tmp_
     assert not list(tmp_path.glob("*.json"))
 
 
-def name_attribute(text):
-    return "load" if "kg" in text or "tonnes" in text else "built" if "19" in text else "repairs"
-
-
-def test_a_question_gets_only_the_columns_it_needs(helper, document, script):
-    kilns = helper(document(*KILNS), script(name_attribute), cell_by_cell=True)
-    notes = "- **Heavy kiln**: one with a load over a tonne.\n- **Dear kiln**: repairs over $9,000."
+def test_a_question_gets_only_the_columns_it_needs(helper, document):
+    kilns = helper(document(*KILNS), cell_by_cell=True)
+    notes = "- **Heavy**: with a load over a tonne.\n- **Dear**: repairs over $9,000."
     samples = {"firing_id": [1, 2], "kiln": ["K1", "K3"]}
-    columns = kilns.suggest_table("Which are the heavy kilns?", "report", notes=notes, samples=samples)
-    assert [name for name in columns if name != "built_year"] == ["kiln", "name", "load_tonnes"]
+    columns = kilns.suggest_table("Which are the heavy ones?", "report", notes=notes, samples=samples)
+    assert list(columns) == ["kiln", "name", "load_tonnes"]
     table = kilns.call(mode="table", columns=columns).tables["report"]
     assert [row[-1] for row in table.rows] == [2.5, 0.8, 3]
     assert kilns.suggest_table("Who sold the most mugs?", "report") is None
