@@ -31,11 +31,9 @@ PLAIN_LIMIT = 20_000
 
 def write_report(folders: Sequence[RunFolder], path: Path, gold: Gold | None = None) -> None:
     """Write the page to `path`. Each run after the first is compared with the first."""
-    page = render(folders, gold)
-    try:
-        write_atomically(path, page)
-    except OSError as error:
-        raise RunError(f"Cannot write {path} ({error.strerror}); give --out another file.") from None
+    if path.is_dir():
+        raise RunError(f"{path} is a folder; give --out the name of a file, such as report.html.")
+    write_atomically(path, render(folders, gold))
 
 
 def render(folders: Sequence[RunFolder], gold: Gold | None = None) -> str:

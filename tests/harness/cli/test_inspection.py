@@ -89,7 +89,7 @@ def test_an_ensemble_is_a_run_like_any_other():
         ("show right 1", "--records"),
         ("show wide 1 --configs evaluation/configs", "add --gold"),
         ("report wide right --records apart", "one for each run"),
-        ("report wide --out input", "give --out another file"),
+        ("report wide --out .", "the name of a file"),
         ("ensemble wide --out right", "choose a new folder"),
     ],
 )
