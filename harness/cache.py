@@ -1,4 +1,4 @@
-"""Cache entries that appear whole, are built once however many processes want them, and are safe to delete."""
+"""Cache entries that appear whole, are built once among all processes, and are safe to delete."""
 
 import shutil
 from collections.abc import Callable

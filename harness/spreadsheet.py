@@ -57,7 +57,8 @@ def _save_xlsx(answer: Answer, path: Path) -> None:
         text.data_type = "s"
         return text
 
-    for row in [answer.columns, *answer.rows]:
+    sheet.append([cell(name) for name in answer.columns])
+    for row in answer.rows:
         sheet.append([cell(value) for value in row])
     path.parent.mkdir(parents=True, exist_ok=True)
     book.save(path)

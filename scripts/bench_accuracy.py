@@ -1,4 +1,4 @@
-"""Accuracy, share answered, tokens, time and memory of a model on a suite. Other options go to `harness run`."""
+"""A model's accuracy, tokens, time and memory on a suite. Other options go to `harness run`."""
 
 import statistics
 import tempfile
@@ -36,9 +36,8 @@ def main(suite: Path, out: Path | None, options: tuple[str, ...]) -> None:
         print(f"Right: {marks.count(1)} of {len(ids)}. Answered: {answered} ({answered / len(ids):.0%}).")
         print(f"Tokens a task: {tokens / len(ids):,.0f}")
         if not folder.manifest().settings["reply_cache"]:
-            print(
-                f"Seconds a task: {measured.seconds / len(ids):.1f}. Peak memory: {measured.peak_mb / 1000:.1f} GB."
-            )
+            print(f"Seconds a task: {measured.seconds / len(ids):.1f}")
+            print(f"Peak summed PSS: {measured.peak_mb / 1000:.1f} GB")
 
 
 if __name__ == "__main__":

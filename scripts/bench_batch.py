@@ -1,4 +1,4 @@
-"""A competition-sized run against a scripted server that takes a second a reply and never agrees with itself."""
+"""A competition-sized run against a scripted server that takes 1 s a reply and never agrees."""
 
 import json
 import shutil
@@ -55,7 +55,7 @@ def main(tasks: int, attempts: int, workers: int) -> None:
         whole = suites.harness(*run, "--out", folder / "whole")
         ideal = len(server.requests) / workers
         print(
-            f"{len(server.requests)} requests in {whole.seconds:.1f} s: {whole.seconds / ideal:.3f} times the ideal"
+            f"{len(server.requests)} requests in {whole.seconds:.1f} s, {whole.seconds / ideal:.3f} x ideal"
         )
         print(f"Peak summed PSS: {whole.peak_mb:,.0f} MB")
 
@@ -65,9 +65,7 @@ def main(tasks: int, attempts: int, workers: int) -> None:
         page = folder / "report.html"
         written = suites.harness("report", folder / "whole", "--out", page)
         size = page.stat().st_size / 1e6
-        print(
-            f"Report: {size:.1f} MB, written in {written.seconds:.1f} s, opens in {seconds_to_open(page):.2f} s"
-        )
+        print(f"Report: {size:.1f} MB in {written.seconds:.1f} s, opens in {seconds_to_open(page):.2f} s")
 
 
 if __name__ == "__main__":

@@ -58,7 +58,7 @@ def measure(name: str, script: Script, suite: Path, *options: object) -> None:
         tasks = suites.score(Path(out), suite).tasks
         right = sum(task.score == 1 for task in tasks)
         print(
-            f"{name}: {right} of {len(tasks)} right, {len(server.requests)} requests, {measured.seconds:.1f} s"
+            f"{name}: {right}/{len(tasks)} right, {len(server.requests)} requests, {measured.seconds:.1f} s"
         )
 
 

@@ -22,9 +22,9 @@ def _schema(shown: list[Match], joins: list[Join]) -> str:
     names = {match.table.name for match in shown}
     lines = [_create(match) for match in shown]
     lines += [
-        f"-- join: {_column(join.left_table, join.left_column)} = {_column(join.right_table, join.right_column)}"
-        for join in joins
-        if {join.left_table, join.right_table} <= names
+        f"-- join: {_column(j.left_table, j.left_column)} = {_column(j.right_table, j.right_column)}"
+        for j in joins
+        if {j.left_table, j.right_table} <= names
     ]
     lines += [
         f"-- {literal(value)} is in {_column(match.table.name, column)}"

@@ -47,7 +47,7 @@ class Conversation:
         return shrank
 
     def _shrink(self) -> bool:
-        """Give up the least useful part: an old output, an old turn, the briefing's detail, the last output."""
+        """Give up the least useful: an old output, an old turn, the briefing's detail, the last output."""
         if any(self._cut_output(turn) for turn in self.turns[:-1]):
             return True
         if len(self.turns) > 1:

@@ -55,7 +55,7 @@ class Job:
 
 
 def run_job(job: Job, model: Model, sink: Sink) -> None:
-    """Send the attempt's events to `sink`, from `Started` to `Finished`. Only a fault of the whole run is raised."""
+    """Send `sink` the events from `Started` to `Finished`. Only a fault of the whole run is raised."""
     attempt = None
     try:
         plan = _plan(job, model)

@@ -1,4 +1,4 @@
-"""The first messages of an attempt: what is the same for every task comes first, so that prefix caches hit."""
+"""An attempt's first messages. What is the same for every task comes first, so that prefix caches hit."""
 
 import tomllib
 

@@ -61,8 +61,9 @@ class Summary:
     def describe(self) -> str:
         tasks = len(self.answered) + len(self.failed)
         cached = f", {self.cached_replies:,} of the replies from the cache" if self.cached_replies else ""
+        spent = timedelta(seconds=round(self.seconds))
         lines = [
-            f"Answered {len(self.answered):,} of {count(tasks, 'task')} in {timedelta(seconds=round(self.seconds))}: "
+            f"Answered {len(self.answered):,} of {count(tasks, 'task')} in {spent}: "
             f"{count(self.attempts, 'attempt')}, {count(self.tokens, 'token')}{cached}."
         ]
         by_reason = defaultdict(list)

@@ -23,7 +23,7 @@ class Chat:
         self.marks = {
             name: mark["content"] if isinstance(mark, dict) else mark for name, mark in marks.items()
         }
-        self.end: int = self.tokenizer.token_to_id(self.marks["eos_token"])
+        self.end = self.tokenizer.token_to_id(self.marks["eos_token"])
         others = shape.eos_token_id if isinstance(shape.eos_token_id, list) else [shape.eos_token_id]
         self.ends = {self.end, *others}
         self.special = [

@@ -1,0 +1,36 @@
+import threading
+
+import pytest
+from driving import answer, case_of, command, predicted, refusal, start, until, write_tasks
+
+from runs.events import Started
+from runs.folder import RunFolder
+
+distributed = pytest.importorskip("distributed")
+psutil = pytest.importorskip("psutil")
+
+
+def test_a_run_survives_a_worker_killed_in_the_middle(serve, tmp_path):
+    killed = threading.Event()
+    server = serve(lambda request: killed.wait(120) and answer(case_of(request)))
+    tasks, out = write_tasks(tmp_path / "input", 8), tmp_path / "out"
+    shape = {"n_workers": 2, "threads_per_worker": 2, "host": "127.0.0.1", "dashboard_address": None}
+    with distributed.LocalCluster(**shape) as cluster:
+        flags = ["--scheduler", cluster.scheduler_address, "--workers", 4, *server.flags]
+        with start("run", tasks, "--out", out, *flags) as process:
+            until(lambda: len(server.requests) == 4)
+            psutil.Process(cluster.workers[0].pid).kill()
+            killed.set()
+            stdout, stderr = process.communicate(timeout=200)
+    assert "Answered 8 of 8" in stdout, stderr
+    assert len(server.requests) == 10
+    for number in range(1, 9):
+        assert predicted(out, f"task_{number}") == [str(number)]
+        (trace,) = RunFolder(out).traces(f"task_{number}")
+        assert len(trace.of(Started)) == 1
+
+
+def test_a_bad_scheduler_address_gets_one_sentence(serve, tmp_path):
+    flags = ["--scheduler", "nonsense://127.0.0.1", *serve(answer(1)).flags]
+    result = command("run", write_tasks(tmp_path / "input", 1), "--out", tmp_path / "out", *flags)
+    assert "dask scheduler" in refusal(result)
