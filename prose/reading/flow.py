@@ -10,6 +10,12 @@ from prose.reading.layout import Line, common_size
 from prose.reading.wrapping import IS_UNSPACED, LIST_ITEM, SENTENCE_END, SOFT_HYPHEN, columns_wide, join_lines
 
 HEADING_SIZE = 1.12
+SMALLEST_BOLD_HEADING = 0.8
+SAME_SIZE = 1.08
+USUAL_LEADING = 1.3
+PARAGRAPH_GAP = 0.22
+INDENT = 0.8
+"""These are all multiples of the font size."""
 HEADING_COLUMNS = 160
 NEARBY_LINES = 12
 BROKEN_WORD = re.compile(r"([^\W\d]+)-$")
@@ -28,7 +34,7 @@ class Flow:
             for line, below in pairwise(lines)
             if line.size == below.size and _runs_on(line, below) and not _jumps(line, below)
         ]
-        self._leading = median_low(steps) if steps else 1.3
+        self._leading = median_low(steps) if steps else USUAL_LEADING
 
     def add(self, lines: Sequence[Line], draft: Draft) -> None:
         for runs in self._blocks(lines):
@@ -56,23 +62,30 @@ class Flow:
 
     def _parts(self, first: Line, line: Line, below: Line, full: bool) -> bool:
         ended = bool(SENTENCE_END.search(line.text[-2:]))
-        if max(line.size, below.size) > 1.08 * min(line.size, below.size):
+        if max(line.size, below.size) > SAME_SIZE * min(line.size, below.size):
             return True
         if line.bold != below.bold and (ended or not full):
             return True
         if LIST_ITEM.match(below.text) and (ended or not full or LIST_ITEM.match(first.text)):
             return True
         if _jumps(line, below):
-            indented = line.place != below.place and 0.8 < (below.left - line.left) / line.size < 4
+            indented = line.place != below.place and INDENT < (below.left - line.left) / line.size < 4
             return (ended and indented) or not (full or _runs_on(line, below))
-        if below.baseline - line.baseline > (max(self._leading, 1.3 * line.bold) + 0.22) * line.size:
+        if (
+            below.baseline - line.baseline
+            > (max(self._leading, USUAL_LEADING * line.bold) + PARAGRAPH_GAP) * line.size
+        ):
             return True
-        indented = below.left - line.left > 0.8 * line.size and not LIST_ITEM.match(line.text)
+        indented = below.left - line.left > INDENT * line.size and not LIST_ITEM.match(line.text)
         return ended and (indented or not full)
 
     def _is_heading(self, block: list[Line], text: str) -> bool:
         larger = block[0].size >= HEADING_SIZE * self._size
-        bolder = not self._bold and all(line.bold for line in block) and block[0].size > 0.8 * self._size
+        bolder = (
+            not self._bold
+            and all(line.bold for line in block)
+            and block[0].size > SMALLEST_BOLD_HEADING * self._size
+        )
         titled = (
             columns_wide(text) <= HEADING_COLUMNS
             and not text.endswith((".", "。", ","))

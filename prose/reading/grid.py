@@ -8,8 +8,10 @@ from prose.errors import ProseError
 
 MAX_CELLS = 2_000_000
 MAX_HEADER_ROWS = 4
+SAMPLE_ROWS = 6
 PROSE_CELL = 100
-FIGURE = re.compile(r"[-+−(]?[$€£¥]?\s?\d[\d,./: -]*[%)]?")
+FIGURE = re.compile(r"[-+−(]?[$€£¥]? ?[-(]?\d[\d,./: -]*%?\)?|[-–—]+|[nN]/[aA]")
+"""A number or a date, or the mark for a missing one."""
 YEAR = re.compile(r"(19|20)\d\d([-/]\d\d(\d\d)?)?")
 
 
@@ -102,10 +104,12 @@ def has_header(rows: list[Row]) -> bool:
     if not has_figures(top) or (is_marked(top) and not all(map(is_marked, rows))):
         return True
     over_figures = (
-        cell for cell, *below in zip(*rows[:6], strict=True) if all(FIGURE.fullmatch(c.text) for c in below)
+        cell
+        for cell, *below in zip(*rows[:SAMPLE_ROWS], strict=True)
+        if all(FIGURE.fullmatch(c.text) for c in below)
     )
     named = any(cell.text and not FIGURE.fullmatch(cell.text) for cell in over_figures)
-    return named or (not top[0].text and all(row[0].text for row in rows[1:6]))
+    return named or (not top[0].text and all(row[0].text for row in rows[1:SAMPLE_ROWS]))
 
 
 def _header_depth(rows: list[Row]) -> int:
@@ -113,10 +117,8 @@ def _header_depth(rows: list[Row]) -> int:
         return len(rows)
     if not has_header(rows):
         return 0
-    depth = 1
-    while depth < min(MAX_HEADER_ROWS, len(rows) - 1) and _continues_header(
-        rows[depth - 1], rows[depth], rows[-1]
-    ):
+    depth, deepest = 1, min(MAX_HEADER_ROWS, len(rows) - 1)
+    while depth < deepest and _continues_header(rows[depth - 1], rows[depth], rows[-1]):
         depth += 1
     return depth
 

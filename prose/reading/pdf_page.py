@@ -63,9 +63,8 @@ class PageReader:
         left, bottom, right, top = self._page.get_bbox()
         ends = (self._turn(left, bottom)[1], self._turn(right, top)[1])
         page = Page(min(ends), max(ends))
-        for item in islice(
-            self._page.get_objects([raw.FPDF_PAGEOBJ_PATH, raw.FPDF_PAGEOBJ_IMAGE]), MAX_OBJECTS
-        ):
+        drawn = self._page.get_objects([raw.FPDF_PAGEOBJ_PATH, raw.FPDF_PAGEOBJ_IMAGE])
+        for item in islice(drawn, MAX_OBJECTS):
             matrix = _matrix_on_page(item)
             if item.type == raw.FPDF_PAGEOBJ_IMAGE:
                 area = abs(matrix.a * matrix.d - matrix.b * matrix.c)
@@ -118,15 +117,8 @@ class PageReader:
         spaced = self._characters[token.start - 1] == " "
         text = _cleaned(self._characters[token.start : token.stop])
         baseline = self._turn(x.value, y.value)[1]
-        return Word(
-            text,
-            min(edges),
-            max(edges),
-            baseline,
-            round(size, 1) or size,
-            bool(BOLD.search(font.value)),
-            spaced,
-        )
+        bold = bool(BOLD.search(font.value))
+        return Word(text, min(edges), max(edges), baseline, round(size, 1) or size, bold, spaced)
 
     def _add_rules(self, path: pdfium.PdfObject, matrix: pdfium.PdfMatrix, page: Page) -> None:
         """Stroked lines and thin filled boxes are rules. A wide filled box is only shading."""

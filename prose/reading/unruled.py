@@ -10,6 +10,7 @@ from prose.reading.grid import FIGURE, Cell, Row, has_figures, has_header, is_ma
 from prose.reading.wrapping import columns_wide, join_lines
 
 MIN_ROWS = 3
+MIN_FILLED = 0.6
 PROSE_COLUMN = 28
 """A column whose cells average more characters than this is running text."""
 MARKER = re.compile(r"\W|\(?\w{1,2}[.)]|\[\d+\]|.*[:：]")
@@ -117,7 +118,7 @@ def _is_table(grid: list[Row]) -> bool:
     if len(grid) < MIN_ROWS or not has_header(grid):
         return False
     columns = [[cell.text for cell in column if cell.text] for column in zip(*grid, strict=True)]
-    if sum(map(len, columns)) < 0.6 * len(grid) * len(columns):
+    if sum(map(len, columns)) < MIN_FILLED * len(grid) * len(columns):
         return False
     if len(columns) == 2 and all(MARKER.fullmatch(text) for text in columns[0]):
         return False

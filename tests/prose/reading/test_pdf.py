@@ -134,6 +134,14 @@ def test_a_new_header_on_the_next_page_is_a_new_table(read_file, style):
     assert [table.header for table in document.tables] == [HEADER, other]
 
 
+@pytest.mark.parametrize("style", [GRID, []])
+def test_a_missing_figure_at_the_top_of_a_page_is_no_header(read_file, style):
+    rest = [["M9", "Hale", "n/a"], *ROWS[3:5]]
+    first, second = (Table(rows, colWidths=90, style=style) for rows in ([HEADER, *ROWS[:3]], rest))
+    (table,) = read_file("a.pdf", pdf(first, PageBreak(), second)).tables
+    assert table.rows == ROWS[:3] + rest
+
+
 def test_a_repeated_header_in_the_margin_is_no_running_header(read_file):
     table = Table([HEADER, *ROWS], colWidths=90, rowHeights=22, repeatRows=1)
     (found,) = read_file("a.pdf", pdf(table, topMargin=50)).tables
