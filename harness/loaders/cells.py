@@ -14,15 +14,17 @@ NULL_MARKERS = frozenset(
     {
         *("na", "n/a", "n.a.", "n.a", "(na)", "<na>", "#n/a", "nan", "nat", "null", "(null)", "\\n", "none"),
         *("nil", "missing", "unknown", "no data", "nodata", "n/d", "not available", "not applicable"),
-        *("-", "--", "---", "–", "—", "——", ".", "..", "...", "…", "?", "*", "**", "/", ":", "$-", "$ -"),
+        *("-", "--", "---", "–", "—", "——", ".", "..", "...", "…", "?", "/", ":", "$-", "$ -"),
+        *("*", "**", "***", "****", "*****", "suppressed", "withheld"),
         *("(x)", "(d)", "(s)", "[x]", "[c]", "[z]", "无", "暂无", "缺失", "未知"),
         *("#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!"),
     }
 )
 """Lower-case ways to write "no value". Among words, most of them are words: NA may be Namibia."""
 
+FOOTNOTE = r" ?(?:[*†‡]{1,3}|\[[a-z0-9]{1,2}\]|\([a-z]\))"
 _FIGURE = re.compile(
-    r"[-+−(]?[$€£¥￥₹]? ?[-−(]?[.,]?\d[\d.,'\s]*(e[-+]?\d+|%|[kmb€万亿元])?[-)]?"
+    rf"[-+−(]?[$€£¥￥₹]? ?[-−(]?[.,]?\d[\d.,'\s]*(e[-+]?\d+|%|[kmb€万亿元])?[-)]?(?:{FOOTNOTE})?"
     r"|\d{1,4}[-/.]\d\d?[-/.]\d{1,4}([ t]\d\d?:.*)?",
     re.IGNORECASE,
 )
@@ -48,7 +50,9 @@ def filled(row: Row) -> list[int]:
 
 
 def is_blank(row: Row) -> bool:
-    return not any(map(str.strip, row))
+    """Empty, or a rule drawn with dashes."""
+    text = "".join(row).strip()
+    return not text or (("---" in text or "===" in text or "___" in text) and not text.strip("-=_+:| "))
 
 
 def cell_at(row: Row, position: int) -> str:

@@ -18,7 +18,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
+from harness.loaders.cells import figure_columns
 from harness.loaders.grids import Grid, tables_in
+from harness.loaders.headers import LOOK_AHEAD
 from harness.loaders.limits import MAX_RECORD_CHARACTERS, Unreadable, check_columns, check_record, check_size
 from harness.loaders.sources import DELIMITERS, split_name
 from harness.loaders.tables import Row, Spool, Table
@@ -101,7 +103,13 @@ def sniff(start: str) -> Dialect:
         if count > best and (2 * count >= len(rows) or (count > 1 and len(rows[0]) == width)):
             first = next((row for row in Dialect(delimiter).split(start) if len(row) == width), ["", ""])
             best, dialect = count, Dialect(delimiter, all(cell.startswith(" ") for cell in first[1:]))
-    return dialect
+    return dialect if best or not _is_aligned(start) else Dialect(" ", spaced=True)
+
+
+def _is_aligned(start: str) -> bool:
+    """Whether it is columns of figures with spaces between them, as instruments and scripts write."""
+    rows = [line.split() for line in start.splitlines()[:LOOK_AHEAD] if line.strip()]
+    return len({len(row) for row in rows}) == 1 and len(figure_columns(rows[1:])) > 1
 
 
 def _declared_delimiter(start: str) -> str | None:

@@ -53,7 +53,9 @@ def _is_preamble(row: Row, below: Sequence[Row], sizes: Sequence[int]) -> bool:
         return False
     # A pair or so of cells, hard left, over a wider table that brings its own header.
     wide = next((i for i, size in enumerate(sizes) if size > len(cells)), None)
-    if wide is None or cells[-1] - cells[0] >= len(cells) or len(cells) > max(2, sizes[wide] // 2):
+    if wide is None or cells[-1] - cells[0] >= len(cells):
+        return False
+    if len(cells) > max(2, sizes[wide] // 2) and len(row) >= len(below[wide]):
         return False
     return labels(below[wide], below[wide + 1 :]) or (
         sizes[wide] >= 2 * len(cells) and not figure_columns([below[wide]]) and wide + 1 < len(below)
@@ -84,7 +86,7 @@ def read_header(rows: Sequence[Row]) -> Header:
         height += 1
     certain = height > 1 or labels(first, below)
     levels, notes = list(rows[:height]), []
-    if height > 1 and (_is_numbering(levels[-1]) or not _has_gaps(levels[:-1], levels[-1])):
+    while len(levels) > 1 and (_is_numbering(levels[-1]) or not _has_gaps(levels[:-1], levels[-1])):
         under = levels.pop()
         pairs = (f"{name}: {cell}" for name, cell in zip(_join(levels), under, strict=False) if cell.strip())
         notes.append(f"the row under the header is not data: {line(pairs)}")
@@ -97,10 +99,12 @@ def _is_data(row: Row, below: Sequence[Row]) -> bool:
     figures = [cell.strip() for cell in row if look(cell) == "figure"]
     if not figures or not below or words_over(row, figure_columns(below)) or labels(row, below):
         return False
-    if len(figures) > 2 and all(figure.isdecimal() for figure in figures):  # named 0, 1, 2 or 5, 10, 15
-        steps = {int(b[:18]) - int(a[:18]) for a, b in pairwise(figures)}
-        if len(steps) == 1 and min(steps) > 0 and (look(row[0]) != "figure" or figures[0] == "0"):
-            return False
+    if look(row[0]) != "figure" or figures[0] == "0":
+        others = (cell for other in below for cell in other)
+        rising = len(figures) > 2 and all((len(a), a) < (len(b), b) for a, b in pairwise(figures))
+        by_period = all(map(is_period, figures)) and not any(map(is_period, others))
+        if by_period or (rising and "".join(figures).isdecimal()):
+            return False  # columns named 10, 20, 50, or by a year
     return figure_columns([row]) <= figure_columns(below)
 
 
@@ -112,9 +116,12 @@ def _continues(above: Sequence[Row], row: Row, below: Sequence[Row]) -> bool:
     if _has_gaps(above, row):
         spread = len(filled(above[-1])) <= len(cells) / 2 and not figure_columns([row])
         return len(cells) > 1 and (labels(row, below) or (spread and not figures))
-    # Units stand over figures, and say nothing in the columns of words.
-    others = [row[p] for p in cells if p not in figures and look(row[p]) != "empty"]
-    return not figure_columns([row]) and words_over(row, figures) > 0 and all(map(_UNITS.fullmatch, others))
+    if figure_columns([row]) or not words_over(row, figures):
+        return False
+    # Units say nothing in the columns of words. Descriptions are different for every column.
+    is_units = all(_UNITS.fullmatch(row[p]) for p in cells if p not in figures and look(row[p]) != "empty")
+    described = all(cell_at(row, p)[:1].isalpha() and look(row[p]) == "text" for p in figures)
+    return is_units or (described and len(figures) > 1 and len(set(row)) == len(row))
 
 
 def _has_gaps(above: Sequence[Row], row: Row) -> bool:

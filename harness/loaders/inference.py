@@ -7,7 +7,7 @@ from functools import partial
 import pyarrow.compute as pc
 
 from harness.loaders.arrays import only, strings
-from harness.loaders.cells import NULL_MARKERS
+from harness.loaders.cells import FOOTNOTE, NULL_MARKERS
 from harness.loaders.dates import Dates, date_remarks, has_year_last
 from harness.loaders.keys import is_key_name
 from harness.loaders.numbers import (
@@ -136,6 +136,8 @@ def _conversion(
             yield f"{examples(doubtful[:1])} read as a decimal, though the point may separate thousands"
     elif example := _example(reading, sample):
         yield f"{_describe(reading, sample)} converted: {example}"
+        if marked := examples(value for value in sample if re.search(f"(?:{FOOTNOTE})$", value)):
+            yield f"footnote marks removed ({marked})"
         if isinstance(reading, DecoratedNumbers) and reading.unit:
             bare = [value for value in sample if reading.fits(value) and reading.unit not in value]
             if shown := examples(value for value in bare if re.search("[1-9]", value)):

@@ -15,7 +15,7 @@ from harness.loaders.tables import Row
 
 MAX_NOTE_BLOCK_ROWS = 8
 _NOTE_START = re.compile(
-    r"(notes?|sources?|footnotes?|注|备注|说明|(数据|资料)?来源)\s*\d*[:：]|[*†#©`]|\(?\d{1,2}[)/.] ?[^\W\d]",
+    r"(notes?|sources?|footnotes?|注|备注|说明|(数据|资料)?来源)\s*\d*[:：]|[*†‡#©]+ |[*†‡]+\w+ |```|\(?\d{1,2}[)/.] ?[^\W\d]",
     re.I,
 )
 
@@ -44,11 +44,12 @@ class Shape:
 
     @classmethod
     def of(cls, region: Region, rows: Sequence[Row]) -> "Shape":
-        sample = [rows[index] for index in region.body[:LOOK_AHEAD]] or [region.header.names]
+        sample = [rows[index] for index in region.body[:LOOK_AHEAD]]
+        sample = [row for row in sample if len(filled(row)) > 1] or sample or [region.header.names]
         used = {position for row in [region.header.names, *sample] for position in filled(row)}
-        labels = [len(cell_at(row, min(used))) for row in sample if len(filled(row)) > 1]
+        longest = max(len(cell_at(row, min(used))) for row in sample)
         size = median_high(len(filled(row)) for row in sample)
-        return cls(figure_columns(sample), used, size, max(labels, default=0))
+        return cls(figure_columns(sample), used, size, longest)
 
     def fits(self, row: Row) -> bool:
         cells = filled(row)
@@ -66,7 +67,8 @@ class Shape:
         if len(cells) > 1 or len(self.used) == 1 or cells[0] != min(self.used) or look(text) != "text":
             return False
         wordy = len(text) > 2 * self.longest_label and len(text.split()) > 3
-        return set_apart or wordy or cells[0] in self.figures
+        unpadded = len(row) == 1 and (len(self.used) > 2 or " " in text)
+        return set_apart or wordy or unpadded or cells[0] in self.figures
 
 
 def find_regions(rows: Sequence[Row]) -> list[Region]:
@@ -151,10 +153,9 @@ def _continues(region: Region, block: list[int], rows: Sequence[Row], *, titled:
         return False
     if not region.body:
         return all(len(filled(row)) <= len(shape.used) + 1 for row in records)
-    if not shape.figures and (
-        titled or records[0] is not sample[0]
-    ):  # only a title shows a new table of words
-        return False
+    has_title = titled or records[0] is not sample[0]
+    if has_title and shape.size > 1 and not shape.figures and not figure_columns(records[:1]):
+        return False  # nothing but its title shows a new table of words
     return 2 * sum(map(shape.fits, records)) > len(records)
 
 

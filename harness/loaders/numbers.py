@@ -10,6 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from harness.loaders.arrays import each_distinct, literal, matching
+from harness.loaders.cells import FOOTNOTE
 from harness.loaders.schema import quote, quote_text
 
 # Python runs each pattern on a sample and RE2 on the column. None admits a leading zero, which marks a code.
@@ -79,13 +80,14 @@ class DecoratedNumbers:
         )
         amount = f"{digits}{space}{after}"
         signed = rf"[-+−–]?{before}{amount}|{before}(?:[-−]{amount}|{amount}-)"
-        return re.compile(rf"{signed}|\({before}{amount}\)|{before}\({amount}\){after}")
+        bracketed = rf"\({before}{amount}\)|{before}\({amount}\){after}"
+        return re.compile(f"(?:{signed}|{bracketed})(?:{FOOTNOTE})?")
 
     def fits(self, value: str) -> bool:
         return bool(self.pattern.fullmatch(value))
 
     def convert(self, text: pa.Array) -> pa.Array:
-        text = matching(text, self.pattern.pattern)
+        text = pc.replace_substring_regex(matching(text, self.pattern.pattern), f"(?:{FOOTNOTE})$", "")
         for sign in filter(None, (self.currency, self.unit)):
             text = pc.replace_substring(text, sign, "")
         digits = pc.replace_substring_regex(text, f"[^0-9{self.point}]+", "")
@@ -101,7 +103,7 @@ class DecoratedNumbers:
     def expression(self, column: str, sample: Sequence[str]) -> str | None:
         """SQL that reads the written values, where taking characters out is enough."""
         marks = {mark for value in sample for mark in re.sub("[-0-9]", "", value.removesuffix(self.unit))}
-        if any(re.search(r"[(−–]|-$", value.replace(self.unit, "")) for value in sample) or any(
+        if any(re.search(r"[(\[−–]|-$", value.replace(self.unit, "")) for value in sample) or any(
             mark.isalpha() and mark not in self.currency for mark in marks
         ):
             return None
@@ -125,8 +127,10 @@ def number_readings(sample: Sequence[str], decimal_comma: bool) -> Iterator[Numb
         return
     currency = _commonest([match[1] for match in map(_CURRENCY.match, sample) if match])
     scales = _SCALES | _MONEY_SCALES if currency else _SCALES
-    units = (match[1] or match[2] for match in map(_UNIT.search, sample) if match)
-    unit = _commonest([unit for unit in units if unit not in scales])
+    units = [match[1] or match[2] for match in map(_UNIT.search, sample) if match]
+    unit = _commonest([unit for unit in units if unit not in scales and not re.fullmatch(FOOTNOTE, unit)])
+    if 2 * units.count(unit) <= len(sample) and not re.fullmatch(_ATTACHED_UNIT, unit):
+        unit = ""  # "10 or more" among plain numbers
     for point in ",." if decimal_comma else ".,":
         yield DecoratedNumbers("INTEGER", point, currency, unit)
         yield DecoratedNumbers("REAL", point, currency, unit)

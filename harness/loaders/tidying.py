@@ -16,6 +16,7 @@ _MIN_INDENTED = 3
 
 def tidy_text(column: Column, spool: Spool, *, is_first: bool) -> None:
     _apply(column, spool, pc.utf8_trim_whitespace, "outer spaces removed")
+    _apply(column, spool, _unwrap, 'the ="..." that keeps Excel from changing a value removed')
     _apply(column, spool, _compose, "no-break spaces and split accents made ordinary")
     _apply(column, spool, lambda text: without(text, _NEVER_WORDS), "N/A, NULL or the like read as NULL")
     if is_first and _is_indented(column):
@@ -31,6 +32,11 @@ def _apply(column: Column, spool: Spool, change: Callable[[pa.Array], pa.Array],
             column.chunks[position] = spool.keep(after)
     if changed:
         column.notes.append(f"{note} in {counted(changed, 'row')}")
+
+
+def _unwrap(text: pa.Array) -> pa.Array:
+    wrapped = pc.starts_with(text, '="').true_count
+    return pc.replace_substring_regex(text, '^="([^"]*)"$', r"\1") if wrapped else text
 
 
 def _compose(text: pa.Array) -> pa.Array:

@@ -2,13 +2,14 @@
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from harness.loaders.cells import cell_at, figure_columns, look
 from harness.loaders.tables import Row
 from harness.loaders.wording import examples, line
 
 MAX_TOTAL_ROWS = 3
+PARTS_OF_A_LEADING_TOTAL = range(3, 500)
 _WORDS = (
     r"(grand |sub-? ?)?totals?|sum|summe|gesamt|insgesamt|totale|totaal|итого|всего|[合总總小共]\s*[计計]"
 )
@@ -26,6 +27,8 @@ def split_totals(rows: Sequence[Row]) -> tuple[int, list[str]]:
         elif not _STATISTIC.fullmatch(_label(rows[position])):
             break
     notes = [f"totals row set aside: {line(row)}" for row in rows[end:]]
+    if end - 1 in PARTS_OF_A_LEADING_TOTAL and look(rows[0][0]) == "text" and _sums(rows[0], rows[1:end]):
+        notes.append(f"the first row is the sum of the others; leave it out of sums: {line(rows[0])}")
     inner = (cell.strip() for row in rows[:end] for cell in row[:2] if _ONLY_TOTAL.fullmatch(cell))
     if found := examples(dict.fromkeys(inner)):
         notes.append(f"rows labelled {found} were kept and may add up other rows; leave them out of sums")
@@ -34,7 +37,7 @@ def split_totals(rows: Sequence[Row]) -> tuple[int, list[str]]:
 
 def _is_total(row: Row, above: Sequence[Row]) -> bool:
     """A bare "Total" is believed. A longer label, or none, needs figures that add up."""
-    label, figures = _label(row), figure_columns([row])
+    label = _label(row)
     if _ONLY_TOTAL.fullmatch(label):
         place = next(position for position, cell in enumerate(row) if cell.strip() == label)
         is_category = any(cell_at(other, place) == label for other in above)
@@ -44,7 +47,13 @@ def _is_total(row: Row, above: Sequence[Row]) -> bool:
     unlabelled = not label and not cell_at(row, 0) and len(above) > 2 and all(cell_at(r, 0) for r in above)
     if len(above) < 2 or not (unlabelled or _MENTIONS_TOTAL.search(label)):
         return False
-    adding_up = sum(_adds_up(row[p], [cell_at(other, p) for other in above]) for p in figures)
+    return _sums(row, above)
+
+
+def _sums(row: Row, others: Sequence[Row]) -> bool:
+    """Whether at least half of a row's figures are the sums of their columns."""
+    figures = figure_columns([row])
+    adding_up = sum(_adds_up(row[p], (cell_at(other, p) for other in others)) for p in figures)
     return adding_up > 0 and 2 * adding_up >= len(figures)
 
 
@@ -52,7 +61,7 @@ def _label(row: Row) -> str:
     return next((cell.strip() for cell in row if look(cell) == "text"), "")
 
 
-def _adds_up(total: str, parts: Sequence[str]) -> bool:
+def _adds_up(total: str, parts: Iterable[str]) -> bool:
     amounts = [amount for part in parts if (amount := _amount(part))]
     return len(amounts) > 1 and math.isclose(sum(amounts), _amount(total), rel_tol=1e-4)
 

@@ -38,6 +38,11 @@ ROWS = [("Oslo", 2023, 10), ("Lima", 2023, 20), ("Rome", 2024, 35)]
         (HEADER + BODY.replace("Lima", f"\n{HEADER}Lima"), "repeated"),
         ((HEADER + BODY).replace("\n", "\r\r\n"), ""),
         (f"{HEADER}\n{BODY}", ""),
+        (f"{HEADER}----,----,-----\n{BODY}", ""),
+        ((HEADER + BODY).replace(",", "   "), ""),
+        (f"{HEADER}Name of city,Calendar year,Units sold\n{BODY}", "sales: Units sold"),
+        (f"{HEADER}{BODY}______\nStatistics Office\nMay 2024\n", "May 2024"),
+        (f"{HEADER}{BODY}Printed Monday\n", "Printed Monday"),
         ("".join(f",{line},\n" for line in (HEADER + BODY).split()), ""),
     ],
 )
@@ -67,6 +72,9 @@ def test_what_surrounds_a_table_is_set_aside_and_told(loaded, text, noted):
         ("name,town,\nAnn,Oslo,x\nBob,Lima,y\nCy,Rome,z\n", ("Cy", "Rome", "z")),
         ("name,note\nAnn,\nBob,\nCy,\n", ("Cy", None)),
         ("name,n,n\nAnn,1,2\nBob,3,4\nCy,5,6\n", ("Cy", 5, 6)),
+        ("name,a,b\nAnn,,\n\nBob,,\nCy,1,2\n", ("Cy", 1, 2)),
+        ("name,a,b\nAnn,1*,2 (p)\nBob,3,4\nCy,5,6\n", ("Cy", 5, 6)),
+        ("name,2023\nAnn,5\nBob,6\nCy,7\n", ("Cy", 7)),
         ("Ann,30\nBob,41\nCy,52\n", ("Cy", 52)),
         ("# id,size\n1,5\n2,6\n3,7\n", (3, 7)),
     ],
@@ -125,6 +133,12 @@ def test_subtotals_stay_with_a_warning(loaded):
     result = loaded("city,n\nOslo,1\nSubtotal,1\nLima,2\n")
     assert len(result.rows()) == 3
     assert "'Subtotal' were kept" in result.notes()
+
+
+def test_a_leading_total_stays_with_a_warning(loaded):
+    result = loaded("area,n\nNorway,60\nOslo,10\nBergen,20\nBodø,30\n")
+    assert len(result.rows()) == 4
+    assert "first row is the sum" in result.notes()
 
 
 def test_uneven_rows_keep_every_cell(loaded):
