@@ -29,6 +29,7 @@ PROBE_TOKENS = 300
 LEAST_CONTEXT = 1024
 CONTEXT_SHARE = 0.95
 LEAST_MEMORY_GB = 4
+ENGINE = ("onnx", "onnxruntime", "tokenizers")
 EXTRAS = {"video": ("av", "faster_whisper", "rapidocr", "safetensors"), "cluster": ("dask", "distributed")}
 FAILURES = (ContextOverflow, ModelTimeout, ModelUnusable, ServiceFailure, ToolsRefused)
 
@@ -177,12 +178,9 @@ def _memory() -> Finding:
 
 
 def _engine() -> Finding:
-    if find_spec("mistralrs"):
-        return Finding("embedded engine", True, "Installed.", required=False)
-    advice = (
-        "It is built only for Linux x86-64, macOS arm64 and Windows: use --api-base or --model ollama/NAME."
-    )
-    return Finding("embedded engine", False, advice, required=False)
+    missing = " ".join(module for module in ENGINE if not find_spec(module))
+    detail = f"Run pip install {missing}, or use a server's model." if missing else "Installed."
+    return Finding("embedded engine", not missing, detail, required=False)
 
 
 def _extra(name: str, modules: tuple[str, ...]) -> Finding:

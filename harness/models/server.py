@@ -129,6 +129,8 @@ class ServerModel:
     def _recover(self, response: Response, request: Request, body: Body, tries: _Tries) -> None:
         """Make ready for the next try, or raise why there will be none."""
         fault, why = classify(response, optional_in(body)), self._why(response)
+        if fault is Fault.TOOLS and response.status >= 500 and "tools" in self._accepted:
+            fault = Fault.TRANSIENT  # a crash that happens to mention them
         if self._is_fatal(fault, response, tries):
             where = {"address": self._address, "model": self._transport.model}
             self._unusable = self._unusable or REMEDIES[fault].format(why=why, **where)

@@ -8,7 +8,8 @@ from contextlib import closing
 
 QUERY_START = re.compile(
     r"(?:\s|--[^\n]*+|/\*.*?\*/)*+"
-    r"(?:select\b(?! =)|with\s++(?:recursive\s++)?[^\s(]++\s*+(?:\([^()]*+\)\s*+)?as\s*+(?:\(|not\b|materialized\b))",
+    r"(?:select\b(?! =)|with\s++(?:recursive\s++)?[^\s(]++\s*+(?:\([^()]*+\)\s*+)?"
+    r"as\s*+(?:\(|not\b|materialized\b))",
     re.IGNORECASE | re.DOTALL,
 )
 MAX_CODE = 100_000

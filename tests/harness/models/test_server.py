@@ -286,6 +286,11 @@ def test_no_error_shows_a_key(serve, open_model, status, where):
     assert "sk-t0p" not in "".join(traceback.format_exception(caught.value))
 
 
+def test_tools_that_have_worked_outlast_a_crash_that_mentions_them(serve, open_model):
+    model = open_model("m", serve(say("Hi"), error(500, "unexpected fault in tools.py"), say("Hi")).url)
+    assert [model.complete(WITH_TOOL).retries for _ in range(2)] == [0, 1]
+
+
 def test_a_key_in_the_path_is_not_shown(serve, open_model):
     url = serve(Raw(404)).url.replace("/v1", f"/{'0f' * 16}/v1")
     with pytest.raises(ModelUnusable, match=r"/\[key\]/v1"):

@@ -123,7 +123,8 @@ WRITTEN = {
     ),
     "deepseek 3.1": lambda c: f"<｜tool▁call▁begin｜>python<｜tool▁sep｜>{arguments(c)}",
     "deepseek 3.2": lambda c: (
-        '<｜DSML｜function_calls>\n<｜DSML｜invoke name="python">\n<｜DSML｜parameter name="code" string="true">'
+        '<｜DSML｜function_calls>\n<｜DSML｜invoke name="python">\n'
+        '<｜DSML｜parameter name="code" string="true">'
         f"{c}</｜DSML｜parameter>\n</｜DSML｜invoke>\n</｜DSML｜function_calls>"
     ),
     "kimi": lambda c: (
