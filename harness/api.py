@@ -50,8 +50,11 @@ class Result:
     def table(self) -> "pd.DataFrame":
         import pandas as pd
 
-        frame = pd.DataFrame(self.answer.rows, columns=self.answer.columns, dtype=object)
-        return frame.convert_dtypes()
+        frame = pd.DataFrame(self.answer.rows, columns=range(len(self.answer.columns)), dtype=object)
+        for number, values in frame.items():
+            if len({type(value) for value in values if value is not None}) == 1:  # a mixture stays as it is
+                frame[number] = pd.array(values.tolist())
+        return frame.set_axis(self.answer.columns, axis="columns")
 
     @property
     def sql(self) -> str:

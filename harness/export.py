@@ -12,7 +12,7 @@ from runs.vote import read_vote
 
 KEPT_SETTINGS = {
     *("model", "profile", "as_written", "context_window", "cell_timeout", "memory_mb"),
-    *("vision", "embedding_model", "speech_model"),
+    *("vision", "embedding_model", "speech_model", "cell_by_cell"),
 }
 
 SCRIPT = """\
@@ -42,7 +42,7 @@ CHECK = """\
 
 def script(folder: RunFolder, task_id: str, attempt: int | None = None) -> str:
     """The script of one attempt; by default, of the one that won the vote."""
-    settings, profile = recorded_setup(folder)
+    folder.manifest()  # refuses a folder that holds no run
     vote = read_vote(folder, task_id)
     number = attempt or (vote and vote.winner)
     trace = next((trace for trace in folder.traces(task_id) if trace.started.attempt == number), None)
@@ -50,6 +50,7 @@ def script(folder: RunFolder, task_id: str, attempt: int | None = None) -> str:
         raise RunError(
             f"No such attempt at {task_id} wrote an answer; see `harness show {folder.out} {task_id}`."
         )
+    settings, profile = recorded_setup(trace.started)
     kept = settings.model_dump(mode="json", include=KEPT_SETTINGS) | {"profile": profile.name}
     question = "".join(char if char.isprintable() else " " for char in trace.started.question)
     return SCRIPT.format(

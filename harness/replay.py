@@ -12,7 +12,7 @@ from harness.repair import repair
 from harness.settings import OPERATIONAL, Settings, gather, validate
 from harness.tasks import is_task, read_task
 from runs import fingerprint
-from runs.events import Answered, Ran, Repaired, Replied
+from runs.events import Answered, Ran, Repaired, Replied, Started
 from runs.folder import RunFolder
 from runs.trace import Trace
 from runs.vote import read_vote
@@ -21,45 +21,37 @@ ADDRESS = re.compile(r"0x[0-9a-f]{6,}")
 """In the text of a Python object; it differs from one process to the next."""
 
 
-def recorded_setup(folder: RunFolder) -> tuple[Settings, Profile]:
-    """The run's settings, with this machine's cache and addresses."""
-    manifest = folder.manifest()
+def recorded_setup(started: Started) -> tuple[Settings, Profile]:
+    """The attempt's settings, with this machine's cache and addresses."""
     here = {name: value for name, value in gather({}, None).items() if name in OPERATIONAL}
-    recorded = {name: value for name, value in manifest.settings.items() if name not in OPERATIONAL}
+    recorded = {name: value for name, value in started.settings.items() if name not in OPERATIONAL}
     try:
-        profile = open_profile(manifest.profile)
+        profile = open_profile(started.settings["profile"])
     except HarnessError:
-        profile = open_profile(
-            "generic"
-        )  # only its reading prompts matter, and those are checked as they are used
+        # Only its reading prompts matter here, and a changed one is noticed when it is used.
+        profile = open_profile("generic")
     return validate(here | recorded), profile
 
 
 def replay_run(folder: RunFolder, input: Path | None = None) -> Iterator[tuple[str, list[str]]]:
     """Each task, and how it differs from its record. `input` is the folder of tasks, if it has moved."""
-    settings, profile = recorded_setup(folder)
+    folder.manifest()  # refuses a folder that holds no run
     for task_id in folder.task_ids():
-        yield task_id, _task(folder, task_id, input, settings, profile)
-
-
-def _task(
-    folder: RunFolder, task_id: str, input: Path | None, settings: Settings, profile: Profile
-) -> list[str]:
-    traces = folder.traces(task_id)
-    found = list(_published(folder, task_id, traces))
-    for trace in traces:
+        traces = folder.traces(task_id)
         moved = input and (input if is_task(input) else input / task_id)
-        paths = [moved] if moved else [Path(path) for path in trace.started.paths]
-        try:
-            changes = [
-                *_inputs(trace, paths),
-                *_record(trace, settings),
-                *_cells(trace, paths, settings, profile),
-            ]
-        except HarnessError as error:
-            changes = [str(error)]
-        found += [f"attempt {trace.started.attempt}: {change}" for change in changes]
-    return found
+        found = [f"attempt {t.started.attempt}: {change}" for t in traces for change in _attempt(t, moved)]
+        yield task_id, [*_published(folder, task_id, traces), *found]
+
+
+def _attempt(trace: Trace, moved: Path | None) -> Iterator[str]:
+    settings, profile = recorded_setup(trace.started)
+    paths = [moved] if moved else [Path(path) for path in trace.started.paths]
+    try:
+        yield from _record(trace, settings)
+        yield from _inputs(trace, paths)
+        yield from _cells(trace, paths, settings, profile)
+    except HarnessError as error:
+        yield str(error)
 
 
 def _published(folder: RunFolder, task_id: str, traces: list[Trace]) -> Iterator[str]:

@@ -75,6 +75,8 @@ class Started(Record):
     model: str
     seed: int
     temperature: float
+    settings: dict[str, Any] = {}
+    """So that the attempt replays by itself, even in an ensemble of different runs."""
     briefing: str = ""
     warnings: list[str] = []
     """What could not be read, or may mislead."""

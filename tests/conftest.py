@@ -20,7 +20,7 @@ def own_environment(monkeypatch, tmp_path_factory):
 
 @pytest.fixture
 def serve():
-    """Start a scripted server: `serve(script)`, or `serve(reply, reply, ...)` for the same turns every time."""
+    """Start a scripted server: `serve(script)`, or `serve(reply, ...)` for fixed turns."""
     with ExitStack() as stack:
 
         def start(*script):

@@ -51,6 +51,7 @@ class Job:
             model=settings.model,
             seed=settings.seed + self.number - 1,
             temperature=settings.temperature if self.number == 1 else later,
+            settings=settings.recorded(),
         )
 
 

@@ -9,7 +9,7 @@ from harness.attempt.calls import reading_request, sharing_replies
 from harness.attempt.conversation import Conversation, Turn
 from harness.attempt.host import Host
 from harness.attempt.opening import brief, first_messages
-from harness.models.base import ContextOverflow, Model, ModelTimeout, Request, ToolsRefused
+from harness.models.base import ContextOverflow, Model, ModelTimeout, Request, ServiceFailure, ToolsRefused
 from harness.prepare import Prepared
 from harness.profile import Profile
 from harness.repair import repair
@@ -149,8 +149,18 @@ class Attempt:
     def _call(self, model: Model, request: Request, purpose: Literal["agent", "reading"]) -> Reply:
         if self.remaining <= 0:
             raise ModelTimeout(f"the attempt used its {self.settings.attempt_timeout:g} s")
-        waited = self.waited
-        reply = model.complete(replace(request, timeout=self.remaining))
+        waited, asked = self.waited, time.monotonic()
+        try:
+            reply = model.complete(replace(request, timeout=self.remaining))
+        except ServiceFailure:
+            self.waited = waited + time.monotonic() - asked
+            raise
+        except ModelTimeout as error:
+            if (
+                self.settings.on_server and not self.sent
+            ):  # silent from first to last: that is no wrong answer
+                raise ServiceFailure(str(error)) from None
+            raise
         self.waited = max(self.waited, waited + reply.waited)  # reading calls wait side by side
         messages = request.messages
         if purpose == "agent":

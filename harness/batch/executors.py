@@ -1,5 +1,6 @@
 """Where attempts run: on threads here, or on a Dask cluster."""
 
+import asyncio
 import threading
 import uuid
 from collections.abc import Callable
@@ -69,6 +70,7 @@ class Cluster:
         except ImportError:
             raise HarnessError('--scheduler needs the cluster extra: pip install ".[cluster]".') from None
         try:
+            asyncio.run(_knock(address))
             self.client: Any = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
         except (OSError, ValueError):
             raise HarnessError(
@@ -110,6 +112,13 @@ class Cluster:
             self.report(job.task.id, job.number, Finished(reason="service", detail=detail, seconds=0))
         else:
             self.report(job.task.id, job.number, fault)
+
+
+async def _knock(address: str) -> None:
+    """A client that fails to connect takes long to die, and prints a traceback as it does."""
+    from distributed.comm import connect
+
+    await (await connect(address, timeout=CONNECT_SECONDS)).close()
 
 
 _worker_model = cache(open_model)

@@ -53,18 +53,10 @@ def ask(question: str, paths: tuple[Path, ...], notes: Path | None, out: Path | 
 
 
 def _present(result: "Result") -> None:
-    from tabulate import tabulate
-
     from runs.events import Ran
-    from runs.report.terminal import printable
+    from runs.report.terminal import printable, table
 
-    answer = result.answer
-    rows = [
-        [printable("" if cell is None else str(cell)) for cell in row] for row in answer.rows[:ROWS_SHOWN]
-    ]
-    click.echo(tabulate(rows, [printable(name) for name in answer.columns], disable_numparse=True))
-    if len(answer.rows) > ROWS_SHOWN:
-        click.echo(f"... {len(answer.rows):,} rows in all; --out FILE or a pipe gets every one.")
+    click.echo(table(result.answer, ROWS_SHOWN))
     code = "\n".join(ran.code for ran in result.trace.of(Ran) if not ran.failed)
     click.secho(f"\n{printable(code)}\n", dim=True)
 

@@ -13,7 +13,8 @@ AGENT = in_turn(
     call("scale = 2\nsql('SELECT nothing FROM orders')"),
     call("said = prose_helper('Who leads the depot?')\nprint(said, object())"),
     call(
-        "total = sql('''SELECT SUM(amount) FROM orders''').iloc[0, 0]\nwrite_answer([[total * scale, 'Ines' in said]])"
+        "total = sql('''SELECT SUM(amount) FROM orders''').iloc[0, 0]\n"
+        "write_answer([[total * scale, 'Ines' in said]])"
     ),
 )
 
@@ -68,7 +69,7 @@ def test_a_changed_reply_is_named(folder):
 
 def test_tasks_that_have_moved_can_be_pointed_to(folder, tmp_path):
     moved = (tmp_path / "input").rename(tmp_path / "moved")
-    assert "does not exist" in differences(folder)
+    assert "no file or folder" in differences(folder)
     assert differences(folder, moved) == ""
 
 

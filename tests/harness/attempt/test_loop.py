@@ -99,11 +99,13 @@ def test_an_agent_that_is_stuck_is_told_and_then_stopped(serve, attempt, stuck, 
     assert len(server.requests) == requests
 
 
-def test_an_attempt_ends_at_its_time_out(serve, attempt):
+@pytest.mark.parametrize(("replies", "reason"), [(1, "timeout"), (0, "service")])
+def test_an_attempt_ends_at_its_time_out_and_a_silent_server_takes_the_blame(serve, attempt, replies, reason):
     released = threading.Event()
-    trace = attempt(serve(lambda _: released.wait(60) and TOTAL), attempt_timeout=1)
+    server = serve(lambda request: call("1") if turn(request) < replies else released.wait(60) and TOTAL)
+    trace = attempt(server, attempt_timeout=2)
     released.set()
-    assert (trace.finished.reason, trace.answer) == ("timeout", None)
+    assert (trace.finished.reason, trace.answer) == (reason, None)
 
 
 @pytest.mark.parametrize(
