@@ -44,8 +44,10 @@ class _Tries:
 
     named: set[str] = field(default_factory=set)
     """Parameters left out because the server named them."""
-    guessed: list[str] = field(default_factory=list)
-    """Parameters left out on suspicion. Success convicts only the last."""
+    guessed: set[str] = field(default_factory=set)
+    """Parameters left out on suspicion."""
+    last_refused: set[str] = field(default_factory=set)
+    """The parameters of the last try that was refused."""
     retries: int = 0
     seconds: float = 0
     started: float = field(default_factory=time.monotonic)
@@ -116,9 +118,11 @@ class ServerModel:
 
     def _accept(self, reply: Reply, body: Body, tries: _Tries) -> Reply:
         self._throttle.succeeded()
-        self._refused.update(tries.named.union(tries.guessed[-1:]) - self._accepted)
+        changed = tries.last_refused - set(body)
+        convicted = changed if len(changed) == 1 else set()  # another thread may have removed the true cause
+        self._refused.update((tries.named | convicted) - self._accepted)
         self._accepted.update(body)
-        if "tools" in tries.guessed:
+        if "tools" in convicted:
             raise ToolsRefused(f"{self._address} answers only without tools.")
         if not tries.retries:
             pace = tries.seconds / max(reply.completion_tokens, 1)
@@ -146,10 +150,11 @@ class ServerModel:
             self._back_off(fault, response, request, tries)
 
     def _leave_out_a_parameter(self, refusal: Response, body: Body, tries: _Tries) -> None:
+        tries.last_refused = set(body)
         if name := named_parameter(refusal, optional_in(body)):
             tries.named.add(name)
         elif name := suspect(body, self._accepted):
-            tries.guessed.append(name)
+            tries.guessed.add(name)
         else:
             raise ServiceFailure(f"{self._address} refused the request ({self._why(refusal)}).")
 
