@@ -12,7 +12,7 @@ from contextlib import closing, contextmanager
 from functools import partial
 from pathlib import Path, PurePosixPath
 from tempfile import TemporaryFile
-from typing import TypeVar
+from typing import Literal, TypeVar
 
 import pyarrow as pa
 
@@ -26,7 +26,7 @@ from harness.loaders.limits import Unreadable, check_size
 from harness.loaders.profiling import profile_table
 from harness.loaders.records import read_json
 from harness.loaders.schema import TableNames, name_columns
-from harness.loaders.sources import Source, format_of, is_hidden
+from harness.loaders.sources import Format, Source, format_of, is_delimited, is_hidden
 from harness.loaders.stacking import stack
 from harness.loaders.tables import Spool, Table, run_all
 from harness.loaders.text import TextFile
@@ -47,7 +47,6 @@ _DAMAGE = (
     sqlite3.DatabaseError,
     pa.ArrowException,
 )
-_UNSUPPORTED = "this kind of file is not supported; save it as CSV, JSON, Excel or Parquet"
 
 
 def build(
@@ -91,28 +90,21 @@ class Builder:
 
     def add_source(self, source: Source, database: sqlite3.Connection) -> None:
         with self.reporting(source.name):
-            if source.kind == "other":
-                raise Unreadable(_UNSUPPORTED)
-            check_size(source.path.stat().st_size)
-            with source.path.open("rb") as file:
-                start = file.read(16)
-            kind = format_of(source.name)
-            if not start:
-                raise Unreadable("it is empty; export it again")
-            if start.startswith(b"SQLite format 3"):
-                self.stored += _some(copy_database(source, database, self.names))
-            elif start[8:12] == b"DUCK":
-                self.add_tables(_some(read_duckdb(source, self.spool)))
-            elif kind == "database":
-                raise Unreadable("it is not a SQLite or DuckDB database, or is encrypted; export it again")
-            elif kind == "archive":
-                self._add_archive(source)
-            elif kind == "parquet":
-                self.add_tables(read_parquet(source, self.spool))
-            elif kind == "workbook" or start.startswith(b"PK\3\4"):
-                self.add_tables(_some(read_workbook(source, self.spool)))
-            else:
-                self._add_text(TextFile.at(source.path, source.name))
+            match _sniff(source):
+                case "sqlite":
+                    self.stored += _some(copy_database(source, database, self.names))
+                case "duckdb":
+                    self.add_tables(_some(read_duckdb(source, self.spool)))
+                case "parquet":
+                    self.add_tables(read_parquet(source, self.spool))
+                case "workbook":
+                    self.add_tables(_some(read_workbook(source, self.spool)))
+                case "archive":
+                    self._add_archive(source)
+                case "database":
+                    raise Unreadable("it is not a SQLite or DuckDB file, or is encrypted; export it again")
+                case _:
+                    self._add_text(TextFile.at(source.path, source.name))
 
     def add_tables(self, tables: list[Table]) -> None:
         """Add the tables of one file."""
@@ -153,6 +145,24 @@ class Builder:
                 if not (member.is_dir() or any(map(is_hidden, PurePosixPath(member.filename).parts))):
                     with self.reporting(name := f"{source.name}/{member.filename}"):
                         self._add_text(TextFile.within(archive, member, name))
+
+
+def _sniff(source: Source) -> Format | Literal["sqlite", "duckdb"]:
+    """A file's format. Its first bytes count for more than its name."""
+    if source.kind == "other" or not (named := format_of(source.name)):
+        raise Unreadable("this kind of file is not supported; save it as CSV, JSON, Excel or Parquet")
+    check_size(source.path.stat().st_size)
+    with source.path.open("rb") as file:
+        start = file.read(16)
+    if not start:
+        raise Unreadable("it is empty; export it again")
+    if start.startswith(b"SQLite format 3"):
+        return "sqlite"
+    if start[8:12] == b"DUCK" and named == "database":
+        return "duckdb"
+    if start.startswith((b"PK\3\4", b"\xd0\xcf\x11\xe0")):
+        return "workbook" if named == "delimited" else named
+    return "delimited" if named == "workbook" and is_delimited(source.path.open("rb")) else named
 
 
 def _some(tables: list[T]) -> list[T]:

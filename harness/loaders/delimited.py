@@ -1,6 +1,6 @@
 """Reading CSV and its relatives, a block at a time.
 
-The first and last blocks, and any that is not a plain rectangle, become rows for the layout to judge.
+The start and the end, and any block that is not a plain rectangle, become rows for the layout to judge.
 The others can only be more of the table above them, so Arrow parses them straight into columns.
 """
 
@@ -11,7 +11,6 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import reduce
-from itertools import pairwise
 from typing import IO
 
 import pyarrow as pa
@@ -27,7 +26,8 @@ from harness.loaders.tables import Row, Spool, Table
 from harness.loaders.text import TextFile
 from harness.loaders.wording import examples
 
-BLOCK_CHARACTERS = 2**18
+BLOCK_CHARACTERS = 2**21
+EDGE_CHARACTERS = 2**17
 MAX_LAYOUT_CHARACTERS = 16 * 2**20
 _SNIFF_CHARACTERS = 2**15
 _END = "\uffff"
@@ -53,7 +53,7 @@ class Dialect:
 
     def columns(self, block: str, width: int) -> list[pa.Array] | None:
         """None unless the block is a rectangle with no empty row."""
-        if self.spaced or width < 2:
+        if self.spaced or not width:
             return None
         names = [str(position) for position in range(width)]
         data = (block + self.delimiter * (width - 1) + _END).encode()
@@ -85,7 +85,7 @@ def read_delimited(file: TextFile, spool: Spool) -> list[Table]:
     tables = tables_in(grid, split_name(file.name)[0], file.name, spool)
     for table in tables:
         table.notes += file.notes + _runaway_quotes(grid.rows, dialect.delimiter, len(table.columns))
-        table.decimal_comma_likely = dialect.delimiter == ";"
+        table.delimiter = dialect.delimiter
     return tables
 
 
@@ -121,10 +121,10 @@ def _declared_delimiter(start: str) -> str | None:
 def _read_grid(stream: IO[str], dialect: Dialect, spool: Spool) -> Grid:
     grid = Grid([])
     block, header, laid_out = "", "", 0
-    for more, following in pairwise(_blocks(stream)):
+    for more, is_inner in _blocks(stream):
         block += more
         header = header or block.partition("\n")[0] + "\n"
-        inner = bool(grid.rows) and len(following) >= BLOCK_CHARACTERS
+        inner = is_inner and bool(grid.rows)
         if inner and f"\n{header}" not in block and (columns := dialect.columns(block, len(grid.rows[-1]))):
             grid.add_bulk(spool.batch(columns))
         elif (rows := dialect.rows(block)) is None:
@@ -144,16 +144,18 @@ def _read_grid(stream: IO[str], dialect: Dialect, spool: Spool) -> Grid:
     return grid
 
 
-def _blocks(stream: IO[str]) -> Iterator[str]:
-    """Whole lines, about a block's worth at a time, and then an empty string."""
-    size = 0
-    while block := stream.read(BLOCK_CHARACTERS):
-        rest = stream.readline(MAX_RECORD_CHARACTERS + 1)
-        check_record(len(rest))
-        check_size(size := size + len(block) + len(rest))
-        block += rest
-        yield block if block.endswith(("\n", "\r")) else block + "\n"
-    yield ""
+def _blocks(stream: IO[str]) -> Iterator[tuple[str, bool]]:
+    """Whole lines, and whether they are an inner block. The first and the last block are small."""
+    held, size = "", 0
+    while more := stream.read(BLOCK_CHARACTERS if size else 2 * EDGE_CHARACTERS):
+        held += more
+        end = max(0, len(held) - EDGE_CHARACTERS)
+        if cut := held.rfind("\n", 0, end) + 1 or held.rfind("\r", 0, end) + 1:
+            yield held[:cut], size > 0
+            held = held[cut:]
+        check_record(len(held))
+        check_size(size := size + len(more))
+    yield held if held.endswith(("\n", "\r")) or not held else held + "\n", False
 
 
 def _runaway_quotes(rows: list[Row], delimiter: str, width: int) -> list[str]:

@@ -43,6 +43,8 @@ def _is_preamble(row: Row, below: Sequence[Row], sizes: Sequence[int]) -> bool:
     cells = filled(row)
     if row[0].startswith(("# ", "##")) and below:  # a comment, unless the data follows directly
         return len(row) != len(below[-1]) or below[0][0].startswith("#") or labels(below[0], below[1:])
+    if cells == [1] and len(row) == 2 and labels(row, below):  # one named column beside an index
+        return False
     if len(cells) == 1:
         return not sizes or median_high(sizes) > 1 or sizes[-1] > 1
     if not sizes:

@@ -10,12 +10,7 @@ from harness.loaders.arrays import only, strings
 from harness.loaders.cells import FOOTNOTE, NULL_MARKERS
 from harness.loaders.dates import Dates, date_remarks, has_year_last
 from harness.loaders.keys import is_key_name
-from harness.loaders.numbers import (
-    CODE,
-    DecoratedNumbers,
-    PlainNumbers,
-    decimal_marks,
-)
+from harness.loaders.numbers import CODE, DecimalStyle, DecoratedNumbers, PlainNumbers, decimal_marks
 from harness.loaders.schema import quote
 from harness.loaders.tables import Column, Spool, Table, run_all
 from harness.loaders.tidying import tidy_text
@@ -37,8 +32,7 @@ def infer_types(table: Table, spool: Spool, as_written: bool) -> None:
     markers = NULL_MARKERS | declared | {""}
     untyped = [(column, _sample(column, markers)) for column in table.columns if column.type is None]
     marks = {mark for _, sample in untyped for mark in decimal_marks(sample)}
-    in_doubt = table.decimal_comma_likely and not marks
-    conventions = Conventions(spool, as_written, markers, marks == {","}, in_doubt)
+    conventions = Conventions(spool, as_written, markers, _decimal_style(marks, table.delimiter))
 
     def infer(column: Column, sample: list[str]) -> None:
         if not _read_as_values(column, sample, conventions):
@@ -47,6 +41,13 @@ def infer_types(table: Table, spool: Spool, as_written: bool) -> None:
                 tidy_text(column, spool, is_first=column is table.columns[0])
 
     run_all([partial(infer, column, sample) for column, sample in untyped], table.rows)
+
+
+def _decimal_style(marks: set[str], delimiter: str) -> DecimalStyle:
+    """Beside decimal commas, 1.234 is over a thousand, unless it may be a sheet's or JSON's own number."""
+    if marks == {","}:
+        return "mixed" if delimiter in ("", ",") else "comma"
+    return "unknown" if delimiter == ";" and not marks else "point"
 
 
 def _sample(column: Column, markers: frozenset[str]) -> list[str]:
@@ -112,9 +113,8 @@ def _adopt(column: Column, trial: Trial, sample: list[str], conventions: Convent
             f"{examples(trial.markers)} read as NULL in {counted(trial.markers.total(), 'row')}"
         )
     if trial.odd:
-        note = (
-            f"{counted(trial.odd.total(), 'value')} unlike the rest kept as written ({examples(trial.odd)})"
-        )
+        amount = counted(trial.odd.total(), "value")
+        note = f"{amount} unlike the rest kept as written ({examples(trial.odd)})"
         hint = f"; text sorts above numbers, so filter on typeof({quote(column.name)}) != 'text'"
         column.notes.append(note if reading.type == "TEXT" else note + hint)
         odd = strings(list(trial.odd))
@@ -132,7 +132,8 @@ def _conversion(
             yield "numbers that the file stores as text"
         if _DATE_NAME.search(column.name) and all(map(_SERIAL_DATE.fullmatch, sample)):
             yield f"may be spreadsheet day numbers: date({quote(column.name)} + 2415018.5) gives the date"
-        if conventions.decimal_in_doubt and (doubtful := list(filter(_THOUSANDS.fullmatch, sample))):
+        doubtful = list(filter(_THOUSANDS.fullmatch, sample))
+        if doubtful and conventions.decimals in ("mixed", "unknown"):
             yield f"{examples(doubtful[:1])} read as a decimal, though the point may separate thousands"
     elif example := _example(reading, sample):
         yield f"{_describe(reading, sample)} converted: {example}"
@@ -149,9 +150,8 @@ def _how_to_read(column: Column, reading: Reading, sample: list[str]) -> Iterato
         yield f"numbers stored as text; compute with CAST({quote(column.name)} AS REAL)"
     elif not isinstance(reading, Booleans) and (example := _example(reading, sample)):
         sql = reading.expression(column.name, sample) if isinstance(reading, DecoratedNumbers) else None
-        yield f"{_describe(reading, sample)} kept as text: {example}" + (
-            f"; compute with {sql}" if sql else ""
-        )
+        note = f"{_describe(reading, sample)} kept as text: {example}"
+        yield f"{note}; compute with {sql}" if sql else note
 
 
 def _describe(reading: Reading, sample: list[str]) -> str:

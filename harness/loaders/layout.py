@@ -15,7 +15,8 @@ from harness.loaders.tables import Row
 
 MAX_NOTE_BLOCK_ROWS = 8
 _NOTE_START = re.compile(
-    r"(notes?|sources?|footnotes?|注|备注|说明|(数据|资料)?来源)\s*\d*[:：]|[*†‡#©]+ |[*†‡]+\w+ |```|\(?\d{1,2}[)/.] ?[^\W\d]",
+    r"(notes?|sources?|footnotes?|注|备注|说明|(数据|资料)?来源)\s*\d*[:：]|[*†‡#©]+ |[*†‡]+\w+ |```"
+    r"|\(?\d{1,2}[)/.] ?[^\W\d]",
     re.I,
 )
 

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Literal
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -12,6 +13,9 @@ import pyarrow.compute as pc
 from harness.loaders.arrays import each_distinct, literal, matching
 from harness.loaders.cells import FOOTNOTE
 from harness.loaders.schema import quote, quote_text
+
+DecimalStyle = Literal["point", "comma", "mixed", "unknown"]
+"""What a table's other columns say about 1.234 and 1,234. If mixed, both are decimals."""
 
 # Python runs each pattern on a sample and RE2 on the column. None admits a leading zero, which marks a code.
 INTEGER = re.compile(r"-?(?:0|[1-9][0-9]{0,18})")
@@ -118,10 +122,10 @@ class DecoratedNumbers:
 Numbers = PlainNumbers | DecoratedNumbers
 
 
-def number_readings(sample: Sequence[str], decimal_comma: bool) -> Iterator[Numbers]:
+def number_readings(sample: Sequence[str], decimals: DecimalStyle) -> Iterator[Numbers]:
     """The readings to try, the plainest and likeliest first."""
     yield PlainNumbers(INTEGER, "INTEGER")
-    if not decimal_comma:
+    if decimals != "comma":
         yield PlainNumbers(REAL, "REAL")
     if any(map(_TELEPHONE.fullmatch, sample)):
         return
@@ -131,7 +135,7 @@ def number_readings(sample: Sequence[str], decimal_comma: bool) -> Iterator[Numb
     unit = _commonest([unit for unit in units if unit not in scales and not re.fullmatch(FOOTNOTE, unit)])
     if 2 * units.count(unit) <= len(sample) and not re.fullmatch(_ATTACHED_UNIT, unit):
         unit = ""  # "10 or more" among plain numbers
-    for point in ",." if decimal_comma else ".,":
+    for point in ",." if decimals in ("comma", "mixed") else ".,":
         yield DecoratedNumbers("INTEGER", point, currency, unit)
         yield DecoratedNumbers("REAL", point, currency, unit)
 

@@ -9,7 +9,7 @@ from typing import Any
 
 from harness.loaders.arrays import strings
 from harness.loaders.json_stream import JsonStream
-from harness.loaders.limits import check_columns, check_nesting
+from harness.loaders.limits import MAX_COLUMNS, check_columns, check_nesting
 from harness.loaders.sources import split_name
 from harness.loaders.tables import Spool, Table
 from harness.loaders.text import TextFile
@@ -104,6 +104,8 @@ def _records_of(members: Record) -> Iterable[Any]:
         return [members["columns"], *rows] if isinstance(members.get("columns"), list) else rows
     if all(isinstance(value, list) for value in values) and len(set(map(len, values))) == 1:
         return (dict(zip(members, row, strict=True)) for row in zip(*values, strict=True))
+    if len(values) > MAX_COLUMNS and not any(isinstance(value, dict) for value in values):
+        return ({"key": key, "value": value} for key, value in members.items())
     if len(values) < 2 or not all(isinstance(value, dict) for value in values):
         return [members]
     if all(key.isdigit() for value in values for key in value):

@@ -124,8 +124,8 @@ class Table:
     rows: int
     notes: list[str] = field(default_factory=list)
     keys: Keys = field(default_factory=Keys)
-    decimal_comma_likely: bool = False
-    """The file is separated by semicolons, as it is where 1.234 means over a thousand."""
+    delimiter: str = ""
+    """Of a delimited file. Any but a comma leaves room for decimal commas."""
 
     @classmethod
     def of(cls, name: str, source: str, header: Sequence[str], batches: Sequence[Batch]) -> "Table":

@@ -11,6 +11,7 @@ from harness.loaders.arrays import strings, without
 from harness.loaders.cells import NULL_MARKERS
 from harness.loaders.dates import Dates, date_readings
 from harness.loaders.numbers import (
+    DecimalStyle,
     Numbers,
     number_readings,
 )
@@ -52,15 +53,14 @@ class Conventions:
     spool: Spool
     as_written: bool
     markers: frozenset[str]
-    decimal_comma: bool
-    decimal_in_doubt: bool
+    decimals: DecimalStyle
 
 
 def best_trial(column: Column, sample: list[str], conventions: Conventions) -> Trial | None:
     """The first reading that leaves no odd value, or else the one that leaves fewest."""
     best: Trial | None = None
     readings = []
-    for reading in _readings(sample, conventions.decimal_comma):
+    for reading in _readings(sample, conventions.decimals):
         readings.append(reading)
         if all(map(reading.fits, sample)) and (best is None or any(map(reading.fits, best.odd))):
             trial = try_reading(reading, column, conventions)
@@ -74,8 +74,8 @@ def best_trial(column: Column, sample: list[str], conventions: Conventions) -> T
     return try_reading(max(likely, key=lambda reading: sum(map(reading.fits, sample))), column, conventions)
 
 
-def _readings(sample: list[str], decimal_comma: bool) -> Iterator[Reading]:
-    yield from number_readings(sample, decimal_comma)
+def _readings(sample: list[str], decimals: DecimalStyle) -> Iterator[Reading]:
+    yield from number_readings(sample, decimals)
     yield from date_readings(sample)
     yield Booleans()
 

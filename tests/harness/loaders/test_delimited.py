@@ -19,7 +19,8 @@ ROWS = [(1, "Zoë Müller"), (2, "José")]
 @pytest.fixture
 def small_blocks(monkeypatch):
     """Make a small file take the path of a huge one: many blocks, threads and a spool on disk."""
-    monkeypatch.setattr(delimited, "BLOCK_CHARACTERS", 100)
+    monkeypatch.setattr(delimited, "BLOCK_CHARACTERS", 200)
+    monkeypatch.setattr(delimited, "EDGE_CHARACTERS", 100)
     monkeypatch.setattr(tables, "MEMORY_BYTES", 500)
     monkeypatch.setattr(tables, "PARALLEL_ROWS", 10)
 
@@ -32,6 +33,7 @@ def small_blocks(monkeypatch):
         ("t.csv", "sep=;\n" + TEXT.replace(",", ";")),
         ("t.csv", TEXT.replace("\n", "\r")),
         ("t.txt", TEXT.replace(",", "\t").encode("utf-16")),
+        ("t.xls", TEXT.replace(",", "\t")),
         ("t.csv.gz", gzip.compress(TEXT.encode(), mtime=0)),
         ("t.csv.bz2", bz2.compress(TEXT.encode())),
         ("t.csv.xz", lzma.compress(TEXT.encode())),
@@ -100,6 +102,7 @@ def test_any_text_survives_any_block_size(loaded, texts, delimiter, block):
     csv.writer(file, delimiter=delimiter).writerows([("id", "text", "n"), *rows])
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(delimited, "BLOCK_CHARACTERS", block)
+        patch.setattr(delimited, "EDGE_CHARACTERS", 30)
         assert loaded(file.getvalue(), as_written=True).rows() == rows
 
 

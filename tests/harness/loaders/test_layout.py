@@ -125,6 +125,10 @@ def test_stacked_tables_of_words(loaded):
     assert (result.rows(), result.names("t_2")) == ([("Ann", "Oslo"), ("Bob", "Lima")], ["code", "meaning"])
 
 
+def test_one_named_column_beside_an_index(loaded):
+    assert loaded(",size\nAnn,3\nBob,4\n").names() == ["column_1", "size"]
+
+
 def test_a_spacer_column_does_not_split_a_table(loaded):
     assert loaded("city,a,,b,c\nOslo,1,,2,3\nLima,4,,5,6\n").rows() == [("Oslo", 1, 2, 3), ("Lima", 4, 5, 6)]
 

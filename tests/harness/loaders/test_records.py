@@ -51,6 +51,14 @@ def test_objects_become_columns_and_lists_stay_json(loaded, monkeypatch):
     assert result.query("SELECT value FROM t, json_each(tags)") == [("a",), ("b",)]
 
 
+def test_a_decimal_comma_elsewhere_does_not_change_a_real_number(loaded):
+    assert loaded({"t.json": '[{"a": 1.234, "b": "2,5"}]'}).rows() == [(1.234, 2.5)]
+
+
+def test_a_long_mapping_becomes_keys_and_values(loaded):
+    assert loaded({"t.json": json.dumps({f"k{n}": n for n in range(3000)})}).rows()[-1] == ("k2999", 2999)
+
+
 def test_quoted_decimals_keep_their_spelling_as_written(loaded):
     files = {"t.json": '[{"v": "1.50"}]'}
     assert (loaded(files).rows(), loaded(files, as_written=True).rows()) == ([(1.5,)], [("1.50",)])
