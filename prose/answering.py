@@ -16,7 +16,7 @@ LEAST_QUOTED_CHARS = 8
 MAX_TOKENS = 300
 COLUMNS = ["answer", "quotation", "place"]
 FIELDS = {"answer": {"type": "string"}, "quotation": {"type": "string"}}
-ANSWER_ALONE = r'\{"answer": "[^"\\\n]{1,200}"\}'
+ANSWER_ALONE = r'\{"answer": "[^"{}\\\n]{1,200}"\}'
 """Copying a quotation out would take the embedded engine longer than answering."""
 
 

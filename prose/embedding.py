@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -24,6 +25,10 @@ def download(name: str = DEFAULT_MODEL) -> Path:
     from huggingface_hub import snapshot_download
 
     files = ["tokenizer.json", *MODEL_FILES]
+    with suppress(OSError, ValueError):  # asking the hub first would stall a machine that is offline
+        folder = Path(snapshot_download(name, allow_patterns=files, local_files_only=True))
+        if sum((folder / file).is_file() for file in files) > 1:
+            return folder
     try:
         return Path(snapshot_download(name, allow_patterns=files))
     except Exception as error:  # the hub's client raises its own errors, its transport's and the system's

@@ -41,7 +41,7 @@ class Helper:
         rows: object = None,
         labels: object = None,
     ) -> Result:
-        """Serve one call. The arguments come from a model, so near misses pass and the rest raise ProseError."""
+        """Serve one call. A model wrote the arguments, so near misses pass; the rest raise ProseError."""
         request, mode = str(request or "").strip(), _mode(mode, columns, labels)
         if len(request) > MAX_REQUEST_CHARS:
             raise ProseError(f"The request is over {MAX_REQUEST_CHARS} characters; shorten it.")
@@ -57,9 +57,9 @@ class Helper:
             raise ProseError(f'mode="{mode}" needs {wanted} as its first argument.')
         if mode == "search":
             return Result(browsing.search(self._library, documents, request, self._budget.browsing))
-        index = self._library.index(documents)
+        index, question = self._library.index(documents), self._library.with_ids(request, documents)
         return answering.answer(
-            self._reader, index, request, _sql_name(name or "answer"), self._budget.answers
+            self._reader, index, question, _sql_name(name or "answer"), self._budget.answers
         )
 
     def suggest_table(
@@ -72,8 +72,8 @@ class Helper:
     ) -> dict[str, str] | None:
         """The `columns` to extract from a document for a question, or None if it seems to need none.
 
-        `notes` may define the question's terms. `samples` has values of the database's columns, by name: the key
-        is named after the column that holds the same ids, so that the join is plain to see.
+        `notes` may define the question's terms. `samples` has values of the database's columns, by name:
+        the key is named after the column that holds the same ids, so that the join is plain to see.
         """
         (document,) = self._library.select(doc)
         return suggest(self._reader, document, question, notes, samples or {})

@@ -1,20 +1,25 @@
 """The documents of one task, with their indexes. Shared by all attempts and threads."""
 
+import re
 import threading
+from collections import Counter
 from collections.abc import Sequence
 from pathlib import PurePosixPath
 
 from prose.document import Document
 from prose.embedding import Embed
 from prose.errors import ProseError
-from prose.extraction.ids import find_ids
+from prose.extraction.ids import Ids, find_ids
+from prose.extraction.records import MAX_RECORDS, Records
 from prose.index import Index
-from prose.text import excerpt, stems
+from prose.text import excerpt, stems, whole
 
 NAMES_IN_ERRORS = 20
 HEADING_CHARS = 70
 HEADINGS_LISTED = 12
 LEAST_ENTRY_CHARS = 160
+HITS_FOR_ALIASES = 3
+MAX_PASSAGES_FOR_ALIASES = 5_000
 
 
 class Library:
@@ -22,7 +27,8 @@ class Library:
         self.documents = list(documents)
         self._embed = embed
         self._indexes: dict[tuple[str, ...], Index] = {}
-        self._summaries: dict[str, str] = {}
+        self._ids: dict[str, Ids | None] = {}
+        self._aliases: dict[str, dict[str, str]] = {}
         self._lock = threading.Lock()
 
     def select(self, doc: object) -> list[Document]:
@@ -72,9 +78,40 @@ class Library:
 
     def summary(self, document: Document) -> str:
         """What a document seems to hold."""
-        if document.name not in self._summaries:
-            self._summaries[document.name] = _summary(document)
-        return self._summaries[document.name]
+        kinds = Counter(passage.kind for passage in document.passages)
+        facts = [f"{kinds.total()} passages"]
+        if kinds["shown"] or kinds["said"]:
+            facts = [f"{kinds['shown']} slides and {kinds['said']} stretches of speech"]
+        if ids := self._ids_in(document):
+            facts.append(f"about {len(ids.found)} records with ids like {ids.found[0]}")
+        if document.tables:
+            facts.append(f"{len(document.tables)} drawn table(s)")
+        problems = (excerpt(problem, LEAST_ENTRY_CHARS) for problem in document.problems[:2])
+        return " ".join([", ".join(facts) + ".", *problems])
+
+    def with_ids(self, question: str, documents: Sequence[Document]) -> str:
+        """The question with each record's id after its name, since later sections often give only the id."""
+        best = {chunk.document for chunk in self.index(documents).by_keywords(question)[:HITS_FOR_ALIASES]}
+        for document in documents:
+            for alias, id_ in self._aliases_in(document).items() if document.name in best else ():
+                if id_ not in question and (found := re.search(whole(alias), question, re.I)):
+                    question = f"{question[: found.end()]} ({id_}){question[found.end() :]}"
+        return question
+
+    def _ids_in(self, document: Document) -> Ids | None:
+        if document.name not in self._ids:
+            self._ids[document.name] = find_ids(document)
+        return self._ids[document.name]
+
+    def _aliases_in(self, document: Document) -> dict[str, str]:
+        if document.name not in self._aliases:
+            ids = self._ids_in(document)
+            small = (
+                ids and len(ids.found) <= MAX_RECORDS and len(document.passages) <= MAX_PASSAGES_FOR_ALIASES
+            )
+            records = Records(document, ids).all if ids and small else []
+            self._aliases[document.name] = {record.alias: record.id for record in records if record.alias}
+        return self._aliases[document.name]
 
     def _find(self, doc: str) -> Document:
         asked = PurePosixPath(doc.strip().replace("\\", "/").casefold())
@@ -105,16 +142,3 @@ def outline(document: Document, limit: int) -> list[str]:
     titles = (p.text.partition("\n")[0] for p in document.passages if p.kind in ("heading", "shown"))
     headings = list(dict.fromkeys(excerpt(title, HEADING_CHARS) for title in titles))
     return headings[:limit] + [f"({len(headings) - limit} more)"] * (len(headings) > limit)
-
-
-def _summary(document: Document) -> str:
-    kinds = [passage.kind for passage in document.passages]
-    if "shown" in kinds or "said" in kinds:
-        facts = [f"{kinds.count('shown')} slides and {kinds.count('said')} stretches of speech"]
-    else:
-        facts = [f"{len(kinds)} passages"]
-    if ids := find_ids(document):
-        facts.append(f"about {len(ids.found)} records with ids like {ids.found[0]}")
-    if document.tables:
-        facts.append(f"{len(document.tables)} drawn table(s)")
-    return " ".join([", ".join(facts) + ".", *(excerpt(problem, 160) for problem in document.problems[:2])])

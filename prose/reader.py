@@ -18,7 +18,8 @@ NOTHING = "not stated"
 
 _TURN = re.compile(r"^\[(system|user|assistant)\]\n", re.M)
 _REFUSAL = re.compile(
-    r"(not (stated|given|found|known|mentioned|specified|available)\b.*|none|null|n/a|unknown|未提及|未知|)\W*",
+    r"(not (stated|given|found|known|mentioned|specified|available)\b.*"
+    r"|none|null|n/a|unknown|未提及|未知|)\W*",
     re.I | re.S,
 )
 

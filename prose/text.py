@@ -9,20 +9,20 @@ STEM_LETTERS = 6
 STOP_WORDS = frozenset(
     re.findall(
         r"\w+",
-        """a about above across after against all along also although among an and another any are around as at
-        be because been before behind being below beside between beyond both but by can could despite did do
-        does down during each either every few for from had has have he her here hers him his how however i if
-        in into is it its just many may me meanwhile might more most much must my near neither no nor not now of
-        off on once only onto or other our out over per she should since so some such than that the their them
-        then there these they this those though through thus to too under unlike until up upon us very was we
-        were what when where whereas whether which while who whom whose why will with within without would yet
-        you your""",
+        """a about above across after against all along also although among an and another any are around
+        as at be because been before behind being below beside between beyond both but by can could
+        despite did do does down during each either every few for from had has have he her here hers him
+        his how however i if in into is it its just many may me meanwhile might more most much must my
+        near neither no nor not now of off on once only onto or other our out over per she should since
+        so some such than that the their them then there these they this those though through thus to too
+        under unlike until up upon us very was we were what when where whereas whether which while who
+        whom whose why will with within without would yet you your""",
     )
 )
 
 _WORD = re.compile(rf"([{HAN}]+)|[^\W_{HAN}]+")
 _SENTENCE_END = re.compile(r"""[.!?]["”’)]*\s+(?=[^a-z\s])|[。！？][”’）]*\s*""")
-_ABBREVIATION = re.compile(r"\b(?:[A-Z]|Mrs?|Ms|Dr|Prof|St|[Nn]o|[Rr]ef|vs|approx|e\.g|i\.e)$")
+_ABBREVIATION = re.compile(r"(?<![\w/°])(?:[A-Z]|Mrs?|Ms|Dr|Prof|St|[Nn]o|[Rr]ef|vs|approx|e\.g|i\.e)$")
 
 
 def words(text: str) -> list[str]:

@@ -63,9 +63,8 @@ def main() -> None:
     with closing(model):
         scores = [recover(args.suite, case, model, options) for case in cases]
     for language in dict.fromkeys(language for language, *_ in scores):
-        right, cells = (
-            sum(score[at] for score in [s[1:] for s in scores if s[0] == language]) for at in (0, 1)
-        )
+        right = sum(right for spoken, right, _ in scores if spoken == language)
+        cells = sum(cells for spoken, _, cells in scores if spoken == language)
         print(f"{language}: {right} of {cells} cells ({right / cells:.1%}), not counting keys")
 
 
@@ -116,10 +115,12 @@ def recover(suite: Path, case: dict[str, str], model: Model, options: Options) -
         cell for cell in cells if cell[0] not in found or not same(found[cell[0]].get(cell[1]), cell[2])
     ]
     print(
-        f"{path.name}: {len(cells) - len(misses)} of {len(cells)} cells, {len(found.keys() - truth)} extra rows, "
+        f"{path.name}: {len(cells) - len(misses)} of {len(cells)} cells, "
+        f"{len(found.keys() - truth)} extra rows, "
         f"{len(replies)} calls ({sum(reply.cached for reply in replies)} cached), "
-        f"{sum(reply.prompt_tokens for reply in replies)} + {sum(reply.completion_tokens for reply in replies)} "
-        f"tokens, {sum(reply.seconds for reply in replies):.0f} s"
+        f"{sum(reply.prompt_tokens for reply in replies)} tokens read, "
+        f"{sum(reply.completion_tokens for reply in replies)} written, "
+        f"{sum(reply.seconds for reply in replies):.0f} s"
     )
     for key, column, wanted in misses:
         print(f"  {key} {column}: {found.get(key, {}).get(column)!r}, not {wanted!r}", flush=True)

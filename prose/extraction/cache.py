@@ -20,7 +20,7 @@ Kept = TypeVar("Kept", bound=BaseModel)
 def kept(
     reader: Reader, document: Document, job: object, shape: type[Kept], make: Callable[[], Kept]
 ) -> Kept:
-    """What `make` gives, made once however many attempts want it. A cache that cannot be written is passed over."""
+    """What `make` gives, made once however many attempts want it. An unwritable cache is passed over."""
     options = reader.options
     if options.cache is None:
         return make()

@@ -6,9 +6,10 @@ from dataclasses import dataclass, replace
 from fractions import Fraction
 
 from prose.extraction.columns import Column, Kind, Measure
+from prose.extraction.cutting import MASK
 from prose.extraction.dates import dates
 from prose.extraction.numbers import Quantity, quantities
-from prose.extraction.records import MASK, Clause, Record
+from prose.extraction.records import Clause, Record
 from prose.extraction.units import UNITS, Unit
 from prose.text import HAN, STOP_WORDS, whole
 
@@ -18,6 +19,7 @@ SPAN_CHARACTERS = 8
 _COUNTED = re.compile(
     r" (people|staff|children|men|women|[a-z]{2,}[^\Wsu]s)\b|[余多]?([人名个家位条辆台笔件次份层项班度])"
 )
+_WHEN = re.compile(r"\b(in|since|until|from|by) $", re.I)
 _SMALL_WORD = re.compile(r"one|two|three|[零两一二三四五六七八九十]", re.I)
 _PHRASE = re.compile(rf"(?:[^,;:.!?()\"“”{MASK}{HAN}\u3000-\u303f\uff00-\uffef]|[.,](?=\w))+")
 _HAN_PHRASE = re.compile(rf"(?:(?![的是了在为把也就这其则还都已们])[{HAN}])+")
@@ -67,7 +69,7 @@ class Candidate:
         return quantity.value * sizes / measure.scale
 
     def completed(self, wanted: Unit | None) -> Quantity | None:
-        """A bare number, with the unit and scale that its part declares if they could be of the wanted kind."""
+        """A bare number, with the unit and scale that its part declares if those suit the wanted unit."""
         bare, declared = self.quantity, self.clause.part.measure
         if not bare or bare.unit or self.counted or not wanted:
             return bare
@@ -98,8 +100,9 @@ def numbers(clause: Clause) -> list[Candidate]:
     found: list[Candidate] = []
     for quantity in quantities(clause.masked):
         if quantity.like_a_year or not any(quantity.start in day for day in days):
-            kind: Kind = "year" if quantity.like_a_year else "number"
-            found.append(Candidate(quantity.text, kind, clause, quantity.start, quantity))
+            number = Candidate(quantity.text, "number", clause, quantity.start, quantity)
+            year = quantity.like_a_year and (not number.counted or _WHEN.search(number.before))
+            found.append(replace(number, kind="year") if year else number)
     # In "not five years but three", the last number borrows its unit.
     if len(found) > 1 and (last := found[-1]).kind == found[-2].kind == "number" and len(last.after) <= 1:
         bare, earlier = last.quantity, found[-2].quantity
@@ -116,10 +119,11 @@ def fits(candidate: Candidate, column: Column) -> bool:
 
 def _of_kind(record: Record, clause: Clause, column: Column, kind: Kind | None) -> Iterator[Candidate]:
     if kind == "year":
-        yield from (found for found in numbers(clause) if found.kind == "year")
-        yield from (Candidate(m["year"], kind, clause, m.start(), _year(m)) for m, _ in dates(clause.masked))
+        yield from (replace(c, kind=kind) for c in numbers(clause) if c.quantity and c.quantity.like_a_year)
+        iso = (match for match, _ in dates(clause.masked) if match["month"].isdigit())
+        yield from (Candidate(match["year"], kind, clause, match.start(), _year(match)) for match in iso)
     if kind in ("number", None):
-        yield from (found for found in numbers(clause) if fits(found, column))
+        yield from (found for number in numbers(clause) if fits(found := _weighed(number, column), column))
     if kind in ("date", None):
         yield from (
             Candidate(m[0], "date", clause, m.start(), plain=str(day)) for m, day in dates(clause.masked)
@@ -137,6 +141,14 @@ def _of_kind(record: Record, clause: Clause, column: Column, kind: Kind | None) 
         yield from (
             Candidate(clause.text[start:end], "words", clause, start) for start, end in _spans(clause.masked)
         )
+
+
+def _weighed(number: Candidate, column: Column) -> Candidate:
+    """Pounds are money, unless a weight is wanted."""
+    weight = column.measure.unit and column.measure.unit.dimension == "mass"
+    if weight and number.quantity and number.text.endswith(("pound", "pounds")):
+        return replace(number, quantity=replace(number.quantity, unit=UNITS["lb"]))
+    return number
 
 
 def _year(date: re.Match[str]) -> Quantity:

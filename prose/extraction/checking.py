@@ -34,9 +34,10 @@ def _number(said: str, found: list[Candidate], column: Column) -> Candidate | No
     if not figures:
         return None
     number, unit = figures[0].value, figures[0].unit
-    written = [(c, c.quantity) for c in found if c.quantity and (not unit or c.quantity.unit in (unit, None))]
+    written = [(c, c.quantity) for c in found if c.quantity and (not unit or c.unit in (unit, None))]
     matches = (
-        [candidate for candidate, quantity in written if quantity.value == number]
+        [candidate for candidate in found if candidate.text == figures[0].text]
+        or [candidate for candidate, quantity in written if quantity.value == number]
         or [candidate for candidate in found if candidate.value(column.measure) == number]
         or [candidate for candidate, quantity in written if quantity.value == number * quantity.scale]
     )

@@ -75,7 +75,7 @@ def _offers(record: Record, column: Column, guide: Guide) -> list[Candidate]:
     found = prefer(found, lambda candidate: not candidate.passing)
     if not column.measure.unit:
         return found
-    # Beside figures with the unit, a bare one counts only later in the same clause, where it may correct them.
+    # Beside figures with the unit, a bare one counts only later in their clause, where it may correct them.
     last = max((at for at, candidate in enumerate(found) if candidate.unit), default=None)
     if last is None:
         return found
@@ -88,7 +88,7 @@ def _offers(record: Record, column: Column, guide: Guide) -> list[Candidate]:
 
 
 def _standing(found: list[Candidate]) -> list[Candidate]:
-    """Among figures for different attributes, only one that is called provisional and then corrected can go."""
+    """Among figures for different attributes, only one that is provisional and then corrected can go."""
     following = [*found[1:], None]
     return [
         one

@@ -68,7 +68,7 @@ class Column:
 
 
 def parse_columns(columns: object, request: str) -> list[Column]:
-    """From a list, a dict of types or descriptions, or a string with commas. The request may describe them further."""
+    """From a list, a dict of types or descriptions, or a string with commas. The request may say more."""
     described = columns_in(request)
     pairs = [(name.strip(), note) for name, note in _pairs(columns) if name.strip()]
     if not 0 < len(pairs) <= MAX_COLUMNS:

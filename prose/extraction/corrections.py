@@ -21,7 +21,8 @@ YEARS_A_FACTOR = 10
 
 _CORRECTION = re.compile(
     r"\b(correct|revis|recount|amend|updat|adjust|restat|error|errat|mistak|wrong|instead|supersed|replac"
-    r"|reduced|raised|increased|lowered|should (be|read)|in fact|actual)|更正|修正|调整|有误|为准|实为|应为|勘误",
+    r"|reduced|raised|increased|lowered|should (be|read)|in fact|actual)"
+    r"|更正|修正|调整|有误|为准|实为|应为|勘误",
     re.I,
 )
 _STATED = re.compile(r"(\b(to|is|was|were|be|at|read) |[为是至到])$")
@@ -41,7 +42,7 @@ def corrected(record: Record, chosen: Candidate, major: Sequence[Part]) -> Candi
 
 
 def _corrections(record: Record, major: Sequence[Part]) -> Iterator[list[tuple[Candidate, Candidate]]]:
-    """For each addendum that speaks of a correction, its figures, each after the one that it would replace."""
+    """For each addendum that speaks of a correction, pairs of an earlier figure and its replacement."""
     later = [clause for clause in record.clauses if clause.part not in major]
     earlier = [old for clause in record.clauses if later and clause.part in major for old in numbers(clause)]
     earlier = prefer(earlier, lambda old: not superseded(old))

@@ -1,4 +1,4 @@
-"""Filling a table record by record, for a model that can. Code checks each value and asks again for the gaps."""
+"""Filling a table record by record, for a model that can. Code checks each value and retries the gaps."""
 
 import re
 from collections.abc import Sequence
@@ -25,7 +25,7 @@ def fill(
 ) -> list[list[Candidate | None]]:
     """The cells of each column."""
     replies = reader.each(lambda record: _ask_record(reader, record, columns, request), records.all)
-    kinds = [column.kind or _kind([reply[column.name] for reply in replies]) for column in columns]
+    kinds = [_kind(column, [reply[column.name] for reply in replies]) for column in columns]
 
     def check(pair: tuple[Record, dict[str, str]]) -> list[Candidate | None]:
         record, reply = pair
@@ -39,7 +39,7 @@ def fill(
 
 
 def evidence(record: Record, chars: int) -> list[str]:
-    """The passages that mention a record, each part's with its heading and opening. Too long, only its clauses."""
+    """A record's passages, under each part's heading and lead. If they are too long, only its clauses."""
     for clauses in (record.surroundings, record.clauses):
         blocks = []
         for part in dict.fromkeys(clause.part for clause in clauses):
@@ -72,9 +72,14 @@ def _ask_record(reader: Reader, record: Record, columns: Sequence[Column], reque
     }
 
 
-def _kind(values: list[str]) -> Kind:
-    """Of a column whose name did not tell."""
+def _kind(column: Column, values: list[str]) -> Kind:
+    """What the column's name says, unless no value bears that out: "area" can name a district."""
     given = [value for value in values if value]
+    parser = dates if column.kind == "date" else quantities
+    if column.kind and (
+        column.kind not in FIGURES or not given or any(any(parser(value)) for value in given)
+    ):
+        return column.kind
     enough = max(CLEAR_MAJORITY * len(given), 1)
     if sum(any(dates(value)) for value in given) >= enough:
         return "date"

@@ -39,6 +39,8 @@ def find_guide(reader: Reader, records: Records, column: Column) -> Guide:
         return _probe(reader, records, column, None) or Guide("words")
     scores = Counter({part: _score(records, part, column, kind) for part in records.major})
     (best, high), (_, second) = [*scores.most_common(2), (None, 0), (None, 0)][:2]
+    if not high and not column.measure.unit:  # "area" or "rate" can name a text too
+        return _probe(reader, records, column, None) or Guide(kind)
     if len(records.major) < 2 or high > SETTLING_FACTOR * second:
         return Guide(kind, best)
     probed = _probe(reader, records, column, kind)

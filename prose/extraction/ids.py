@@ -2,34 +2,46 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
 
 from prose.document import Document
+from prose.extraction.dates import MONTHS
 from prose.extraction.units import SCALES, UNITS
 from prose.text import HAN, STOP_WORDS
 
 LEAST_IDS = 3
-LONG_NUMBER = 5
-"""A numeric id with this many digits is recognised without its label."""
 
 _CODE = re.compile(
     r"(?<![A-Za-z0-9-])(?:[A-Z][A-Za-z]{0,5}(?:-[A-Z]{1,5})?[-_]?\d+(?:[-/]\d+)*[A-Z]?|[a-z]{2,8}[-_]\d+"
     r"|[a-z]{2,4}(?=[a-z]{0,20}[A-Z0-9])[A-Za-z0-9]{10,24})(?![A-Za-z0-9]|\.\d)"
 )
-_LABELLED = re.compile(
-    rf"(?:(?<![A-Za-z])([A-Za-z]{{2,20}})[.:]? #?|(#)|([{HAN}]{{2}})[为是：]? ?)(\d{{1,12}})(?![A-Za-z0-9%]|[.,:/-]\d)"
-)
-_LABELS = frozenset(
-    re.findall(
-        r"\S+", "# id identifier no number ref reference record file case code entry 编号 档案 记录 序号 代码"
-    )
-)
-_NOT_LABELS = re.compile(
-    r"page|figure|table|section|chapter|part|step|paragraph|note|week|(jan|febr)uary|march|april|may|june|july"
-    r"|august|(septem|octo|novem|decem)ber|usd|eur|gbp|cny|rmb"
-)
+_NUMBER = re.compile(r"(?<!\d)(?<!\d[.,:/-])\d{1,12}(?![A-Za-z0-9%]|[.,:/-]\d)")
+_LABEL = re.compile(rf"(?:(?:([A-Za-z]+) )?([A-Za-z]{{2,}})[.:]? #?|(#)|([{HAN}]{{2}})[为是：]? ?)$")
+_LABEL_CHARS = 40
 _MEASURE = re.compile(" ?(?:" + "|".join(map(re.escape, [*SCALES, *UNITS])) + ")(?![a-z])")
+_LONG_NUMBER = 5
+"""A numeric id with this many digits is recognised without its label."""
+_GENERIC = {"#", "id", "identifier", "no", "number", "ref", "reference", "code", "编号", "序号", "代码"}
+"""These mark a record's id, and also a code that is one of its attributes."""
+_LABELS = _GENERIC | {"record", "file", "case", "entry", "档案", "记录"}
+_NOT_LABELS = {"page", "figure", "table", "section", "chapter", "part", "step", "paragraph", "note", "week"}
+_NOT_LABELS |= {*MONTHS, *UNITS, *STOP_WORDS} - _LABELS
+
+
+class Mention(NamedTuple):
+    start: int
+    end: int
+    id: str
+
+
+class _Labelled(NamedTuple):
+    mention: Mention
+    label: str
+    qualifier: str
+    """The "publisher" of "publisher ID 4"."""
 
 
 @dataclass(frozen=True)
@@ -39,29 +51,41 @@ class Ids:
     labels: frozenset[str] = frozenset()
     """The words that mark a number as an id. Codes need none."""
 
-    def mentions(self, text: str, known: set[str]) -> list[tuple[int, int, str]]:
-        """The start, end and id of each mention."""
+    def mentions(self, sentences: list[str]) -> list[list[Mention]]:
+        """For each sentence of one passage."""
         if not self.labels:
-            return [(*match.span(), match[0]) for match in _CODE.finditer(text) if match[0] in known]
-        spans = {match.span(4) for label, match in _labelled(text) if label.lower() in self.labels}
-        spans |= {match.span() for match in re.finditer(rf"(?<![\d.,])\d{{{LONG_NUMBER},}}(?![.,]?\d)", text)}
-        return [(start, end, text[start:end]) for start, end in sorted(spans) if text[start:end] in known]
+            known = self._known.intersection(_subjects(" ".join(sentences)))
+            return [[Mention(*m.span(), m[0]) for m in _CODE.finditer(s) if m[0] in known] for s in sentences]
+        numbered = [list(_labelled(sentence)) for sentence in sentences]
+        subjects = set(_numbered_subjects([one for found in numbered for one in found], self.labels))
+        return [[one.mention for one in found if self._marks(one, subjects)] for found in numbered]
+
+    def _marks(self, number: _Labelled, subjects: set[str]) -> bool:
+        id_ = number.mention.id
+        labelled = id_ in subjects and number.label.lower() in self.labels
+        return id_ in self._known and (labelled or len(id_) >= _LONG_NUMBER)
+
+    @cached_property
+    def _known(self) -> set[str]:
+        return set(self.found)
 
 
 def find_ids(document: Document, hint: str = "") -> Ids | None:
     """The largest family of ids, or the one that `hint` has an example of."""
     texts = [passage.text for passage in document.passages]
-    families = [Ids(codes) for codes in _code_families(texts)] + [_numbered(texts, hint)]
+    families = [*map(Ids, _code_families(texts)), _numbered(texts, hint)]
     examples = {_prefix(code) for code in _CODE.findall(hint)}
     hinted = [ids for ids in families if ids.found and _prefix(ids.found[0]) in examples]
-    plausible = [ids for ids in families if len(ids.found) >= LEAST_IDS and not _quarters(ids.found)]
+    quarters = {"Q1", "Q2", "Q3", "Q4"}
+    plausible = [
+        ids for ids in families if len(ids.found) >= LEAST_IDS and not quarters.issuperset(ids.found)
+    ]
     return max(hinted or plausible, key=lambda ids: len(ids.found), default=None)
 
 
 def _code_families(texts: list[str]) -> list[list[str]]:
-    codes = dict.fromkeys(code for text in texts for code in _CODE.findall(text))
     by_prefix, by_shape = defaultdict(list), defaultdict(list)
-    for code in codes:
+    for code in dict.fromkeys(code for text in texts for code in _subjects(text)):
         by_prefix[_prefix(code)].append(code)
         by_shape[re.sub(r"\d", "0", re.sub(r"[A-Z]", "A", code))].append(code)
     # Codes of one shape are one family if their letters vary, as in flight numbers.
@@ -69,37 +93,53 @@ def _code_families(texts: list[str]) -> list[list[str]]:
     return [*by_prefix.values(), *mixed]
 
 
+def _subjects(passage: str) -> list[str]:
+    """A passage's codes. Of opaque keys only the first is its subject, and the rest are links."""
+    codes = _CODE.findall(passage)
+    opaque = [code for code in codes if _is_opaque(code)]
+    return [code for code in codes if code in opaque[:1] or not _is_opaque(code)]
+
+
+def _is_opaque(code: str) -> bool:
+    return code[0].islower() and code.isalnum()
+
+
 def _prefix(code: str) -> str:
-    opaque = code[0].islower() and code.isalnum()
-    return code[:2] if opaque else re.split(r"\d", code)[0]
+    return code[:2] if _is_opaque(code) else re.split(r"\d", code)[0]
 
 
-def _quarters(codes: list[str]) -> bool:
-    return set(codes) <= {"Q1", "Q2", "Q3", "Q4"}
+def _labelled(text: str) -> Iterator[_Labelled]:
+    """Every whole number without a unit, with the words before it."""
+    for number in _NUMBER.finditer(text):
+        if not _MEASURE.match(text, number.end()):
+            lead = _LABEL.search(text[max(number.start() - _LABEL_CHARS, 0) : number.start()])
+            label, qualifier = (lead[2] or lead[3] or lead[4], lead[1] or "") if lead else ("", "")
+            yield _Labelled(Mention(*number.span(), number[0]), label, qualifier.lower())
 
 
-def _labelled(text: str) -> Iterable[tuple[str, re.Match[str]]]:
-    for match in _LABELLED.finditer(text):
-        if not _MEASURE.match(text, match.end()):
-            yield match[1] or match[2] or match[3], match
+def _numbered_subjects(passage: list[_Labelled], labels: frozenset[str]) -> list[str]:
+    """The first id, and later ones unless they read as its attributes: "ID 7 has the publisher code 4"."""
+    numbers = [number for number in passage if number.label.lower() in labels]
+    return [
+        number.mention.id
+        for number in numbers
+        if number.label.lower() not in _GENERIC
+        or (number.label == numbers[0].label and number.qualifier in ("", "and", numbers[0].qualifier))
+    ]
 
 
 def _numbered(texts: list[str], hint: str) -> Ids:
     """Numbers after a known label, a capitalised word, or the noun in a column such as `patient_id`."""
-    seen = [(label, match[4]) for text in texts for label, match in _labelled(text)]
-    numbers: dict[str, set[str]] = defaultdict(set)
-    for label, number in seen:
-        word = label.lower()
-        if word in _LABELS or not (word in STOP_WORDS or _NOT_LABELS.fullmatch(word)):
-            numbers[word].add(number)
+    passages = [list(_labelled(text)) for text in texts]
+    after: dict[str, set[str]] = defaultdict(set)
+    titled = set()
+    for number in (number for passage in passages for number in passage):
+        if (word := number.label.lower()) and word not in _NOT_LABELS:
+            after[word].add(number.mention.id)
+            titled |= {word} if number.label.istitle() else set()
     named = _LABELS | set(re.findall(r"([a-z]+)[_ ]?(?:id|no|number)\b", hint.lower()))
-    titled = {label.lower() for label, _ in seen if label.istitle()}
-    labels = {
-        word for word in numbers if word in named or (word in titled and len(numbers[word]) >= LEAST_IDS)
-    }
-    known = {number for word in labels for number in numbers[word]}
+    repeated = {word for word, numbers in after.items() if len(numbers) >= LEAST_IDS}
+    labels = frozenset(named & after.keys() | titled & repeated)
+    found = dict.fromkeys(id_ for passage in passages for id_ in _numbered_subjects(passage, labels))
     # A later section may use another label for the same numbers.
-    labels |= {word for word, after in numbers.items() if len(after) >= LEAST_IDS and after <= known}
-    return Ids(
-        list(dict.fromkeys(number for label, number in seen if label.lower() in labels)), frozenset(labels)
-    )
+    return Ids(list(found), labels | {word for word in repeated if after[word] <= found.keys()})

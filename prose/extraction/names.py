@@ -1,7 +1,8 @@
 """Proper names, told from words that are capitalised only because they open a sentence."""
 
 import re
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import regex
@@ -9,7 +10,8 @@ import regex
 from prose.extraction.dates import MONTHS
 from prose.text import STOP_WORDS
 
-_WORD = r"(?:(?:St|Dr|Mrs?|Ms|\p{Lu})\.(?= )|\p{Lu}[\p{Latin}\p{Cyrillic}\p{Greek}]*(?:[-'’](?!s\b)\p{Latin}+)*)(?!\d)"
+_LETTER = r"[\p{Latin}\p{Cyrillic}\p{Greek}]"
+_WORD = rf"(?:(?:St|Dr|Mrs?|Ms|\p{{Lu}})\.(?= )|\p{{Lu}}{_LETTER}*+(?:[-'’](?!s\b){_LETTER}++)*)(?!\d)"
 _RUN = regex.compile(rf"(?<![\p{{Latin}}\d]){_WORD}(?: (?:(?:of the|of|de|la|van|von|der|&) )?{_WORD})*")
 _CALENDAR = {*MONTHS, "monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"}
 _NEVER = STOP_WORDS | _CALENDAR | {"id"}
@@ -25,7 +27,8 @@ class Name:
 class Names:
     """Knows how one document capitalises."""
 
-    def __init__(self, sentences: Iterable[str]) -> None:
+    def __init__(self, sentences: Sequence[str]) -> None:
+        self._sentences = sentences
         self._lower_case: set[str] = set()
         self._inside: set[str] = set()
         for sentence in sentences:
@@ -45,6 +48,15 @@ class Names:
             ):
                 found.append(Name(text, start, sure))
         return found
+
+    def short_forms(self, names: Sequence[str]) -> dict[str, str]:
+        """Each name by itself, and by a first or last word that the text uses alone and in no other name."""
+        written = {name.text for sentence in self._sentences for name in self.within(sentence)}
+        untitled = {re.sub(r"^(Mrs?|Ms|Dr)\.? ", "", name) for name in written.union(names)}
+        uses = Counter(word for name in untitled if " " in name for word in name.split())
+        ends = [(word, name) for name in names for word in (name.split()[0], name.split()[-1])]
+        short = {word: name for word, name in ends if uses[word] == 1 and word in untitled}
+        return short | {name: name for name in names}
 
     def _without_opener(self, run: str) -> str:
         first, _, rest = run.partition(" ")

@@ -37,6 +37,7 @@ _SPELT = (
     rf"(?: point(?: {_either(_SMALL[:10])}){{1,9}})?"
 )
 _SINGLE = "(?:year|month|week|fortnight|decade|day|hour|hectare|acre|tonne|ton|mile|kilo|litre|liter)"
+_UNIT = _either(spelling for spelling, unit in UNITS.items() if unit.name != "ratio")
 _HAN_DIGIT = f"[{''.join(_HAN_DIGITS)}]"
 _QUANTITY = re.compile(
     rf"""(?<![a-z0-9])(?<![a-z]-(?=\d))(?<!\d[.:/])(?<!第)
@@ -44,13 +45,14 @@ _QUANTITY = re.compile(
     (?:(?P<before>(?:us)?\$|[£€¥￥]|usd|eur|gbp|cny|rmb)\ ?|(?P<percent>百分之))?
     (?:(?P<digits>(?>\d{{1,3}}(?:,\d{{3}}){{1,6}}(?!\d)|\d{{1,20}})(?>\.\d{{1,20}})?|(?<![^\s(])\.\d{{1,20}})
         (?!\d|[:/.]\d|(?:st|nd|rd|th|s)\b)
-      |(?P<parts>(?:a|{_either(_SMALL[1:10])})[-\ ](?:{"|".join(_PARTS)})s?\b|half\b|半(?=年|个月|小时))(?:\ (?:of\ )?an?\b)?
+      |(?P<parts>(?:a|{_either(_SMALL[1:10])})[-\ ](?:{"|".join(_PARTS)})s?\b|half\b|半(?=年|个月|小时))
+        (?:\ (?:of\ )?an?\b)?
       |(?P<words>(?-x:{_SPELT})|a\ dozen)
       |(?P<single>an?(?=\ (?:{_SINGLE}|{_LARGE})\b)|(?={_SINGLE}\ and\ a\ half))
       |(?P<han>(?:{_HAN_DIGIT}|十)(?:{_HAN_DIGIT}|[十百千]|万(?={_HAN_DIGIT})){{0,16}}(?:点{_HAN_DIGIT}{{1,9}})?))
     (?P<half>\ and\ a\ half)?
     (?:\ ?(?!千[克米瓦])(?P<scale>{_either(SCALES)}|(?(before)m\b|(?!))))?
-    (?:[-\ ]?(?P<unit>(?(before)(?!)|{RATE})|{_either(set(UNITS) - {"ratio", "fraction", "proportion"})})(?P<late_half>\ and\ a\ half|半)?)?
+    (?:[-\ ]?(?P<unit>(?(before)(?!)|{RATE})|{_UNIT})(?P<late_half>\ and\ a\ half|半)?)?
     """,
     re.I | re.X,
 )

@@ -1,4 +1,4 @@
-"""Fixing the records before anything is extracted: by their ids, or else by the names that the model lists."""
+"""Fixing the records before anything is extracted: by their ids, or else by names that the model lists."""
 
 import re
 from collections.abc import Sequence
@@ -58,7 +58,7 @@ def _names(reader: Reader, document: Document, key: Column, request: str) -> lis
             f'{document.name} has no record ids and is too long to read whole; use mode="answer".'
         )
     lines = [[s for line in stretch.splitlines() for s in sentences(line)] for stretch in stretches]
-    proper = Names(sentence for stretch in lines for sentence in stretch)
+    proper = Names([sentence for stretch in lines for sentence in stretch])
 
     def listed(stretch: list[str]) -> list[str]:
         offered = dict.fromkeys(name.text for sentence in stretch for name in proper.within(sentence))

@@ -100,6 +100,14 @@ def test_an_answer_that_the_text_does_not_bear_out_is_withheld(helper, document,
     assert (result.text, result.tables["answer"].rows) == ("The documents don't tell.", [])
 
 
+def test_a_name_leads_to_passages_that_give_only_its_id(helper, document, script):
+    ask = script("12")
+    named = "Red Hen (K1) is old. Big Maud (K2) is new. Old Smoke (K3) is gone."
+    report = document(named, *["Pots are fired daily."] * 9, "K2 fits 12.")
+    assert "K2 fits 12." in helper(report, ask, passages=3).call("How many pots go in Big Maud?").text
+    assert ask.asked[0].endswith("Big Maud (K2)?")
+
+
 def test_chinese_is_retrieved_by_keywords(helper, document, script):
     paragraphs = [*["今天天气很好。"] * 50, "北仓库存放了三百桶酒。"]
     assert "paragraph 51" in helper(document(*paragraphs), script("三百桶")).call("仓库里有多少酒？").text

@@ -113,6 +113,9 @@ def test_probes_teach_code_what_a_column_looks_like(extract, script):
         ("P1 scored 35%.", "score_ratio", 0.35),
         ("P1的收入原定1亿元，实为1.2亿元。", "收入_万元", 12000),
         ("P1 opened on the 3rd of May, 2020.", "opening_date", "2020-05-03"),
+        ("P1 weighs 10 pounds.", "weight_kg", 4.5359237),
+        ("P1 has had 1850 visitors since 2019.", "visitor_count", 1850),
+        ("P1 opened on 2020-05-03.", "opening_year", 2020),
         ("P1 cost €500.", "cost_usd", None),
         ("P2 and P1 each hold 9 kg.", "load_kg", 9),
         ("9 kg fill P2, and P1 holds 5 kg.", "load_kg", 5),
@@ -135,6 +138,41 @@ def test_numbered_records_under_changing_labels(extract):
         f"In chart {n} we find {n + 50} kg." for n in (31, 7, 12)
     ]
     assert extract(paragraphs, "patient_id, weight_kg") == [[7, 57], [12, 62], [31, 81]]
+
+
+def test_a_code_that_is_an_attribute_is_not_a_record(extract):
+    paragraphs = [f"The ship under ID {n} has the flag code {n - 1} and the owner ID 40." for n in (7, 8, 9)]
+    assert extract(paragraphs, ["ship_id"]) == [[7], [8], [9]]
+
+
+def test_an_opaque_key_that_is_a_link_is_a_value(extract, script):
+    paragraphs = [f"Budget recAbCdEfGh{n}x pays for the event recZyXwVuTs{n}q." for n in range(3)]
+    ask = script(lambda text: json.dumps({"event": re.search(r"recZ\w+", text)[0]}))
+    rows = extract(paragraphs, "budget_id, event", ask, cell_by_cell=False)
+    assert rows == [[f"recAbCdEfGh{n}x", f"recZyXwVuTs{n}q"] for n in range(3)]
+
+
+def test_like_figures_for_different_attributes_are_left_to_the_model(extract, script):
+    paragraphs = [
+        "T1 has salt at about 9 mg/L, and its iron was corrected to 2 mg/L.",
+        "T2 has salt at 7 mg/L and iron at 3 mg/L.",
+        "T3 has salt at 8 mg/L and iron at 1 mg/L.",
+        "T4 has iron at 5 mg/L. Its salt is unknown.",
+    ]
+    ask = script(lambda text: re.search(r"\d mg/L", text)[0])
+    assert [salt for _, salt in extract(paragraphs, "id, salt (mg/L)", ask)] == [9, 7, 8, None]
+
+
+def test_a_value_beside_the_record_is_confirmed_by_the_model(extract, script):
+    paragraphs = ["M1 is 30 m tall. The next reaches 45 m. It is M2. M3 is 20 m tall."]
+    assert extract(paragraphs, "id, height_m", script("45 m")) == [["M1", 30], ["M2", 45], ["M3", 20]]
+
+
+@pytest.mark.parametrize("cell_by_cell", [True, False])
+def test_a_name_that_sounds_numeric_may_hold_text(extract, script, cell_by_cell):
+    paragraphs = [f"S{n} lies in Soho." for n in range(3)]
+    rows = extract(paragraphs, "id, area", script('{"area": "Soho"}'), cell_by_cell=cell_by_cell)
+    assert [area for _, area in rows] == ["Soho"] * 3
 
 
 def test_records_under_their_own_headings(extract):
