@@ -16,10 +16,12 @@ import pyarrow as pa
 from harness.loaders.limits import Unreadable, check_size
 from harness.loaders.sources import FORMATS, TEXT_SUFFIXES, is_delimited
 
+# Windows-1250 is left out: in a file with few accents it wins over Windows-1252, and España becomes Espańa.
 ENCODINGS = [
     *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
-    *("cp1252", "cp1250", "cp1251", "gb18030", "big5hkscs", "cp932", "cp949"),
+    *("cp1252", "cp1251", "gb18030", "big5hkscs", "cp932", "cp949"),
 ]
+MIN_CONFIDENCE = 0.05
 TEXT_FORMATS = ("delimited", "json")
 _BLOCK_BYTES = 2**20
 _SAMPLE_BYTES = 100_000
@@ -61,9 +63,12 @@ class TextFile:
             return "utf-8"
         from chardet import detect
 
-        if encoding := detect(sample, include_encodings=ENCODINGS, compat_names=False)["encoding"]:
-            return encoding
-        raise Unreadable("it is not text; check that its extension is the right one")
+        guess = detect(sample, include_encodings=ENCODINGS, compat_names=False)
+        if not guess["encoding"]:
+            raise Unreadable("it is not text; check that its extension is the right one")
+        # A few accents or signs fit every one-byte encoding, and the Western one is by far the likeliest.
+        unsure = guess["encoding"] == "cp1251" and guess["confidence"] < MIN_CONFIDENCE
+        return "cp1252" if unsure else guess["encoding"]
 
     @property
     def notes(self) -> list[str]:

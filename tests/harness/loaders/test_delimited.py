@@ -12,8 +12,8 @@ from hypothesis import strategies as st
 
 from harness.loaders import delimited, tables
 
-TEXT = "id,name\n1,Zoë Müller\n2,José\n"
-ROWS = [(1, "Zoë Müller"), (2, "José")]
+TEXT = "id,name\n1,Zoë Müller\n2,España\n"
+ROWS = [(1, "Zoë Müller"), (2, "España")]
 
 
 @pytest.fixture
@@ -50,6 +50,10 @@ def test_chinese_in_a_legacy_encoding(loaded):
         ("北京", 2189),
         ("上海", 2487),
     ]
+
+
+def test_russian_in_a_legacy_encoding(loaded):
+    assert loaded("город,n\nМосква,1\n".encode("cp1251")).rows() == [("Москва", 1)]
 
 
 def test_an_archive_gives_its_text_files(loaded):
