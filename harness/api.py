@@ -19,7 +19,7 @@ from harness.profile import Profile, configure
 from harness.settings import Settings
 from harness.tasks import Task, find_tasks, select
 from prose.errors import ProseError
-from prose.reading.text import decode
+from prose.reading import decode
 from runs.answer import Answer
 from runs.trace import Trace
 from runs.vote import read_vote

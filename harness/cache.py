@@ -34,9 +34,12 @@ def entry(folder: Path, files: list[str], build: Callable[[Path], object]) -> Pa
 
 
 def file_fingerprint(path: Path) -> str:
-    """A file is read once in a process, unless it changes."""
-    status = path.stat()
-    return _file_fingerprint(path, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+    """A file is read once in a process, unless it changes. Its reader reports one that cannot be read."""
+    try:
+        status = path.stat()
+        return _file_fingerprint(path, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+    except OSError:
+        return "unreadable"
 
 
 @lru_cache(maxsize=20_000)

@@ -9,7 +9,7 @@ from pathlib import Path
 from harness import loaders
 from harness.documents import Documents, read_documents
 from harness.errors import HarnessError
-from harness.inputs import fingerprint_inputs, keeps_spelling
+from harness.inputs import keeps_spelling
 from harness.settings import Settings
 from runs.events import Note
 from scouting.briefing import Join
@@ -81,9 +81,7 @@ def write_database(paths: Sequence[Path], target: Path, settings: Settings, forc
         raise HarnessError(f"{target} is a source, and sources are never changed; give --db another name.")
     if _is_foreign(target) and not force:
         raise HarnessError(f"{target} exists and `load` did not write it; add --force to replace it.")
-    documents = read_documents(
-        sources, fingerprint_inputs([s for s in sources if s.kind == "document"]), settings, None
-    )
+    documents = read_documents(sources, settings)
     target.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=".load-", dir=target.parent) as folder:
         draft = Path(folder) / "draft.sqlite"

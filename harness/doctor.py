@@ -29,7 +29,6 @@ PROBE_TOKENS = 300
 LEAST_CONTEXT = 1024
 CONTEXT_SHARE = 0.95
 LEAST_MEMORY_GB = 4
-ENGINE = ("onnx", "onnxruntime", "tokenizers")
 EXTRAS = {"video": ("av", "faster_whisper", "rapidocr", "safetensors"), "cluster": ("dask", "distributed")}
 FAILURES = (ContextOverflow, ModelTimeout, ModelUnusable, ServiceFailure, ToolsRefused)
 
@@ -66,7 +65,7 @@ def check_machine() -> list[Finding]:
     missing = containment()
     contained = " ".join(missing) or "The kernel confines the model's code."
     extras = [_extra(name, modules) for name, modules in EXTRAS.items()]
-    return [Finding("containment", not missing, contained, required=False), _memory(), _engine(), *extras]
+    return [Finding("containment", not missing, contained, required=False), _memory(), *extras]
 
 
 @dataclass
@@ -175,12 +174,6 @@ def _memory() -> Finding:
         "" if free >= LEAST_MEMORY_GB else " Close other programs, lower --workers, or use a server's model."
     )
     return Finding("memory", not advice, f"{free:.1f} GB are free.{advice}", required=False)
-
-
-def _engine() -> Finding:
-    missing = " ".join(module for module in ENGINE if not find_spec(module))
-    detail = f"Run pip install {missing}, or use a server's model." if missing else "Installed."
-    return Finding("embedded engine", not missing, detail, required=False)
 
 
 def _extra(name: str, modules: tuple[str, ...]) -> Finding:

@@ -3,19 +3,15 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
-from importlib.util import find_spec
 from pathlib import Path, PurePosixPath
 from typing import TYPE_CHECKING
 
-from pydantic import SecretStr
-
 from harness import cache
 from harness.loaders import Source
-from harness.settings import Settings
+from harness.settings import Settings, reveal
 from prose import reading
 from prose.document import Document
 from prose.errors import ProseError
-from prose.reading.text import decode
 from runs import fingerprint
 
 if TYPE_CHECKING:
@@ -29,17 +25,22 @@ KNOWLEDGE = "knowledge.md"
 DOCUMENT = "document.json"
 
 
+@dataclass(frozen=True)
+class _Reading:
+    """Two readings with the same cache entry give the same document."""
+
+    entry: Path
+    source: Source = field(compare=False)
+    options: reading.Options = field(compare=False)
+
+
 @dataclass
 class Documents:
+    readings: list[_Reading] = field(default_factory=list)
     read: list[Document] = field(default_factory=list)
-    entries: list[Path] = field(default_factory=list)
     knowledge: str = ""
     """The text of knowledge.md."""
     warnings: list[str] = field(default_factory=list)
-
-    @property
-    def keys(self) -> list[str]:
-        return [entry.name for entry in self.entries]
 
     @property
     def with_data(self) -> list[Document]:
@@ -47,11 +48,7 @@ class Documents:
         return [document for document in self.read if not _is_knowledge(document.name)]
 
     def library(self, settings: Settings) -> "Library":
-        return _library(tuple(self.entries), settings)
-
-
-def reveal(secret: SecretStr | None) -> str | None:
-    return secret.get_secret_value() if secret else None
+        return _library(tuple(self.readings), settings)
 
 
 def reading_options(settings: Settings, see: See | None = None) -> reading.Options:
@@ -64,24 +61,25 @@ def reading_options(settings: Settings, see: See | None = None) -> reading.Optio
     )
 
 
-def read_documents(
-    sources: Sequence[Source], inputs: dict[str, str], settings: Settings, see: See | None
-) -> Documents:
+def read_documents(sources: Sequence[Source], settings: Settings, see: See | None = None) -> Documents:
     documents = Documents()
     for source in sources:
         if source.kind != "document":
             continue
+        readers = [settings.speech_model, settings.speech_api_base, see and settings.model]
+        code, content = cache.code_fingerprint("prose/reading"), cache.file_fingerprint(source.path)
+        entry = settings.cache / "documents" / fingerprint.of_value([code, source.name, content, readers])
+        wanted = _Reading(entry, source, reading_options(settings, see))
         try:
-            entry = _entry(source, inputs[source.name], settings, see)
+            document = _document(wanted)
         except ProseError as error:
             documents.warnings.append(str(error))
             continue
-        document = _document(entry)
+        documents.readings.append(wanted)
         documents.read.append(document)
-        documents.entries.append(entry)
-        documents.warnings += document.problems
+        documents.warnings += [f"{source.name}: {problem}" for problem in document.problems]
         if _is_knowledge(source.name):
-            documents.knowledge += decode(source.path)
+            documents.knowledge += f"{reading.decode(source.path)}\n"
     return documents
 
 
@@ -89,31 +87,32 @@ def _is_knowledge(name: str) -> bool:
     return PurePosixPath(name).name.lower() == KNOWLEDGE
 
 
-def _entry(source: Source, content: str, settings: Settings, see: See | None) -> Path:
-    def build(folder: Path) -> None:
-        document = reading.read(source.path, source.name, reading_options(settings, see))
-        (folder / DOCUMENT).write_text(document.model_dump_json(), encoding="utf-8")
-
-    readers = [settings.speech_model, settings.speech_api_base, see and settings.model, _has_ocr()]
-    key = fingerprint.of_value([cache.code_fingerprint("prose/reading"), source.name, content, readers])
-    return cache.entry(settings.cache / "documents" / key, [DOCUMENT], build)
-
-
-@lru_cache
-def _has_ocr() -> bool:
-    return find_spec("rapidocr") is not None
+class _Provisional(Exception):
+    """Carries a document past the cache on disk."""
 
 
 @lru_cache(maxsize=256)
-def _document(entry: Path) -> Document:
-    return Document.model_validate_json((entry / DOCUMENT).read_bytes())
+def _document(wanted: _Reading) -> Document:
+    def build(folder: Path) -> None:
+        document = reading.read(wanted.source.path, wanted.source.name, wanted.options)
+        if document.provisional:
+            raise _Provisional(document)
+        (folder / DOCUMENT).write_text(document.model_dump_json(), encoding="utf-8")
+
+    try:
+        return Document.model_validate_json(
+            (cache.entry(wanted.entry, [DOCUMENT], build) / DOCUMENT).read_bytes()
+        )
+    except _Provisional as provisional:
+        document: Document = provisional.args[0]
+        return document
 
 
 @lru_cache(maxsize=32)
-def _library(entries: tuple[Path, ...], settings: Settings) -> "Library":
+def _library(readings: tuple[_Reading, ...], settings: Settings) -> "Library":
     from prose.library import Library
 
-    return Library([_document(entry) for entry in entries], _embedder(settings))
+    return Library([_document(wanted) for wanted in readings], _embedder(settings))
 
 
 @lru_cache

@@ -15,11 +15,8 @@ def fingerprint_inputs(sources: Sequence[Source]) -> dict[str, str]:
 
 def _content(path: Path) -> str:
     log = path.with_name(f"{path.name}-wal")  # a database's latest rows may be here alone
-    try:
-        found = cache.file_fingerprint(path)
-        return found + cache.file_fingerprint(log) if log.is_file() and log.stat().st_size else found
-    except OSError:
-        return "unreadable"
+    found = cache.file_fingerprint(path)
+    return found + cache.file_fingerprint(log) if log.is_file() and log.stat().st_size else found
 
 
 def keeps_spelling(paths: Sequence[Path], settings: Settings) -> bool:

@@ -38,7 +38,7 @@ class Prepared:
 def prepare(paths: Sequence[Path], settings: Settings, see: See | None = None) -> Prepared:
     sources = loaders.discover(paths)
     inputs = fingerprint_inputs(sources)
-    documents = read_documents(sources, inputs, settings, see)
+    documents = read_documents(sources, settings, see)
 
     def build(folder: Path) -> None:
         from scouting.scout import scout
@@ -51,8 +51,9 @@ def prepare(paths: Sequence[Path], settings: Settings, see: See | None = None) -
         )
         (folder / SCOUTED).write_text(scouted.model_dump_json(), encoding="utf-8")
 
+    drawn = [table.model_dump() for document in documents.with_data for table in document.tables]
     code = cache.code_fingerprint("harness/loaders", "scouting")
-    key = fingerprint.of_value([code, keeps_spelling(paths, settings), list(inputs.items()), documents.keys])
+    key = fingerprint.of_value([code, keeps_spelling(paths, settings), list(inputs.items()), drawn])
     folder = cache.entry(settings.cache / "data" / key, [DATABASE, SCOUTED], build)
     scouted = Scouted.model_validate_json((folder / SCOUTED).read_bytes())
     warnings = scouted.warnings + documents.warnings

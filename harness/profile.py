@@ -31,9 +31,9 @@ class Profile:
         from jinja2 import TemplateError
 
         try:
-            return _template(self.prompts[f"{prompt}.j2"]).render(variables).strip()
+            return _template(self.prompts[f"{prompt}.jinja"]).render(variables).strip()
         except TemplateError as error:
-            raise PromptError(f"The prompt {self.folder / prompt}.j2 is broken: {error}.") from None
+            raise PromptError(f"The prompt {self.folder / prompt}.jinja is broken: {error}.") from None
 
     def fingerprints(self) -> dict[str, str]:
         return {name: fingerprint.of_text(text) for name, text in self.prompts.items()}
@@ -70,7 +70,7 @@ def open_profile(name: str) -> Profile:
         raise HarnessError(
             f"There is no profile {name}; give one of {names}, or a folder with a {SETTINGS_FILE}."
         )
-    files = [path for source in [*FALLBACKS, folder] for path in sorted(source.glob("*.j2"))]
+    files = [path for source in [*FALLBACKS, folder] for path in sorted(source.glob("*.jinja"))]
     return Profile(name, folder, {path.name: path.read_text(encoding="utf-8-sig") for path in files})
 
 

@@ -115,6 +115,8 @@ class Settings(BaseModel):
 
     sql_only: bool = False
     """The model writes one SQL query, whose result is the answer, from a compact schema."""
+    read_first: bool = False
+    """Before the first turn, code extracts the records that the question needs, or quotes the best passages."""
     cell_by_cell: bool = False
     """Extract a table from prose one cell at a time: code narrows each down, and the model breaks ties."""
     resample: bool = False
@@ -143,6 +145,10 @@ class Settings(BaseModel):
 
     def recorded(self) -> dict[str, Any]:
         return self.model_dump(mode="json", exclude=PRIVATE)
+
+
+def reveal(secret: SecretStr | None) -> str | None:
+    return secret.get_secret_value() if secret else None
 
 
 def read_toml(path: Path) -> dict[str, Any]:

@@ -33,3 +33,5 @@ class Document(BaseModel):
     tables: list[DrawnTable] = []
     problems: list[str] = []
     """What could not be read: a scanned page without OCR, a video without sound."""
+    provisional: bool = False
+    """An extra, a model or a server was wanting, so reading it another time may give more."""

@@ -2,12 +2,12 @@
 
 import base64
 
-from harness.documents import See, reveal
+from harness.documents import See
 from harness.models.base import Model, Request
 from harness.models.cache import CachedModel
 from harness.models.connect import connect
 from harness.profile import Profile
-from harness.settings import Settings
+from harness.settings import Settings, reveal
 from prose.asking import Prompt
 
 IMAGE_TOKENS = 1500
@@ -23,6 +23,7 @@ def open_model(settings: Settings) -> Model:
         retries=settings.retries,
         reply_cache=settings.reply_cache,
         memory_mb=0,
+        model_cache=settings.cache / "models",
     )
 
 

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import cache
 
 from runs.events import Message
 from scouting import tokens
@@ -24,7 +25,7 @@ class Turn:
 class Conversation:
     def __init__(self, opening: Callable[[bool, float], list[Message]], tools: bool, shrunk: str) -> None:
         """`opening` gives the first messages, with or without tools, at a share of their token budget."""
-        self.opening = opening
+        self.opening = cache(opening)
         self.tools = tools
         self.shrunk = shrunk
         self.scale = 1.0

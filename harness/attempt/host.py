@@ -38,6 +38,7 @@ class Host:
         self.read = read
         self.on_answer = answered
         self.extracting = False
+        self.extracted: dict[str, Answer] = {}
 
     def open_session(self) -> Session:
         limits = Limits(
@@ -59,19 +60,21 @@ class Host:
     def prose(self, arguments: dict[str, Any]) -> ProseResult:
         self.extracting = arguments.get("mode") == "table"
         try:
-            result = self._prose_helper.call(**arguments)
+            result = self.prose_helper.call(**arguments)
         except ProseError as error:
             raise HelperError(str(error)) from None
         tables = {
             name: Answer(columns=table.columns, rows=table.rows) for name, table in result.tables.items()
         }
+        if self.extracting:
+            self.extracted.update(list(tables.items())[:1])
         return ProseResult(result.text, tables)
 
     def answered(self, answer: Answer) -> None:
         self.on_answer(answer)
 
     @cached_property
-    def _prose_helper(self) -> "Helper":
+    def prose_helper(self) -> "Helper":
         from prose.helper import Helper, Options
 
         options = Options(

@@ -3,8 +3,10 @@
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Literal
 
+from harness.attempt import reading_first
 from harness.attempt.calls import reading_request, sharing_replies
 from harness.attempt.conversation import Conversation, Turn
 from harness.attempt.host import Host
@@ -43,6 +45,9 @@ class Attempt:
         self.settings = plan.settings
         self.model = model
         self.sink = sink
+        self.brief = partial(
+            brief, plan.task, prepared=plan.prepared, settings=plan.settings, profile=plan.profile
+        )
         self.conversation = Conversation(self._opening, plan.settings.tools, self._say("shrunk"))
         self.began = time.monotonic()
         self.waited = 0.0
@@ -62,6 +67,8 @@ class Attempt:
     def run(self) -> Stop:
         host = Host(self.plan.prepared, self.settings, self.plan.profile, self._read, self._answered)
         with host.open_session() as session:
+            if self.settings.read_first and self.plan.prepared.documents.with_data:
+                self._read_first(session, host)
             reason: Stop = "max_turns"
             stumbles = 0
             for _ in range(self.settings.max_turns):
@@ -75,6 +82,15 @@ class Attempt:
             for last in self.conversation.turns[-1:]:
                 last.note = f"{last.note}\n{self._say('last_turn')}".strip()
             return "answered" if self._turn(session) == "answered" else reason
+
+    def _read_first(self, session: Session, host: Host) -> None:
+        plan = self.plan
+        self._run_cells(session, list(reading_first.extracting_cells(plan.task, host)), Turn(""))
+        briefing = reading_first.with_extracted(plan.prepared.briefing, host.extracted)
+        excerpts = [] if host.extracted else reading_first.excerpts(plan.task, host)
+        self.brief = partial(
+            self.brief, prepared=replace(plan.prepared, briefing=briefing), excerpts=excerpts
+        )
 
     def _turn(self, session: Session) -> Outcome:
         meant = repair(
@@ -173,11 +189,7 @@ class Attempt:
         self.sink(Answered(answer=answer, fingerprint=answer.fingerprint()))
 
     def _opening(self, tools: bool, scale: float) -> list[Message]:
-        plan = self.plan
-        briefing = plan.started.briefing
-        if scale < 1:
-            briefing = brief(plan.task, plan.prepared, plan.settings, plan.profile, scale)
-        return first_messages(plan.task.question, briefing, plan.profile, tools)
+        return first_messages(self.plan.task.question, self.brief(scale=scale), self.plan.profile, tools)
 
     def _say(self, situation: str) -> str:
         return self.plan.profile.render("feedback", situation=situation)

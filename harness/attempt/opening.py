@@ -1,6 +1,7 @@
 """An attempt's first messages. What is the same for every task comes first, so that prefix caches hit."""
 
 import tomllib
+from collections.abc import Sequence
 
 from harness.attempt.compact import compact
 from harness.prepare import Prepared
@@ -22,7 +23,14 @@ def budget(part: tuple[float, int], settings: Settings, scale: float = 1) -> int
     return int(min(share * settings.context_window, most) * scale)
 
 
-def brief(task: Task, prepared: Prepared, settings: Settings, profile: Profile, scale: float = 1) -> str:
+def brief(
+    task: Task,
+    prepared: Prepared,
+    settings: Settings,
+    profile: Profile,
+    scale: float = 1,
+    excerpts: Sequence[str] = (),
+) -> str:
     """What the model is told about the data."""
     documents = prepared.documents
     short = tokens.count(documents.knowledge) <= budget(KNOWLEDGE, settings, scale)
@@ -34,6 +42,7 @@ def brief(task: Task, prepared: Prepared, settings: Settings, profile: Profile, 
         tables=tables(prepared.briefing, task.question, budget(TABLES, settings, scale)),
         documents=documents.library(settings).listing(task.question, chars) if listed else "",
         knowledge=documents.knowledge.strip() if short else "",
+        excerpts=excerpts,
         notes=task.notes.strip(),
         warnings=prepared.warnings[:WARNINGS_SHOWN],
         more_warnings=len(prepared.warnings[WARNINGS_SHOWN:]),

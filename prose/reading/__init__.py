@@ -7,8 +7,9 @@ from prose.document import Document
 from prose.errors import ProseError
 from prose.reading.draft import Draft
 from prose.reading.options import INSTALL_VIDEO, Options
+from prose.reading.text import decode, read_text
 
-__all__ = ["SUFFIXES", "Options", "download", "read"]
+__all__ = ["SUFFIXES", "Options", "decode", "download", "read"]
 
 MARKDOWN = frozenset({".md", ".markdown"})
 TEXT = frozenset({".txt", ".text", ".rst"})
@@ -74,8 +75,6 @@ def _read(path: Path, draft: Draft, options: Options) -> None:
 
         read_markdown(path, draft)
     elif suffix in TEXT:
-        from prose.reading.text import read_text
-
         read_text(path, draft)
     elif suffix in HTML:
         from prose.reading.web import read_html

@@ -58,6 +58,11 @@ class Draft:
     def problem(self, *sentences: str) -> None:
         self.document.problems += sentences
 
+    def setback(self, *sentences: str) -> None:
+        """Problems that do not lie in the file."""
+        self.problem(*sentences)
+        self.document.provisional |= bool(sentences)
+
     def _note(self, text: str, place: str) -> None:
         self.document.tables[-1].notes.append(text)
         self._add(text, place, "text")

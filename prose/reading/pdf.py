@@ -43,7 +43,7 @@ def read_pdf(path: Path, draft: Draft, options: Options) -> None:
         with _pdfium:
             pdf.close()
     add_sheets(sheets, draft)
-    draft.problem(*scanner.problems())
+    draft.setback(*scanner.problems())
 
 
 def _open(path: Path) -> pdfium.PdfDocument:

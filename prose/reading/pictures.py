@@ -93,7 +93,7 @@ def read_image(path: Path, draft: Draft, options: Options) -> None:
     scanner = Scanner(options)
     sheets = [scanner.page(picture.copy, number) for number, picture in enumerate(_pictures(path), start=1)]
     add_sheets([sheet for sheet in sheets if sheet], draft)
-    draft.problem(*scanner.problems())
+    draft.setback(*scanner.problems())
 
 
 def _pictures(path: Path) -> Iterator[Image.Image]:

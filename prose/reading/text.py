@@ -5,15 +5,13 @@ from collections.abc import Iterator
 from itertools import groupby
 from pathlib import Path
 
-from charset_normalizer import from_path
-
 from prose.errors import ProseError
 from prose.reading.draft import Draft
 from prose.reading.grid import Cell
 from prose.reading.unruled import Piece, find_tables
 from prose.reading.wrapping import IS_UNSPACED, LIST_ITEM, SENTENCE_END, columns_wide, join_lines
 
-ENCODINGS = ["utf_8", "utf_16", "cp1252", "gb18030"]
+ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "cp1252", "cp1251", "gb18030", "big5hkscs", "cp932", "cp949"]
 NARROWEST_WRAP = 40
 WIDEST_WRAP = 160
 UNDERLINE = re.compile(r"\s*[-=]{3}[-= ]*")
@@ -22,12 +20,15 @@ HASH_HEADING = re.compile(r"#{1,6} +(.+)")
 
 
 def decode(path: Path) -> str:
-    """Given every code page, the library reads a Windows £ as Ł, and some short UTF-8 wrongly."""
-    matches = from_path(path, cp_isolation=ENCODINGS, threshold=1)
-    best = min(matches, key=lambda match: match.encoding != "utf_8", default=None)
-    if best is None or "\0" in str(best):
+    from chardet import detect
+
+    data = path.read_bytes()
+    encoding = detect(data, max_bytes=len(data) + 1, include_encodings=ENCODINGS, compat_names=False)[
+        "encoding"
+    ]
+    if encoding is None:
         raise ProseError("it is not text in a known encoding; save it as UTF-8")
-    return str(best).replace("\r\n", "\n").replace("\r", "\n")
+    return data.decode(encoding, "replace").replace("\r\n", "\n").replace("\r", "\n")
 
 
 def read_text(path: Path, draft: Draft) -> None:

@@ -48,8 +48,8 @@ def _slides(path: Path, draft: Draft, options: Options) -> list[Slide]:
         except av.FFmpegError:
             draft.problem("The picture is damaged, so slides may be missing; export the file again.")
         except ProseError as error:
-            draft.problem(f"Slides are missing: {error}.")
-    draft.problem(*scanner.problems())
+            draft.setback(f"Slides are missing: {error}.")
+    draft.setback(*scanner.problems())
     return slides
 
 
@@ -75,7 +75,7 @@ def _speech(path: Path, draft: Draft, options: Options) -> Iterator[Segment]:
         except av.FFmpegError:
             draft.problem("The sound is damaged, so speech may be missing; export the file again.")
         except ProseError as error:
-            draft.problem(f"Speech is missing: {error}.")
+            draft.setback(f"Speech is missing: {error}.")
         else:
             if not audible:
                 draft.problem("It has no sound.")

@@ -137,8 +137,8 @@ def test_what_changed_is_refused_by_name_unless_fresh(serve, tasks, out, tmp_pat
     assert "the setting temperature" in refused(temperature=0.5)
     write_task(tasks / "task_2", "Another question?", {"csv/orders.csv": "amount\n5\n"})
     assert "the question of task_2, the file csv/orders.csv of task_2" in refused()
-    (tmp_path / "profile" / "system.j2").write_text("Be brief.")
-    assert "the prompt system.j2" in refused()
+    (tmp_path / "profile" / "system.jinja").write_text("Be brief.")
+    assert "the prompt system.jinja" in refused()
     assert len(server.requests) == 2
 
     (out / "mine.txt").write_text("not the harness's")

@@ -162,15 +162,15 @@ def test_a_copied_profile_can_be_edited_and_used(serve, orders, tmp_path):
     folder, server = tmp_path / "mine", serve(TOTAL)
     command("profile", "generic", "--out", folder)
     assert "not empty" in refusal(command("profile", "generic", "--out", folder))
-    (folder / "system.j2").write_text("Be brief.")
+    (folder / "system.jinja").write_text("Be brief.")
     (folder / "settings.toml").write_text("temperature = 0.25")
     assert str(folder) in command("ask", "?", orders, "--profile", folder, *server.flags).stderr
     assert (server.requests[0]["messages"][0]["content"], server.requests[0]["temperature"]) == (
         "Be brief.",
         0.25,
     )
-    (folder / "task.j2").write_text("{{ qestion }}")
-    assert "task.j2" in refusal(command("ask", "?", orders, "--profile", folder, *server.flags))
+    (folder / "task.jinja").write_text("{{ qestion }}")
+    assert "task.jinja" in refusal(command("ask", "?", orders, "--profile", folder, *server.flags))
 
 
 def test_doctor_says_what_to_change(serve):
