@@ -12,6 +12,7 @@ from prose.text import excerpt, whole
 MAX_TEXTS = 5_000
 MAX_LABELS = 100
 ROW_CHARS = 1_000
+ECHO_CHARS = 40
 EXAMPLES = 3
 EXAMPLES_IN_ALL = 24
 EXAMPLE_CHARS = 120
@@ -86,11 +87,14 @@ def _batches(texts: list[str], size: int, chars: int) -> list[list[str]]:
 
 def _ask(reader: Reader, request: str, texts: list[str], meanings: dict[str, str]) -> dict[str, str]:
     numbered = {str(number): text for number, text in enumerate(texts, 1)}
+    # A small model labels a row far better right after repeating it, and forced text costs it little.
+    echoes = [f"{number}: {text[:ECHO_CHARS]} => " for number, text in numbered.items()]
+    longest = max(len(name.encode()) for name in meanings)
     reply = reader.ask(
         "label",
-        len(texts) * (10 + max(len(name.encode()) for name in meanings)) + 10,
+        sum(len(echo.encode()) + longest + 10 for echo in echoes),
         {number: {"type": "string", "enum": list(meanings)} for number in numbered},
-        r"\n".join(f"{number}: {any_of(meanings)}" for number in numbered),
+        r"\n".join(any_of([echo]) + any_of(meanings) for echo in echoes),
         request=request,
         labels=meanings,
         rows=numbered,
@@ -100,6 +104,8 @@ def _ask(reader: Reader, request: str, texts: list[str], meanings: dict[str, str
 
 
 def _by_number(reply: str, count: int) -> dict[str, object]:
+    if echoed := re.findall(r"^(\d+): .* => (.+)", reply, re.M):
+        return dict(echoed)
     found = json_in(reply)
     if isinstance(found, dict) and len(found) == 1 and "1" not in found:
         (found,) = found.values()

@@ -18,12 +18,15 @@ class Options:
     """What else an extraction depends on, such as the model's name."""
     cell_by_cell: bool = False
     """For a model that cannot fill in a record: code narrows each cell down, and the model breaks ties."""
-    passages: int = 12
-    """The most passages that one answer is read from."""
-    label_batch: int = 20
+    label_batch: int = 10
     """Rows labelled in one call."""
 
     @property
     def reading_chars(self) -> int:
         """The most text in one reading call. Chinese can take more than a token a character."""
         return min(self.context_window // 2, 24_000)
+
+    @property
+    def passages(self) -> int:
+        """The most passages that one answer is read from."""
+        return min(max(self.context_window // 2_048, 3), 12)

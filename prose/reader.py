@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
+from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -31,7 +32,6 @@ class Reader:
     def __init__(self, ask: Ask, options: Options) -> None:
         self.options = options
         self._ask = ask
-        self._jinja = jinja2.Environment(undefined=jinja2.StrictUndefined, trim_blocks=True)
         folders = [PROMPTS, options.prompts] if options.prompts else [PROMPTS]
         self.templates = {
             path.stem: (folder / path.name).read_text(encoding="utf-8-sig")
@@ -60,13 +60,17 @@ class Reader:
         turns += zip(parts[::2], parts[1::2], strict=True)
         try:
             return [
-                {"role": role, "content": self._jinja.from_string(source).render(values).strip()}
-                for role, source in turns
+                {"role": role, "content": _compiled(source).render(values).strip()} for role, source in turns
             ]
         except jinja2.TemplateError as error:
             raise ProseError(
                 f"The prompt {template}.jinja cannot be rendered ({error}); correct it."
             ) from error
+
+
+@cache
+def _compiled(source: str) -> jinja2.Template:
+    return jinja2.Template(source, undefined=jinja2.StrictUndefined, trim_blocks=True)
 
 
 def json_object(fields: dict[str, Any]) -> dict[str, Any]:

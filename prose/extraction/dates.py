@@ -26,6 +26,6 @@ def dates(text: str) -> Iterator[tuple[re.Match[str], date]]:
     for form in _FORMS:
         for match in form.finditer(text):
             month = match["month"].lower()
-            number = int(month) if month.isdigit() else _SHORT_MONTHS.index(month[:3]) + 1
             with suppress(ValueError):  # no such day
+                number = int(month) if month.isdigit() else _SHORT_MONTHS.index(month[:3]) + 1
                 yield match, date(int(match["year"]), number, int(match["day"]))

@@ -37,7 +37,9 @@ def test_padding_does_not_change_a_vector(tiny_model):
 
 def test_a_passage_is_found_by_meaning(helper, document, script, tiny_model):
     report = document(*[f"Line {n} is dull." for n in range(50)], "Our doctor is Ann Lee.")
-    result = helper(report, script("Ann Lee"), hub_embedder(tiny_model), passages=2).call("Which physician?")
+    result = helper(report, script("Ann Lee"), hub_embedder(tiny_model), context_window=4096).call(
+        "Which physician?"
+    )
     assert "paragraph 51" in result.text
 
 

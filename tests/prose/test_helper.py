@@ -104,7 +104,9 @@ def test_a_name_leads_to_passages_that_give_only_its_id(helper, document, script
     ask = script("12")
     named = "Red Hen (K1) is old. Big Maud (K2) is new. Old Smoke (K3) is gone."
     report = document(named, *["Pots are fired daily."] * 9, "K2 fits 12.")
-    assert "K2 fits 12." in helper(report, ask, passages=3).call("How many pots go in Big Maud?").text
+    assert (
+        "K2 fits 12." in helper(report, ask, context_window=4096).call("How many pots go in Big Maud?").text
+    )
     assert ask.asked[0].endswith("Big Maud (K2)?")
 
 

@@ -49,9 +49,9 @@ def test_a_skipped_row_is_asked_alone_and_an_invented_label_is_null(helper, scri
 
 
 def test_the_pattern_admits_only_the_labels(helper, script):
-    ask = script("1: c++ (old)")
-    rows = {"columns": ["label"], "rows": [["x"]]}
+    ask = script("1: x[1] => c++ (old)")
+    rows = {"columns": ["label"], "rows": [["x[1]"]]}
     table = helper([], ask).call(rows=rows, labels={"c++ (old)": "legacy code", "a.b": ""}).tables["labels"]
-    assert (table.columns, table.rows) == (["label", "new_label"], [["x", "c++ (old)"]])
-    assert re.fullmatch(ask.prompts[0].pattern, "1: c++ (old)")
-    assert not re.fullmatch(ask.prompts[0].pattern, "1: axb")
+    assert (table.columns, table.rows) == (["label", "new_label"], [["x[1]", "c++ (old)"]])
+    assert re.fullmatch(ask.prompts[0].pattern, "1: x[1] => c++ (old)")
+    assert not re.fullmatch(ask.prompts[0].pattern, "1: x[1] => axb")
