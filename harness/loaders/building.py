@@ -38,7 +38,8 @@ from scouting.profiles import TableProfile
 
 T = TypeVar("T")
 
-_DAMAGE = (
+_READ_ERRORS = (
+    OSError,
     EOFError,
     ValueError,
     zlib.error,
@@ -64,7 +65,7 @@ def build(
             for source in sorted(sources, key=lambda source: format_of(source.name) != "database"):
                 if source.kind != "document":
                     builder.add_source(source, database)
-            from_files = list(builder.tables)
+            from_files = len(builder.tables)
             for document in documents:
                 with builder.reporting(f"A table of {document.name}"):
                     builder.add_tables(list(drawn_tables(document, builder.spool)))
@@ -74,7 +75,7 @@ def build(
         profile = partial(profiles.extend, map(profile_table, builder.tables))
         run_all([write, profile], sum(table.rows for table in builder.tables))
     with _connect(path) as database:
-        views = stack(profiles[: len(from_files)], database, builder.names)
+        views = stack(profiles[:from_files], database, builder.names)
     return [*builder.stored, *profiles, *views]
 
 
@@ -112,9 +113,10 @@ class Builder:
             name_columns(table)
             infer_types(table, self.spool, self.as_written)
         tables = [table for table in tables if table.columns]
-        renamed = {}
+        old_names = [table.name.lower() for table in tables]
         for table in tables:
-            renamed[table.name.lower()] = table.name = self.names.assign(table.name, table.source)
+            table.name = self.names.assign(table.name, table.source)
+        renamed = {old: table.name for old, table in zip(old_names, tables, strict=True)}
         for table in tables:
             table.keys.follow(renamed)
         self.tables += tables
@@ -128,7 +130,7 @@ class Builder:
             reason = str(error)
         except UnicodeDecodeError as error:
             reason = f"it is not all in one encoding ({error.reason} in {error.encoding}); save it as UTF-8"
-        except (OSError, *_DAMAGE) as error:
+        except _READ_ERRORS as error:
             reason = f"{getattr(error, 'strerror', None) or shorten(str(error))}; check it or export it again"
         else:
             return

@@ -18,7 +18,9 @@ _DEFAULT_NAME = re.compile(r"(sheet|tabelle|feuil|hoja|foglio|лист|工作表
 _CELL_WITH_VALUE = re.compile(rb'<c r="([A-Z]+)(\d+)"[^>/]*>')
 _READ_AS_EMPTY = {
     "with an error such as #DIV/0!": re.compile(rb' t="e"'),
-    "with a formula that was never calculated": re.compile(rb"</f>(?:<v ?/>|<v></v>)?</c>"),
+    "with a formula that was never calculated": re.compile(
+        rb'<c (?![^>]*t="str")[^>]*><f[^>]*(?:/>|>[^<]*</f>)(?:<v ?/>|<v></v>)?</c>'
+    ),
 }
 _SHOWN_OTHERWISE = {
     "cells that the workbook shows as percentages hold fractions: 5% is 0.05": re.compile(
@@ -70,9 +72,8 @@ def _inspect(path: Path) -> list[str]:
                 _check_area(xml)
                 lost.update({why: len(pattern.findall(xml)) for why, pattern in _READ_AS_EMPTY.items()})
         styles = archive.read("xl/styles.xml") if "xl/styles.xml" in archive.namelist() else b""
-    return [note for note, pattern in _SHOWN_OTHERWISE.items() if pattern.search(styles)] + [
-        f"the workbook has {counted(n, 'cell')} {why}, read as NULL" for why, n in lost.items() if n
-    ]
+    notes = [f"the workbook has {counted(n, 'cell')} {why}, read as NULL" for why, n in lost.items() if n]
+    return notes + [note for note, pattern in _SHOWN_OTHERWISE.items() if pattern.search(styles)]
 
 
 def _check_area(xml: bytes) -> None:

@@ -28,6 +28,7 @@ def test_each_sheet_with_merged_cells_and_dates(loaded, tmp_path):
     sheet.append([None, dt.date(2024, 2, 1), "#DIV/0!", "=1+1", "012"])
     for cells in ("A1:A2", "B1:B2", "C1:D1", "E1:E2", "A3:A4"):
         sheet.merge_cells(cells)
+    sheet["D3"].number_format = "0%"
     book.create_sheet("Empty")
     for row in (["name"], ["Ann"]):
         (book["Staff"] if "Staff" in book else book.create_sheet("Staff")).append(row)
@@ -40,6 +41,7 @@ def test_each_sheet_with_merged_cells_and_dates(loaded, tmp_path):
         ("North", "2024-02-01", None, None, "012"),
     ]
     assert "1 cell with an error" in result.notes("Sales")
+    assert "percentages hold fractions" in result.notes("Sales")
     assert "1 cell with a formula" in result.notes("Sales")
 
 
