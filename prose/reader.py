@@ -70,7 +70,7 @@ class Reader:
 
 @cache
 def _compiled(source: str) -> jinja2.Template:
-    return jinja2.Template(source, undefined=jinja2.StrictUndefined, trim_blocks=True)
+    return jinja2.Environment(undefined=jinja2.StrictUndefined, trim_blocks=True).from_string(source)
 
 
 def json_object(fields: dict[str, Any]) -> dict[str, Any]:

@@ -39,7 +39,7 @@ def _choose(
         return next(candidate for candidate in found if candidate.kind == "alias")
     home = _home(record, guide)
     if not found:
-        retried = [] if withheld(home) else _second_look(record, column, guide.kind)
+        retried = [] if guide.kind in FIGURES and withheld(home) else _second_look(record, column, guide.kind)
         return ask_cell(reader, record, column, retried, optional=guide.kind != "alias")
     offering = [candidate.clause for candidate in found]
     about = [clause for clause in home if stems(column.phrase) & stems(clause.text)]

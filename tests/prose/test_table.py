@@ -175,6 +175,11 @@ def test_a_name_that_sounds_numeric_may_hold_text(extract, script, cell_by_cell)
     assert [area for _, area in rows] == ["Soho"] * 3
 
 
+def test_a_missing_figure_does_not_stop_the_search_for_a_text(extract, script):
+    paragraphs = ["K1 burns logs. Its load is unknown.", "K2 burns gas.", "K3 burns gas."]
+    assert extract(paragraphs, "id, fuel (wood or gas)", script("wood"))[0] == ["K1", "wood"]
+
+
 def test_records_under_their_own_headings(extract):
     paragraphs = [
         text for n in (1, 2, 3) for text in (f"# Site S{n}", "It is quiet.", f"It covers {n} acres.")
