@@ -12,10 +12,6 @@ class Options:
     """Reading calls in flight."""
     prompts: Path | None = None
     """A folder whose files override those of prose/prompts."""
-    cache: Path | None = None
-    """Where extractions are kept for other attempts."""
-    cache_key: str = ""
-    """What else an extraction depends on, such as the model's name."""
     cell_by_cell: bool = False
     """For a model that cannot fill in a record: code narrows each cell down, and the model breaks ties."""
     label_batch: int = 10

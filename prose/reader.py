@@ -33,7 +33,7 @@ class Reader:
         self.options = options
         self._ask = ask
         folders = [PROMPTS, options.prompts] if options.prompts else [PROMPTS]
-        self.templates = {
+        self._templates = {
             path.stem: (folder / path.name).read_text(encoding="utf-8-sig")
             for folder in folders
             for path in sorted(PROMPTS.glob("*.jinja"))
@@ -55,7 +55,7 @@ class Reader:
 
     def _messages(self, template: str, values: dict[str, object]) -> list[dict[str, str]]:
         # Turns are cut before rendering, so a document that holds "[system]" cannot open one.
-        opening, *parts = _TURN.split(self.templates[template])
+        opening, *parts = _TURN.split(self._templates[template])
         turns = [("user", opening)] if opening.strip() else []
         turns += zip(parts[::2], parts[1::2], strict=True)
         try:

@@ -1,15 +1,12 @@
 """Which columns a question needs from a document."""
 
 import re
-from collections.abc import Collection, Mapping
-
-from pydantic import BaseModel
+from collections.abc import Collection, Iterable, Mapping
 
 from prose.document import Document
-from prose.extraction.cache import kept
-from prose.extraction.columns import MAX_COLUMNS
+from prose.extraction.columns import MAX_COLUMNS, Column
 from prose.extraction.filling import evidence
-from prose.extraction.ids import find_ids
+from prose.extraction.ids import Ids, find_ids
 from prose.extraction.records import MAX_RECORDS, Records
 from prose.extraction.survey import COVERAGE, TELLING, Attribute, survey
 from prose.extraction.units import SCALES, UNITS
@@ -25,36 +22,35 @@ ASKING_WORDS = stems(
 """Any question may have these, so they point to no column."""
 
 
-class Suggestion(BaseModel):
-    columns: dict[str, str]
-
-
 def suggest(
     reader: Reader, document: Document, question: str, notes: str, samples: Mapping[str, Collection[object]]
 ) -> dict[str, str] | None:
-    """Descriptions by column name, the key first. With no question, every column that is found."""
+    """Descriptions by column name, the key first."""
     ids = find_ids(document)
     if ids and len(ids.found) > MAX_RECORDS:
         return None
     records = Records(document, ids) if ids else None
     notes = _definitions(question, notes)
-    if not reader.options.cell_by_cell:
-        job = ("suggest", question, notes)
-        columns = kept(
-            reader, document, job, Suggestion, lambda: _ask(reader, document, records, question, notes)
-        ).columns
+    if reader.options.cell_by_cell:
+        columns = _surveyed(records, f"{question} {notes}", samples) if records else {}
     else:
-        columns = _surveyed(records, f"{question} {notes}".strip()) if records else {}
+        columns = _ask(reader, document, records, question, notes)
     if not columns or not ids:
         return columns or None
+    key = _key_name(ids, samples)
+    columns.pop(key, None)
+    return {key: f"record id, such as {ids.found[0]}"} | columns
+
+
+def _key_name(ids: Ids, samples: Mapping[str, Collection[object]]) -> str:
+    """The column that holds these ids. Plain numbers could be anything, so theirs must sound like a key."""
     known = set(ids.found)
     shared = {
-        name: len(known & set(map(str, values))) / max(len(values), 1) for name, values in samples.items()
+        name: len(known.intersection(map(str, values))) / len(values)
+        for name, values in samples.items()
+        if values and (not ids.labels or Column(name).like_a_key)
     }
-    key = max((name for name in shared if shared[name] >= COVERAGE), key=shared.__getitem__, default="id")
-    return {key: f"record id, such as {ids.found[0]}"} | {
-        name: note for name, note in columns.items() if name != key
-    }
+    return max((name for name in shared if shared[name] >= COVERAGE), key=shared.__getitem__, default="id")
 
 
 def _definitions(question: str, notes: str) -> str:
@@ -66,7 +62,7 @@ def _definitions(question: str, notes: str) -> str:
 
 def _ask(
     reader: Reader, document: Document, records: Records | None, question: str, notes: str
-) -> Suggestion:
+) -> dict[str, str]:
     chars = reader.options.reading_chars // 2
     if records:
         blocks = [block for record in records.all[:2] for block in evidence(record, chars // 2)]
@@ -78,17 +74,18 @@ def _ask(
     values = {"document": document.name, "blocks": blocks, "question": question, "notes": notes}
     found = json_in(reader.ask("columns", MAX_TOKENS, fields, None, has_ids=bool(records), **values))
     found = found.get("columns") if isinstance(found, dict) else found
-    items = (
-        [item if isinstance(item, dict) else {"name": item} for item in found]
-        if isinstance(found, list)
-        else []
-    )
+    if not isinstance(found, list):
+        return {}
+    items = [item if isinstance(item, dict) else {"name": item} for item in found]
     named = [item for item in items[: MAX_COLUMNS - 1] if item.get("name")]
-    return Suggestion(columns={str(item["name"]): str(item.get("description") or "") for item in named})
+    return {str(item["name"]): str(item.get("description") or "") for item in named}
 
 
-def _surveyed(records: Records, question: str) -> dict[str, str]:
-    """The attributes that the question's words point to. If it only names a record, all of them."""
+def _surveyed(records: Records, question: str, elsewhere: Iterable[str]) -> dict[str, str]:
+    """The attributes that the question's words point to.
+
+    If there are none, but it names a record or has no word of the columns `elsewhere`, then all of them.
+    """
     attributes = survey(records)
     asked = {
         stem: word for word in words(question) for stem in stems(word) - ASKING_WORDS if not stem.isdigit()
@@ -101,7 +98,8 @@ def _surveyed(records: Records, question: str) -> dict[str, str]:
     pairs = list(zip(attributes, claims, strict=True))
     needed = [(found, own) for found, own in pairs if any(found.weights[stem] >= TELLING for stem in own)]
     mentions = (name for record in records.all for name in (record.id, record.alias) if name)
-    if not needed and (not question or any(re.search(whole(name), question) for name in mentions)):
+    homeless = not asked.keys() & stems(" ".join(elsewhere))
+    if not needed and (homeless or any(re.search(whole(name), question) for name in mentions)):
         needed = pairs
     aliased = sum(bool(record.alias) for record in records.all) >= COVERAGE * len(records.all)
     chinese = re.search(f"[{HAN}]", records.all[0].clauses[0].text)
@@ -120,9 +118,12 @@ def _name(attribute: Attribute, own: dict[str, str], question: str) -> str:
         return attribute.noun
     telling = (word for stem, word in own.items() if attribute.weights[stem] >= TELLING)
     said = [word for word in telling if word not in UNITS and word not in SCALES][:NAME_WORDS]
-    if said and not said[0].isascii():  # pairs of characters, to be joined up again
-        runs = re.findall(
-            f"(?:(?:{'|'.join(f'(?={re.escape(word)})' for word in own.values())}).)+.", question
-        )
-        said = [max(runs, key=len, default=said[0])]
+    if said and not said[0].isascii():
+        said = [_longest_run(question, own.values())]
     return "_".join(filter(None, [*(said or [attribute.noun]), attribute.suffix])) or "quantity"
+
+
+def _longest_run(question: str, pairs: Iterable[str]) -> str:
+    """Overlapping pairs of Chinese characters, joined up again."""
+    starts_a_pair = f"(?=(?:{'|'.join(map(re.escape, pairs))}))"
+    return max(re.findall(f"(?:{starts_a_pair}.)+.", question), key=len, default="")

@@ -2,13 +2,11 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import dataclass
 from fractions import Fraction
-
-from pydantic import BaseModel
 
 from prose.budget import Budget
 from prose.document import Document
-from prose.extraction.cache import kept
 from prose.extraction.candidates import Candidate
 from prose.extraction.choosing import choose_column
 from prose.extraction.columns import Column, Measure
@@ -24,7 +22,8 @@ GAPS_LISTED = 10
 LARGEST_INTEGER = 2**63 - 1
 
 
-class Cell(BaseModel):
+@dataclass(frozen=True)
+class Cell:
     value: Value
     written: str
     quotation: str
@@ -32,7 +31,8 @@ class Cell(BaseModel):
     passage: int
 
 
-class Extraction(BaseModel):
+@dataclass(frozen=True)
+class Extraction:
     key: str
     ids: list[str]
     cells: dict[str, list[Cell | None]]
@@ -44,9 +44,7 @@ class Extraction(BaseModel):
 def tabulate(
     reader: Reader, document: Document, request: str, columns: Sequence[Column], name: str, budget: Budget
 ) -> Result:
-    found = kept(
-        reader, document, (request, columns), Extraction, lambda: _extract(reader, document, request, columns)
-    )
+    found = _extract(reader, document, request, columns)
     whole_numbers = all(id_.isdecimal() and not id_.startswith("0") for id_ in found.ids)
     keys: list[Value] = [int(id_) if whole_numbers else id_ for id_ in found.ids]
     values = {

@@ -1,6 +1,5 @@
 import json
 import re
-from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -217,27 +216,16 @@ def test_too_many_records_are_refused_before_any_call(extract):
         extract([f"U-{n} is here." for n in range(1001)], "unit_id, colour")
 
 
-def test_attempts_share_one_extraction_until_an_input_changes(extract, script, tmp_path):
-    ask = script(as_written)
-
-    def run(key="a", paragraphs=KILNS):
-        return extract(paragraphs, COLUMNS, ask, cell_by_cell=False, cache=tmp_path, cache_key=key)
-
-    with ThreadPoolExecutor(3) as pool:
-        assert list(pool.map(run, "aaa")) == [ROWS] * 3
-    assert len(ask.prompts) == 3
-    run(key="b")
-    run(paragraphs=[*KILNS, "The end."])
-    assert len(ask.prompts) == 9
-    for entry in tmp_path.glob("*.json"):
-        entry.write_text("{")
-    assert run() == ROWS
+def test_the_same_inputs_give_the_same_prompts(extract, script):
+    first, second = script(as_written), script(as_written)
+    extract(KILNS, COLUMNS, first, cell_by_cell=False, workers=1)
+    extract(KILNS, COLUMNS, second, cell_by_cell=False, workers=3)
+    assert sorted(map(repr, first.prompts)) == sorted(map(repr, second.prompts))
 
 
-def test_a_failing_model_fails_the_call_and_caches_nothing(extract, script, tmp_path):
+def test_a_failing_model_fails_the_call(extract, script):
     with pytest.raises(ZeroDivisionError):
-        extract(KILNS, COLUMNS, script(lambda text: 1 / 0), cell_by_cell=False, cache=tmp_path)
-    assert not list(tmp_path.glob("*.json"))
+        extract(KILNS, COLUMNS, script(lambda text: 1 / 0), cell_by_cell=False)
 
 
 def test_a_question_gets_only_the_columns_it_needs(helper, document):
@@ -248,7 +236,8 @@ def test_a_question_gets_only_the_columns_it_needs(helper, document):
     assert list(columns) == ["kiln", "name", "load_tonnes"]
     table = kilns.call(mode="table", columns=columns).tables["report"]
     assert [row[-1] for row in table.rows] == [2.5, 0.8, 3]
-    assert kilns.suggest_table("Who sold the most mugs?", "report") is None
+    assert kilns.suggest_table("Who sold the most mugs?", "report", samples={"mugs_sold": [3]}) is None
+    assert len(kilns.suggest_table("Which is the dearest?", "report", samples={"mugs_sold": [3]})) > 3
 
 
 def test_a_strong_model_chooses_the_columns_for_a_bare_request(helper, document, script):
