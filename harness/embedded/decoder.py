@@ -2,11 +2,13 @@
 
 import math
 import mmap
+import os
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 import onnxruntime
+import psutil
 from numpy.typing import NDArray
 
 from harness.embedded.checkpoint import Shape
@@ -27,6 +29,7 @@ class Shelved:
 class Decoder:
     def __init__(self, graph: Path, shape: Shape, context: int) -> None:
         options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = _cores()
         options.log_severity_level = 3
         options.enable_mem_pattern = False  # it would plan, and keep, memory for each length of input
         options.add_session_config_entry(
@@ -88,6 +91,12 @@ class Decoder:
 
     def forget(self, count: int) -> None:
         del self.tokens[len(self.tokens) - count :]
+
+
+def _cores() -> int:
+    """Left to itself, ONNX Runtime uses half the cores of some virtual machines."""
+    allowed = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return min(filter(None, [psutil.cpu_count(logical=False), allowed]), default=1)
 
 
 def _untouched(*shape: int) -> Floats:
