@@ -98,7 +98,7 @@ def _kind(column: Column, values: list[str]) -> Kind:
 def _checked(
     reader: Reader, records: Records, record: Record, column: Column, kind: Kind, said: str
 ) -> Candidate | None:
-    if said and (found := located(said, record, [*record.clauses, *record.surroundings], column, kind)):
+    if said and (found := located(said, record, record.clauses, column, kind)):
         later = corrected(record, found, records.major) if found.quantity else found
         if later.text == found.text:
             return later
@@ -107,4 +107,6 @@ def _checked(
         return None
     wanted: Kind = kind if kind in FIGURES else "words"
     offered = unnamed_choices(record, column) or candidates(record, record.clauses, column, wanted)
-    return ask_cell(reader, record, column, offered, optional=True)
+    # A value in a neighbour's clause is the model's slip or the cutter's, so both readings are offered.
+    stray = located(said, record, record.surroundings, column, kind) if said else None
+    return ask_cell(reader, record, column, [*offered, stray] if stray else offered, optional=True)

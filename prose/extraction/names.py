@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import regex
 
 from prose.extraction.dates import MONTHS
+from prose.extraction.units import UNITS
 from prose.text import STOP_WORDS
 
 _LETTER = r"[\p{Latin}\p{Cyrillic}\p{Greek}]"
@@ -41,11 +42,7 @@ class Names:
             text = self._without_opener(run[0]) if run.start() == 0 else run[0]
             start = run.end() - len(text)
             sure = start > 0 or " " in text or text in self._inside
-            if (
-                len(text) > 1
-                and text.lower() not in _NEVER
-                and (sure or text.lower() not in self._lower_case)
-            ):
+            if _could_be_a_name(text) and (sure or text.lower() not in self._lower_case):
                 found.append(Name(text, start, sure))
         return found
 
@@ -63,3 +60,8 @@ class Names:
         if run not in self._inside and (first.lower() in STOP_WORDS or rest in self._inside):
             return re.sub(r"^([a-z]+ )+", "", rest)
         return run
+
+
+def _could_be_a_name(text: str) -> bool:
+    """Miles could, and MWh could not."""
+    return len(text) > 1 and text.lower() not in _NEVER and (text.istitle() or text.lower() not in UNITS)

@@ -71,6 +71,14 @@ def test_an_invented_value_is_asked_again_and_never_kept(extract, script, second
     assert extract(KILNS, "kiln_id, load_kg", ask, cell_by_cell=False)[1] == ["K2", load]
 
 
+@pytest.mark.parametrize(("second_reply", "load"), [("800 kg", 800), ("2.5 tonnes", 2500)])
+def test_a_neighbours_value_is_put_to_the_model_again(extract, script, second_reply, load):
+    ask = script(
+        lambda text: as_written(text).replace("800", "2.5 tonnes") if "The record" in text else second_reply
+    )
+    assert extract(KILNS, "kiln_id, load_kg", ask, cell_by_cell=False)[1] == ["K2", load]
+
+
 def test_a_missed_correction_is_put_to_the_model(extract, script):
     ask = script(lambda text: as_written(text).replace('"21"', '"12"') if "The record" in text else "21")
     assert extract(KILNS, "kiln_id, repairs_usd", ask, cell_by_cell=False)[0] == ["K1", 21000]
