@@ -14,15 +14,17 @@ from pathlib import Path, PurePosixPath
 from tempfile import TemporaryFile
 from typing import Literal, TypeVar
 
+import adbc_driver_manager
 import pyarrow as pa
 
+from harness.errors import HarnessError
 from harness.loaders.columnar import read_duckdb, read_parquet
 from harness.loaders.databases import copy_database
 from harness.loaders.delimited import read_delimited
 from harness.loaders.grids import drawn_tables
 from harness.loaders.inference import infer_types
 from harness.loaders.keys import align_keys
-from harness.loaders.limits import Unreadable, check_size
+from harness.loaders.limits import Unreadable, check_size, is_machine_fault
 from harness.loaders.profiling import profile_table
 from harness.loaders.records import read_json
 from harness.loaders.schema import TableNames, name_columns
@@ -50,6 +52,19 @@ _READ_ERRORS = (
 )
 
 
+@contextmanager
+def _machine_faults() -> Iterator[None]:
+    try:
+        yield
+    except (OSError, sqlite3.Error, adbc_driver_manager.Error) as error:
+        if not is_machine_fault(error):
+            raise
+        raise HarnessError(
+            f"The database could not be written ({shorten(str(error))}); free some disk space and try again."
+        ) from error
+
+
+@_machine_faults()
 def build(
     sources: Sequence[Source],
     documents: Sequence[Document],
@@ -131,6 +146,8 @@ class Builder:
         except UnicodeDecodeError as error:
             reason = f"it is not all in one encoding ({error.reason} in {error.encoding}); save it as UTF-8"
         except _READ_ERRORS as error:
+            if is_machine_fault(error):
+                raise
             reason = f"{getattr(error, 'strerror', None) or shorten(str(error))}; check it or export it again"
         else:
             return

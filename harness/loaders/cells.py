@@ -16,15 +16,16 @@ NULL_MARKERS = frozenset(
         *("nil", "missing", "unknown", "no data", "nodata", "n/d", "not available", "not applicable"),
         *("-", "--", "---", "–", "—", "——", ".", "..", "...", "…", "?", "/", ":", "$-", "$ -"),
         *("*", "**", "***", "****", "*****", "suppressed", "withheld"),
-        *("(x)", "(d)", "(s)", "[x]", "[c]", "[z]", "无", "暂无", "缺失", "未知"),
+        *("(x)", "(d)", "(s)", "(z)", "[x]", "[c]", "[z]", "[u]", "n.d.", "k.a."),
+        *("无", "暂无", "缺失", "未知"),
         *("#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!"),
     }
 )
 """Lower-case ways to write "no value". Among words, most of them are words: NA may be Namibia."""
 
-FOOTNOTE = r" ?(?:[*†‡]{1,3}|\[[a-z0-9]{1,2}\]|\([a-z]\))"
+FOOTNOTE = r" ?(?:[*†‡]{1,3}|\[[a-z0-9]{1,2}\]|\([a-zEPR]\))"
 _FIGURE = re.compile(
-    rf"[-+−(]?[$€£¥￥₹]? ?[-−(]?[.,]?\d[\d.,'\s]*(e[-+]?\d+|%|[kmb€万亿元])?[-)]?(?:{FOOTNOTE})?"
+    rf"[-+−±(]?[$€£¥￥₹]? ?[-−(]?[.,]?\d[\d.,'\s]*(e[-+]?\d+|%|[kmb€万亿元])?[-)]?(?:{FOOTNOTE})?"
     r"|\d{1,4}[-/.]\d\d?[-/.]\d{1,4}([ t]\d\d?:.*)?",
     re.IGNORECASE,
 )

@@ -8,6 +8,7 @@ from itertools import groupby
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from harness.loaders.limits import is_machine_fault
 from harness.loaders.profiling import profile_stored
 from harness.loaders.schema import TableNames, create_table, quote, quote_all
 from harness.loaders.sources import Source
@@ -40,6 +41,8 @@ def copy_database(source: Source, target: sqlite3.Connection, names: TableNames)
             try:
                 _copy(target, name, renamed, is_view)
             except sqlite3.DatabaseError as error:
+                if is_machine_fault(error):
+                    raise
                 names.warnings.append(f"{name} in {source.name} was not loaded: SQLite says {str(error)!r}.")
                 continue
             profiles.append(profile_stored(target, renamed[name.lower()], source.name))

@@ -148,7 +148,7 @@ def _blocks(stream: IO[str]) -> Iterator[tuple[str, bool]]:
     """Whole lines, and whether they are an inner block. The first and the last block are small."""
     held, size = "", 0
     while more := stream.read(BLOCK_CHARACTERS if size else 2 * EDGE_CHARACTERS):
-        held += more
+        held += more.replace("\0", "")  # the padding of fixed-width exports
         end = max(0, len(held) - EDGE_CHARACTERS)
         if cut := held.rfind("\n", 0, end) + 1 or held.rfind("\r", 0, end) + 1:
             yield held[:cut], size > 0

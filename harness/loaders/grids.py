@@ -35,6 +35,7 @@ def tables_in(grid: Grid, name: str, source: str, spool: Spool) -> list[Table]:
         for number, region in enumerate(regions):
             bulk = [(at, batch) for at, batch in part.bulk if bisect_right(starts, at - 1) == number]
             tables.append(_table(region, Grid(part.rows, bulk), name, source, spool))
+    tables.sort(key=lambda table: not any(column.name for column in table.columns))
     for number, table in enumerate(tables[1:], 2):
         table.name = f"{name}_{number}"
     return tables
@@ -61,10 +62,10 @@ def _table(region: Region, grid: Grid, name: str, source: str, spool: Spool) -> 
         done = cut
     table = Table.of(name, source, region.header.names, [*batches, *spool.batches(body[done:end])])
     table.notes = [
-        *_quoted("above the table", [grid.rows[index] for index in region.above]),
-        *region.header.notes,
         *totals,
         *_uneven(body[:end], region.header.names),
+        *_quoted("above the table", [grid.rows[index] for index in region.above]),
+        *region.header.notes,
         *(
             [f"the header is repeated in {counted(region.repeats, 'row')}, left out"]
             if region.repeats

@@ -13,6 +13,11 @@ from harness.loaders.wording import line
 LOOK_AHEAD = 30
 MAX_HEADER_ROWS = 4
 _UNITS = re.compile(r"\s*(units?|单位|[\[(].*[])])\s*", re.IGNORECASE)
+_DETAIL = re.compile(
+    r"\b(title|report|source|units?|period|missing|notes?|release|account|currency|user|author|version|station"
+    r"|series|dataset|filters?|from|to|as of|(export|generat|creat|updat|download|print|prepar)(ed)?)\b"
+    r"|标题|单位|来源|导出|报表|制表|账[号户]"
+)
 
 
 @dataclass
@@ -32,11 +37,29 @@ class Header:
 def count_preamble(rows: Sequence[Row]) -> int:
     """How many rows of titles, comments and export details come before the header."""
     sizes = [len(filled(row)) for row in rows[: 4 * LOOK_AHEAD]]
+    if max(sizes, default=0) == 2 and (details := _count_details(rows[:LOOK_AHEAD])):
+        return details
     for index in range(len(sizes)):
         below = rows[index + 1 : index + LOOK_AHEAD]
         if not _is_preamble(rows[index], below, sizes[index + 1 : index + LOOK_AHEAD]):
             return index
     return len(sizes)
+
+
+def _count_details(rows: Sequence[Row]) -> int:
+    """Label and value pairs over a table of two columns are as wide as it is. Only their words tell."""
+    worded = [i for i, row in enumerate(rows) if look(cell_at(row, 1)) == "text"]
+    end = max((i for i in worded if figure_columns(rows[i + 1 : i + 2]) or i < len(rows) / 2), default=0)
+    if not end:
+        return 0
+    kinds = [match[0] if (match := _DETAIL.search(cell_at(row, 0).lower())) else "" for row in rows]
+    if kinds[end] and any(map(str.isdigit, cell_at(rows[end], 1))):  # one more detail, and no header
+        end = next((i for i in range(end + 1, len(rows)) if not kinds[i]), len(rows))
+    pairs = [kind for kind, row in zip(kinds[:end], rows, strict=False) if len(filled(row)) == 2]
+    figures = figure_columns(rows[end + 1 :])
+    fewest = 1 if figures == {0, 1} and words_over(rows[end], figures) == 2 else 2
+    are_details = len(set(pairs) - {""}) >= max(fewest, len(pairs) / 2) and pairs[0]
+    return end if are_details and 1 in figures else 0
 
 
 def _is_preamble(row: Row, below: Sequence[Row], sizes: Sequence[int]) -> bool:

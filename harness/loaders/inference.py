@@ -13,7 +13,7 @@ from harness.loaders.keys import is_key_name
 from harness.loaders.numbers import CODE, DecimalStyle, DecoratedNumbers, PlainNumbers, decimal_marks
 from harness.loaders.schema import quote
 from harness.loaders.tables import Column, Spool, Table, run_all
-from harness.loaders.tidying import tidy_text
+from harness.loaders.tidying import narrow_digits, remove_flags, tidy_text
 from harness.loaders.trials import Booleans, Conventions, Reading, Trial, best_trial, try_reading
 from harness.loaders.wording import counted, examples
 
@@ -24,10 +24,13 @@ _DECLARED_MISSING = re.compile(r"\b(?:missing|no ?data)(?: values?| data)?\s*[:=
 _DIGIT = re.compile("[0-9]")
 _DATE_NAME = re.compile(r"date|(?<![a-z])day|created|updated|日期", re.IGNORECASE)
 _SERIAL_DATE = re.compile(r"[2-5]\d{4}(\.\d+)?")
+_FULL_WIDTH = re.compile(r"[－￥]?[０-９][０-９．，／－]*％?")
 _THOUSANDS = re.compile(r"-?[1-9]\d{0,2}\.\d{3}")
 
 
 def infer_types(table: Table, spool: Spool, as_written: bool) -> None:
+    if not as_written:
+        remove_flags(table, spool)
     declared = {code for note in table.notes for code in _DECLARED_MISSING.findall(note)}
     markers = NULL_MARKERS | declared | {""}
     untyped = [(column, _sample(column, markers)) for column in table.columns if column.type is None]
@@ -35,6 +38,9 @@ def infer_types(table: Table, spool: Spool, as_written: bool) -> None:
     conventions = Conventions(spool, as_written, markers, _decimal_style(marks, table.delimiter))
 
     def infer(column: Column, sample: list[str]) -> None:
+        if not as_written and any(map(_FULL_WIDTH.fullmatch, sample)):
+            narrow_digits(column, spool)
+            sample = _sample(column, markers)
         if not _read_as_values(column, sample, conventions):
             column.type = "TEXT"
             if not as_written:
@@ -115,7 +121,7 @@ def _adopt(column: Column, trial: Trial, sample: list[str], conventions: Convent
     if trial.odd:
         amount = counted(trial.odd.total(), "value")
         note = f"{amount} unlike the rest kept as written ({examples(trial.odd)})"
-        hint = f"; text sorts above numbers, so filter on typeof({quote(column.name)}) != 'text'"
+        hint = f"; MAX, AVG, > and ORDER BY are wrong without WHERE typeof({quote(column.name)}) != 'text'"
         column.notes.append(note if reading.type == "TEXT" else note + hint)
         odd = strings(list(trial.odd))
         texts = (pc.utf8_trim_whitespace(chunk()) for chunk in written)
@@ -137,7 +143,7 @@ def _conversion(
             yield f"{examples(doubtful[:1])} read as a decimal, though the point may separate thousands"
     elif example := _example(reading, sample):
         yield f"{_describe(reading, sample)} converted: {example}"
-        if marked := examples(value for value in sample if re.search(f"(?:{FOOTNOTE})$", value)):
+        if marked := examples(value for value in sample if re.search(f"^[*†‡]|(?:{FOOTNOTE})$", value)):
             yield f"footnote marks removed ({marked})"
         if isinstance(reading, DecoratedNumbers) and reading.unit:
             bare = [value for value in sample if reading.fits(value) and reading.unit not in value]

@@ -14,6 +14,8 @@ from harness.loaders.headers import LOOK_AHEAD, Header, count_preamble, labels, 
 from harness.loaders.tables import Row
 
 MAX_NOTE_BLOCK_ROWS = 8
+MIN_KEY_FIGURES = 3
+"""This many labelled figures, with no header, are a table and not a note."""
 _NOTE_START = re.compile(
     r"(notes?|sources?|footnotes?|注|备注|说明|(数据|资料)?来源)\s*\d*[:：]|[*†‡#©]+ |[*†‡]+\w+ |```"
     r"|\(?\d{1,2}[)/.] ?[^\W\d]",
@@ -59,12 +61,21 @@ class Shape:
         full_enough = len(cells) >= self.size or (usual_label and 2 * len(cells) >= self.size)
         return like and full_enough and set(cells) <= self.used
 
+    def fits_but_for_one(self, row: Row) -> bool:
+        """A full record with one odd value, led by an id or a date as the others are."""
+        first = min(self.used)
+        led_alike = first in self.figures and look(cell_at(row, first)) == "figure"
+        return led_alike and set(filled(row)) == self.used and words_over(row, self.figures) == 1
+
+    def has_figure(self, row: Row) -> bool:
+        return not self.figures.isdisjoint(figure_columns([row]))
+
     def is_note(self, row: Row, set_apart: bool) -> bool:
         """Whether a row at the end is a remark, and not a record that has only its first value."""
         cells = filled(row)
         text = row[cells[0]].strip()
         if _NOTE_START.match(text) and len(cells) < min(3, self.size):
-            return True
+            return not self.has_figure(row)
         if len(cells) > 1 or len(self.used) == 1 or cells[0] != min(self.used) or look(text) != "text":
             return False
         wordy = len(text) > 2 * self.longest_label and len(text.split()) > 3
@@ -94,7 +105,7 @@ def find_regions(rows: Sequence[Row]) -> list[Region]:
     regions[-1].below = loose
     for region in regions:
         _trim(region, rows)
-    return _without_note_blocks(regions)
+    return _without_note_blocks(regions, rows)
 
 
 def _blocks(rows: Sequence[Row]) -> Iterator[list[int]]:
@@ -134,10 +145,13 @@ def _single_column(lines: list[int], rows: Sequence[Row]) -> Region:
 
 
 def _start(block: list[int], later: list[int], rows: Sequence[Row]) -> Region:
-    header = read_header([rows[index] for index in block[:LOOK_AHEAD]])
-    first = rows[block[0]]
-    if len(block) == 1 and figure_columns([first]) and not labels(first, [rows[index] for index in later]):
+    own, below = ([rows[index] for index in part] for part in (block[:LOOK_AHEAD], later))
+    header = read_header(own)
+    if len(own) == 1 and figure_columns(own) and not labels(own[0], below):
         header = Header.missing()
+    elif len(own) > 1 and not figure_columns(own[1:]) and figure_columns(below[:2]):
+        whole = read_header(own + below)  # several rows of names, with an empty row under them
+        header = whole if whole.height == len(own) and not labels(below[0], below[1:]) else header
     return Region(block[0], header, block[header.height :])
 
 
@@ -157,7 +171,10 @@ def _continues(region: Region, block: list[int], rows: Sequence[Row], *, titled:
     has_title = titled or records[0] is not sample[0]
     if has_title and shape.size > 1 and not shape.figures and not figure_columns(records[:1]):
         return False  # nothing but its title shows a new table of words
-    return 2 * sum(map(shape.fits, records)) > len(records)
+    if has_title and all(2 * len(row) <= len(shape.used) for row in records):
+        return False  # a summary under the table
+    fitting = sum(shape.fits(row) or (not has_title and shape.fits_but_for_one(row)) for row in records)
+    return 2 * fitting > len(records)
 
 
 def _is_header_again(row: Row, region: Region) -> bool:
@@ -182,19 +199,22 @@ def _trim(region: Region, rows: Sequence[Row]) -> None:
     region.body, region.below = body[:end], body[end:] + region.below
 
 
-def _is_slight(region: Region, *, comes_first: bool) -> bool:
+def _is_slight(region: Region, rows: Sequence[Row], *, comes_first: bool) -> bool:
     header = region.header
+    amounts = sum(look(cell_at(rows[index], 1)) == "figure" for index in region.body[:LOOK_AHEAD])
+    if not header.height and amounts == len(region.body) >= MIN_KEY_FIGURES:
+        return False
     pairs = len(filled(header.names)) < 3 and not header.certain and (comes_first or not region.above)
     return len(region.body) <= MAX_NOTE_BLOCK_ROWS and (pairs or not header.height or not region.body)
 
 
-def _without_note_blocks(regions: list[Region]) -> list[Region]:
+def _without_note_blocks(regions: list[Region], rows: Sequence[Row]) -> list[Region]:
     """A few label-and-value rows beside a real table describe it; they are not a table themselves."""
     largest = max(regions, key=lambda region: (region.header.certain, len(region.body)))
     tables: list[Region] = []
     loose: list[int] = []
     for region in regions:
-        if region is not largest and _is_slight(region, comes_first=region.start < largest.start):
+        if region is not largest and _is_slight(region, rows, comes_first=region.start < largest.start):
             heading = range(region.start, region.start + region.header.height)
             loose += [*region.above, *heading, *region.body, *region.below]
         else:

@@ -83,9 +83,9 @@ class DecoratedNumbers:
             f"(?:{_escape(sign)}{space})?" if sign else "" for sign in (self.currency, self.unit)
         )
         amount = f"{digits}{space}{after}"
-        signed = rf"[-+−–]?{before}{amount}|{before}(?:[-−]{amount}|{amount}-)"
+        signed = rf"[-+−–±]?{before}{amount}|{before}(?:[-−]{amount}|{amount}-)"
         bracketed = rf"\({before}{amount}\)|{before}\({amount}\){after}"
-        return re.compile(f"(?:{signed}|{bracketed})(?:{FOOTNOTE})?")
+        return re.compile(f"[*†‡]{{0,3}}(?:{signed}|{bracketed})(?:{FOOTNOTE})?")
 
     def fits(self, value: str) -> bool:
         return bool(self.pattern.fullmatch(value))
@@ -96,7 +96,7 @@ class DecoratedNumbers:
             text = pc.replace_substring(text, sign, "")
         digits = pc.replace_substring_regex(text, f"[^0-9{self.point}]+", "")
         if self.type == "REAL":
-            scale = pc.utf8_trim(text, f"0123456789.,'’()+-−–{_SPACES}")
+            scale = pc.utf8_trim(text, f"0123456789.,'’()+-−–±*†‡{_SPACES}")
             exponent = each_distinct(scale, lambda word: f"e{self.scales.get(word, 0)}")
             digits = pc.binary_join_element_wise(
                 pc.replace_substring(digits, ",", "."), exponent, literal("")

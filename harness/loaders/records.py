@@ -8,20 +8,27 @@ from types import NoneType
 from typing import Any
 
 from harness.loaders.arrays import strings
+from harness.loaders.json_shapes import (
+    HEADER_KEYS,
+    ROW_KEYS,
+    Record,
+    holds_records,
+    records_of,
+    take_inner_tables,
+    take_rows,
+)
 from harness.loaders.json_stream import JsonStream
-from harness.loaders.limits import MAX_COLUMNS, check_columns, check_nesting
+from harness.loaders.limits import check_columns, check_nesting
 from harness.loaders.sources import split_name
 from harness.loaders.tables import Spool, Table
 from harness.loaders.text import TextFile
 from harness.loaders.wording import shorten
 
-Record = dict[str, Any]
 Field = tuple[str, ...]
 """The keys that lead to a value."""
 
 BATCH_RECORDS = 5_000
 LIST_NOTE = "holds JSON; read its items with json_each"
-_WRAPPER_KEYS = ("records", "data", "rows", "items", "results", "features")
 _FIRST_LINE_CHARACTERS = 2**22
 
 
@@ -31,7 +38,7 @@ def read_json(file: TextFile, spool: Spool) -> list[Table]:
     with file.open() as text:
         stream = JsonStream(text)
         if stream.peek() == "[" and not in_lines:
-            tables = [_table(stem, file.name, stream.items(), spool)]
+            tables = [_listed(stream.items(), stem, file.name, spool)]
         elif stream.peek() == "{" and not in_lines:
             tables = _wrapped(stream, stem, file.name, spool)
         else:
@@ -53,65 +60,48 @@ def _is_in_lines(file: TextFile) -> bool:
         return False
 
 
+def _listed(items: Iterator[Any], stem: str, source: str, spool: Spool) -> Table:
+    """The table of an array. Some APIs answer with two items: the paging details, then the records."""
+    start = list(islice(items, 3))
+    if len(start) == 2 and isinstance(start[0], dict) and holds_records(start[1]):
+        table = _table(stem, source, start[1], spool)
+        table.notes.append(_left_out(start[0]))
+        return table
+    return _table(stem, source, chain(start, items), spool)
+
+
 def _wrapped(stream: JsonStream, stem: str, source: str, spool: Spool) -> list[Table]:
-    """The tables of one object: each of its lists of records, or else the object itself."""
+    """The tables of one object: each of its lists of records, or else what it holds further down."""
     tables: list[Table] = []
     rest: Record = {}
     for key in stream.keys():  # noqa: SIM118
-        if stream.peek() != "[":
+        if stream.peek() != "[" or key in HEADER_KEYS:
             rest[key] = stream.value()
             continue
         items = stream.items()
         first = list(islice(items, 1))
-        if first and isinstance(first[0], dict):
+        if holds_records(first):
             tables.append(_table(key, source, chain(first, items), spool))
         else:
             rest[key] = [*first, *items]
-    name = rest.pop("table") if isinstance(rest.get("table"), str) and _wraps(tables, rest) else None
-    tables = tables or [_table(key, source, records, spool) for key, records in _take_inner_lists(rest)]
+    wraps = tables or any(isinstance(rest.get(key), list) for key in ROW_KEYS)
+    name = rest.pop("table") if wraps and isinstance(rest.get("table"), str) else stem
+    if not tables and (rows := take_rows(rest)) is not None:
+        tables = [_table(name, source, rows, spool)]
+    listed = [key for key in HEADER_KEYS if holds_records(rest.get(key))]
+    tables += [_table(key, source, rest.pop(key), spool) for key in listed]
+    tables = tables or [_table(key, source, records, spool) for key, records in take_inner_tables(rest)]
     if not tables:
-        return [_table(name or stem, source, _records_of(rest), spool)]
+        return [_table(name, source, records_of(rest), spool)]
     if len(tables) == 1:
-        tables[0].name = name or stem
-    if rest:
-        tables[0].notes.append(f"beside the records, not loaded: {shorten(_to_json(rest))}")
+        tables[0].name = name
+    if any(value != {} for value in rest.values()):
+        tables[0].notes.append(_left_out(rest))
     return tables
 
 
-def _wraps(tables: list[Table], rest: Record) -> bool:
-    return bool(tables) or any(isinstance(rest.get(key), list) for key in _WRAPPER_KEYS)
-
-
-def _take_inner_lists(members: Record) -> list[tuple[str, list[Any]]]:
-    """Remove and return the lists of records one object further down, as in {"data": {"items": [...]}}."""
-    found = [
-        (inner, key)
-        for inner in members.values()
-        if isinstance(inner, dict)
-        for key, value in inner.items()
-        if isinstance(value, list) and value and isinstance(value[0], dict)
-    ]
-    if len({id(inner) for inner, _ in found}) > 1:
-        return []
-    return [(key, inner.pop(key)) for inner, key in found]
-
-
-def _records_of(members: Record) -> Iterable[Any]:
-    """The rows of an object that is laid out by column or by key, as pandas writes it; else the object."""
-    values = list(members.values())
-    rows = next((members[key] for key in _WRAPPER_KEYS if isinstance(members.get(key), list)), None)
-    if rows is not None and all(isinstance(row, list) for row in rows):
-        return [members["columns"], *rows] if isinstance(members.get("columns"), list) else rows
-    if all(isinstance(value, list) for value in values) and len(set(map(len, values))) == 1:
-        return (dict(zip(members, row, strict=True)) for row in zip(*values, strict=True))
-    if len(values) > MAX_COLUMNS and not any(isinstance(value, dict) for value in values):
-        return ({"key": key, "value": value} for key, value in members.items())
-    if len(values) < 2 or not all(isinstance(value, dict) for value in values):
-        return [members]
-    if all(key.isdigit() for value in values for key in value):
-        index = dict.fromkeys(chain.from_iterable(values))
-        return ({name: column.get(key) for name, column in members.items()} for key in index)
-    return ({"key" if "key" not in value else "_key": key, **value} for key, value in members.items())
+def _left_out(members: Record) -> str:
+    return f"beside the records, not loaded: {shorten(_to_json(members))}"
 
 
 def _table(name: str, source: str, items: Iterable[Any], spool: Spool) -> Table:
@@ -147,6 +137,8 @@ def _as_records(items: Iterator[Any]) -> Iterator[Record]:
             yield item
         elif not isinstance(item, list):
             yield {"value": item}
+        elif item and all(isinstance(record, dict) for record in item):  # a page of records
+            yield from item
         elif number == 0 and all(isinstance(name, str) for name in item) and len(set(item)) == len(item):
             header = item
         else:

@@ -15,16 +15,10 @@ import pyarrow as pa
 
 from harness.loaders.limits import Unreadable, check_size
 from harness.loaders.sources import FORMATS, TEXT_SUFFIXES, is_delimited
+from prose.reading.encoding import SAMPLE_BYTES, guess_encoding
 
-# Windows-1250 is left out: in a file with few accents it wins over Windows-1252, and España becomes Espańa.
-ENCODINGS = [
-    *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
-    *("cp1252", "cp1251", "gb18030", "big5hkscs", "cp932", "cp949"),
-]
-MIN_CONFIDENCE = 0.05
 TEXT_FORMATS = ("delimited", "json")
 _BLOCK_BYTES = 2**20
-_SAMPLE_BYTES = 100_000
 _DECOMPRESSORS: dict[str, Callable[[Path], Any]] = {
     ".gz": gzip.open,
     ".bz2": bz2.open,
@@ -59,30 +53,21 @@ class TextFile:
 
     @cached_property
     def encoding(self) -> str:
-        if not (sample := self._first_block_beyond_ascii()):
-            return "utf-8"
-        from chardet import detect
-
-        guess = detect(sample, include_encodings=ENCODINGS, compat_names=False)
-        if not guess["encoding"]:
+        if not (encoding := guess_encoding(self._first_block_beyond_ascii())):
             raise Unreadable("it is not text; check that its extension is the right one")
-        # A few accents or signs fit every one-byte encoding, and the Western one is by far the likeliest.
-        unsure = guess["encoding"] == "cp1251" and guess["confidence"] < MIN_CONFIDENCE
-        return "cp1252" if unsure else guess["encoding"]
+        return encoding
 
     @property
     def notes(self) -> list[str]:
-        return [] if self.encoding.startswith("utf") else [f"not UTF-8; read as {self.encoding}"]
+        note = f"not UTF-8; read as {self.encoding} (if letters look wrong, save it as UTF-8)"
+        return [] if self.encoding.startswith("utf") else [note]
 
     def _first_block_beyond_ascii(self) -> bytes:
-        """The lines that tell encodings apart, which can come late in a file."""
+        """What tells encodings apart, which can come late in a file."""
         size = 0
         with self.open_bytes() as file:
             while block := file.read(_BLOCK_BYTES):
-                if b"\0" in block[:4] and not size:  # UTF-16 or UTF-32
-                    return block[:_SAMPLE_BYTES]
-                if not block.isascii():
-                    lines = (block + file.read(_SAMPLE_BYTES)).splitlines(keepends=True)
-                    return b"".join(line for line in lines if not line.isascii())[:_SAMPLE_BYTES]
+                if not block.isascii() or (b"\0" in block[:4] and not size):
+                    return block + file.read(SAMPLE_BYTES)
                 check_size(size := size + len(block))
         return b""

@@ -1,17 +1,20 @@
 """Removing the accidents of typing from a column of text, so that equal values compare equal."""
 
+import re
 from collections.abc import Callable
+from functools import partial
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from harness.loaders.arrays import strings, without
-from harness.loaders.tables import Column, Spool
+from harness.loaders.tables import Column, Spool, Table
 from harness.loaders.wording import counted
 
 _NEVER_WORDS = strings(["N/A", "n/a", "#N/A", "NULL", "null", "NaN", "\\N"])
 _INDENTED = r"^\.+(\p{Lu}\p{Ll})"
 _MIN_INDENTED = 3
+_DIMENSIONS = re.compile(r"\\(time|geo|TIME_PERIOD)$")
 
 
 def tidy_text(column: Column, spool: Spool, *, is_first: bool) -> None:
@@ -22,6 +25,18 @@ def tidy_text(column: Column, spool: Spool, *, is_first: bool) -> None:
     if is_first and _is_indented(column):
         note = "labels without leading dots may be totals of those with them; dots removed"
         _apply(column, spool, lambda text: pc.utf8_ltrim(text, "."), note)
+
+
+def remove_flags(table: Table, spool: Spool) -> None:
+    """Eurostat's files, known by a first name that ends in \\TIME_PERIOD, put status letters after values."""
+    if table.columns and _DIMENSIONS.search(table.columns[0].name):
+        unflag = partial(pc.replace_substring_regex, pattern=r"([0-9:]) [a-z]+$", replacement=r"\1")
+        for column in table.columns[1:]:
+            _apply(column, spool, unflag, "status flags, such as p for provisional, removed")
+
+
+def narrow_digits(column: Column, spool: Spool) -> None:
+    _apply(column, spool, partial(pc.utf8_normalize, form="NFKC"), "full-width digits made ordinary")
 
 
 def _apply(column: Column, spool: Spool, change: Callable[[pa.Array], pa.Array], note: str) -> None:

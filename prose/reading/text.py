@@ -7,11 +7,11 @@ from pathlib import Path
 
 from prose.errors import ProseError
 from prose.reading.draft import Draft
+from prose.reading.encoding import guess_encoding
 from prose.reading.grid import Cell
 from prose.reading.unruled import Piece, find_tables
 from prose.reading.wrapping import IS_UNSPACED, LIST_ITEM, SENTENCE_END, columns_wide, join_lines
 
-ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "cp1252", "cp1251", "gb18030", "big5hkscs", "cp932", "cp949"]
 NARROWEST_WRAP = 40
 WIDEST_WRAP = 160
 UNDERLINE = re.compile(r"\s*[-=]{3}[-= ]*")
@@ -20,13 +20,8 @@ HASH_HEADING = re.compile(r"#{1,6} +(.+)")
 
 
 def decode(path: Path) -> str:
-    from chardet import detect
-
     data = path.read_bytes()
-    encoding = detect(data, max_bytes=len(data) + 1, include_encodings=ENCODINGS, compat_names=False)[
-        "encoding"
-    ]
-    if encoding is None:
+    if not (encoding := guess_encoding(data)):
         raise ProseError("it is not text in a known encoding; save it as UTF-8")
     return data.decode(encoding, "replace").replace("\r\n", "\n").replace("\r", "\n")
 

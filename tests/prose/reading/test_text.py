@@ -106,7 +106,16 @@ def test_lined_up_prose_is_no_table(read_file, text):
 
 @pytest.mark.parametrize(
     ("text", "encoding"),
-    [(STORY, "cp1252"), (STORY, "utf-8-sig"), (STORY, "utf-16"), (CHINESE, "gbk"), ("金额≥1.5万", "utf-8")],
+    [
+        (STORY, "cp1252"),
+        (STORY, "utf-8-sig"),
+        (STORY, "utf-16"),
+        (CHINESE, "gbk"),
+        ("金额≥1.5万", "utf-8"),
+        (STORY, "utf-16-le"),
+        ("The fee is €5.", "cp1252"),
+        ("España, Perú, México.", "cp1252"),
+    ],
 )
 def test_encodings(read_file, text, encoding):
     assert texts(read_file("a.md", f"{text}\r\n\r\nEnd.".encode(encoding))) == [text, "End."]
