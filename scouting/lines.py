@@ -13,7 +13,7 @@ EXAMPLES = 3
 EXAMPLE_CHARACTERS, CATEGORY_CHARACTERS = 45, 400
 FEW_VALUES = 6
 REPEATING = 0.7  # a category has at most this many values a row
-NOTES, NOTE_CHARACTERS = 4, 240
+NOTES, NOTE_CHARACTERS = 6, 300
 PARTS = 4
 SERIAL = re.compile(r"[A-Z]+[-_]?\d{2,}")  # a few of these show the pattern
 

@@ -2,6 +2,7 @@
 
 import heapq
 import math
+import re
 from collections.abc import Iterator
 from operator import eq
 
@@ -17,15 +18,20 @@ GLANCE = 12  # rows that are compared before all are
 MOSTLY = 0.6
 ROUNDING = 0.005
 LISTED = 4
+COPY = re.compile(
+    r"(?<![a-z])(old|new|backup|bak|copy|archived?|draft|final|legacy|raw|clean|staging|v\d+)(?![a-z])|旧|副本|备份",
+    re.IGNORECASE,
+)
 
 
 def alike_tables(table: TableSample, tables: list[TableSample]) -> Iterator[Finding]:
-    """The nearest two. Tables that a view stacks are known to be alike."""
+    """The nearest two. Tables that a view stacks are known to be alike, unless one seems to be a copy."""
     stacked = {
         name
         for view in tables
         if table.name in view.profile.parts
         for name in (view.name, *view.profile.parts)
+        if name == view.name or not (COPY.search(name) or COPY.search(table.name))
     }
     others = [other for other in tables if other is not table and other.name not in stacked]
     scored = [(likeness(table, other), other) for other in others if other.name not in table.profile.parts]

@@ -42,6 +42,10 @@ def repeated(table: TableSample) -> Iterator[Finding]:
     measures = [column for column in table.columns if column.is_measure and len(column.counts) > 2]
     for entity in entities(table) if measures else ():
         pairs = list(repeats(entity))
+        if all(
+            column.cells[row] == column.cells[earlier] for row, earlier in pairs for column in table.columns
+        ):
+            continue  # duplicate rows, which are reported as such
         if copied := [measure for measure in measures if is_copied(measure, pairs)]:
             measures = [measure for measure in measures if measure not in copied]
             who, what = identifier(entity.name), identifiers(measure.name for measure in copied)

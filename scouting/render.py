@@ -2,9 +2,11 @@
 
 import difflib
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
 from scouting import lines
 from scouting.briefing import Briefing, Table
+from scouting.notes import condensed
 from scouting.relevance import Match, rank
 from scouting.spelling import identifier, identifiers
 from scouting.tokens import count
@@ -19,7 +21,7 @@ FAIR_SHARE = 3  # a table that is too long leaves room for this many tables, its
 
 def render(briefing: Briefing, question: str, tokens: int) -> str:
     """Everything, if it fits. Else what the question touches in full, and the rest as room allows."""
-    matches = rank(briefing, question)
+    matches = [replace(found, table=condensed(found.table)) for found in rank(briefing, question)]
     page = Page(briefing, tokens)
     if all(page.add(found.table, full(found)) for found in matches):
         return page.text()

@@ -13,6 +13,7 @@ from scouting.patterns import null_patterns, repeated, snapshots
 from scouting.profiles import TableProfile
 from scouting.sample import ColumnSample, TableSample, sampled
 from scouting.spelling import SHOWN_CHARACTERS
+from scouting.variants import variants
 
 EXAMPLES = 5
 KEPT_TEXTS, KEPT_TEXTS_A_COLUMN = 60_000, 1_000  # kept so that a question's words can be found among them
@@ -64,6 +65,7 @@ def brief_column(column: ColumnSample, twins: list[Finding], kept: int) -> Colum
         else []
     )
     shown = common if every else common[:EXAMPLES]
+    json = list(values.json_findings(column))
     return Column(
         name=column.name,
         type=profile.type,
@@ -74,14 +76,15 @@ def brief_column(column: ColumnSample, twins: list[Finding], kept: int) -> Colum
         values=shown,
         complete=every is not None,
         more_values=[text for text in texts if text not in shown],
-        notes=profile.notes,
+        notes=[note for note in profile.notes if not (json and "json_each" in note)],
         findings=[
-            *values.json_findings(column),
+            *json,
             *date_findings(column),
             *values.units(column),
             *values.numbers_as_text(column),
+            *values.stray_text(column),
             *values.sentinels(column),
-            *values.variants(column, texts),
+            *variants(column, texts),
             *twins,
         ],
     )

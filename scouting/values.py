@@ -1,9 +1,9 @@
-"""Findings about one column's values: lists, units, placeholders and variant spellings."""
+"""Findings about one column's values: lists, units and placeholders."""
 
 import json
 import re
-from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import Any
 
@@ -11,35 +11,37 @@ from scouting.briefing import Finding
 from scouting.names import lexicon
 from scouting.profiles import Value
 from scouting.sample import CELL_CHARACTERS, ColumnSample
-from scouting.spelling import literal, literals, percent
+from scouting.spelling import identifier, literal, literals, percent
 
 CATEGORY = 25  # the most values that are listed in full
 EXAMPLES = 3
 MOSTLY = 0.8
 MOST_UNITS = 5  # more different suffixes make a code, and no quantity
+SHORT_SCALE = 12
 EXAMINED = 300  # the most distinct texts that are parsed or compared in a column
 SCALES = {
     r"千万": "10,000,000",
-    r"百万|million|[_( ]mn\b": "1,000,000",
+    r"百万|million|[_( ]mn\b|[$£€]m\b": "1,000,000",
     r"万亿": "1,000,000,000,000",
     r"亿": "100,000,000",
     r"万": "10,000",
     r"billion|[_( ]bn\b": "1,000,000,000",
-    r"千元|thousand|(?<![\d,])000s|['$]000\b": "1,000",
+    r"千元|thousand|(?<![\d,])000s|['($£€]000\b|[$£€]k\b"
+    r"|(?:sales|revenue|usd|eur|gbp|income|salary|budget|cost|population)[_ (]+k\b": "1,000",
 }
 SCALE = re.compile("|".join(f"({pattern})" for pattern in SCALES), re.IGNORECASE)
 PER = re.compile(r"每|(?<![a-z])per(?![a-z])", re.IGNORECASE)
 PERCENT = re.compile(r"%|pct|percent(?!ile)|百分|占比", re.IGNORECASE)
 PROPORTION = lexicon("rate ratio share fraction proportion margin discount 率 比")
+OFTEN_PERCENT = lexicon("interest growth unemployment inflation tax conversion churn 率")
 QUANTITY = re.compile(r"\s*[-+]?([$€£¥￥]?)\s?[-+]?\d[\d,]*(?:\.\d+)?\s?(%|[万亿千百元]+|[A-Za-z]{1,7})?\s*")
-NINES = re.compile(r"-?9{3,}(\.9*0?)?|-99(\.9*0?)?|-1(\.0)?")
+NINES = re.compile(r"-?9{3,}(\.9*0?)?|-99(\.9*0?)?|99|-1(\.0)?")
 NO_DATE = re.compile(r"9999-|0000-|0001-01-01|1900-01-01|1899-12-3|2999-12-31")
 NO_TEXT = [
     spelling
     for text in ("", " ", "-", "--", "?", "n/a", "#n/a", "null", "none", "nan", "\\n", "—", "暂无", "未知")
     for spelling in dict.fromkeys([text, text.upper(), text.title(), text.replace("nan", "NaN")])
 ]
-PUNCTUATION = re.compile(r"(?<=[^\W\d])[\s._-]+(?=[^\W\d])|\.$")
 
 
 def parsed(column: ColumnSample, opening: str) -> list[tuple[Any, int]]:
@@ -71,6 +73,11 @@ def list_items(column: ColumnSample) -> Counter[Value] | None:
     return items if lists else None
 
 
+def member_names(items: Iterable[object]) -> str:
+    names = dict.fromkeys(name for item in items if isinstance(item, dict) for name in item if is_plain(name))
+    return literals(islice(names, CATEGORY))
+
+
 def json_findings(column: ColumnSample) -> Iterator[Finding]:
     evidence = f"{column.known} values read"
     if (items := list_items(column)) is not None:
@@ -79,12 +86,13 @@ def json_findings(column: ColumnSample) -> Iterator[Finding]:
         claim = "JSON lists (use json_each)"
         if shown:
             claim += f" of {literals(shown)}{', ...' * is_partial}"
+        elif names := member_names(item for members, _ in parsed(column, "[") for item in members):
+            claim += f" of objects with {names}"
         if empty := column.counts["[]"]:
             claim += f"; {percent(empty / len(column.cells))} are empty, '[]'"
         yield column.table.finding("json", claim, evidence)
     elif objects := parsed(column, "{"):
-        names = dict.fromkeys(name for members, _ in objects for name in members if is_plain(name))
-        claim = f"JSON objects (use ->>) with {literals(islice(names, CATEGORY))}"
+        claim = f"JSON objects (use ->>) with {member_names(members for members, _ in objects)}"
         yield column.table.finding("json", claim, evidence)
 
 
@@ -103,6 +111,8 @@ def units(column: ColumnSample) -> Iterator[Finding]:
         claim = "probably a ratio (0.5 is 50%)"
     elif is_percent:
         claim = "in percent (50 is 50%)"
+    elif high <= 100 and not OFTEN_PERCENT.isdisjoint(column.says.words) and not column.is_whole:
+        claim = "probably in percent (50 is 50%)"
     else:
         return
     yield Finding(kind="unit", claim=claim, evidence=evidence)
@@ -128,12 +138,30 @@ def numbers_as_text(column: ColumnSample) -> Iterator[Finding]:
         )
 
 
+def stray_text(column: ColumnSample) -> Iterator[Finding]:
+    """A database can hold text among its numbers, and SQLite sorts it above them all."""
+    low, high = column.profile.minimum, column.profile.maximum
+    if not isinstance(low, int | float) or any("typeof" in note for note in column.profile.notes):
+        return
+    if texts := list(dict.fromkeys(value for value in (*column.counts, high) if isinstance(value, str))):
+        claim = (
+            f"text among the numbers ({literals(texts[:EXAMPLES])}): MAX, AVG, > and ORDER BY are wrong"
+            f" without WHERE typeof({identifier(column.name)}) != 'text'"
+        )
+        rows = sum(column.counts[text] for text in texts)
+        yield Finding(
+            kind="numbers-as-text", claim=claim, evidence=f"in {rows} of {len(column.cells)} rows read"
+        )
+
+
 def sentinels(column: ColumnSample) -> Iterator[Finding]:
     """The profile's extremes are of all rows, so a sentinel is found however rare it is."""
     ends = dict.fromkeys(end for end in (column.profile.minimum, column.profile.maximum) if end is not None)
     found: list[Value]
     if column.is_number:
         found = [end for end in ends if not isinstance(end, str) and stands_apart(end, column)]
+        if found:  # one code often has others beside it
+            found += [v for v in column.counts if v not in ends and abs(v) >= 99 and stands_apart(v, column)]
     else:
         found = [end for end in ends if NO_DATE.match(str(end))]
         found += [text for text in NO_TEXT if text in column.counts]
@@ -151,19 +179,6 @@ def stands_apart(end: float, column: ColumnSample) -> bool:
         return (
             len(rest) > 2 and min(rest) >= 0 and (min(rest) > 0 or column.counts[-1] > 2 * column.counts[0])
         )
+    if end == 99:  # also an ordinary number, so only beside a short scale
+        return len(rest) > 1 and max(rest) <= SHORT_SCALE and column.counts[end] > 1
     return bool(rest) and (end > 2 * max(rest) if end > 0 else end < 2 * min(0, *rest))
-
-
-def variants(column: ColumnSample, texts: list[str]) -> Iterator[Finding]:
-    """Values of a category that differ only in case, spacing or punctuation."""
-    groups = defaultdict(list)
-    is_category = len(column.counts) <= max(CATEGORY, column.known / 2)
-    for text in texts[:EXAMINED] if is_category else ():
-        groups[PUNCTUATION.sub("", text.strip()).casefold()].append(text)
-    if alike := [group for key, group in groups.items() if key and len(group) > 1]:
-        shown = "; ".join(" = ".join(map(literal, group[:4])) for group in alike[:3])
-        claim = f"variant spellings: {shown}{'; ...' * (len(alike) > 3)}"
-        yield Finding(kind="variants", claim=claim, evidence=f"{len(alike)} of {len(groups)} values compared")
-    elif padded := [text for text in texts if text.strip() not in (text, "")]:
-        claim = f"some values have outer spaces, as {literal(padded[0])}: use trim()"
-        yield Finding(kind="variants", claim=claim, evidence=f"{len(padded)} of {len(texts)} values")
