@@ -8,6 +8,7 @@ from harness.repair.intent import UNNAMED, Intent, Unrunnable
 from harness.repair.names import HELPER_CALL, HELPERS, tool_for
 from harness.repair.syntax import (
     expression,
+    has_result,
     is_program,
     is_query,
     is_sound,
@@ -72,7 +73,9 @@ def _is_whole(code: str, intent: Intent, sql_is_answer: bool) -> bool:
     quoted = bool(rules & {"unbalanced_json", "raw_arguments"}) and "missing_quote" not in rules
     if starts_as_query(code):
         return is_query(code) and (quoted or sql_is_answer or code.rstrip().endswith(";"))
-    return is_sound(code) if quoted else looks_whole(code)
+    if quoted:
+        return is_sound(code)
+    return looks_whole(code) and ("bare_code" in rules or has_result(code))
 
 
 def _helper_call(helper: str, arguments: dict[str, object], code: str) -> str:

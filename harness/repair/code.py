@@ -26,8 +26,9 @@ MAX_TAIL = 300
 
 def mend(code: str) -> tuple[str, list[str]]:
     """The code that was meant, and the rules that found it. An ordinary syntax error is left to be seen."""
-    if (unquoted := quoted_code(code)) != code:
-        return unquoted, [quoted_code.__name__]
+    for rule in RULES_FOR_USELESS_CODE:
+        if (mended := rule(code)) != code:
+            return mended, [rule.__name__]
     if len(code) > MAX_CODE or is_sound(code):
         return code, []
     bare = markup_in_code(code)
@@ -48,6 +49,12 @@ def quoted_code(code: str) -> str:
         return code
     inner = value.get("code") if isinstance(value, dict) else value
     return inner if isinstance(inner, str) and HELPER_CALL.search(inner) and is_program(inner) else code
+
+
+def language_line(code: str) -> str:
+    """What is left of a fence: the word python, alone on the first line. It would raise a NameError."""
+    first, _, rest = code.lstrip().partition("\n")
+    return rest if first.rstrip() == "python" and is_program(rest) else code
 
 
 def markup_in_code(code: str) -> str:
@@ -96,12 +103,18 @@ def typographic_characters(code: str) -> str:
     return code.translate(LOOK_ALIKES)
 
 
+def quote_before_closer(code: str) -> str:
+    """A triple-quoted string whose text ends in the same quote, which Python takes for the closer's first."""
+    return re.sub(r"""(?<=[^\s\\(=,"'])(["'])(\1{3})(?=\s*[),\n]|\Z)""", r"\\\1\2", code)
+
+
 def console_prompts(code: str) -> str:
     if not code.lstrip().startswith(">>> "):
         return code
     return "\n".join(line[4:] for line in code.lstrip().split("\n") if line.startswith((">>> ", "... ")))
 
 
+RULES_FOR_USELESS_CODE: list[Callable[[str], str]] = [quoted_code, language_line]
 RULES: list[Callable[[str], str]] = [
     text_after_code,
     json_after_code,
@@ -111,4 +124,5 @@ RULES: list[Callable[[str], str]] = [
     html_entities,
     typographic_characters,
     console_prompts,
+    quote_before_closer,
 ]

@@ -28,9 +28,10 @@ Found = tuple[list[Intent], int]
 NAME = r"(?P<name>[\w.:-]{1,80}+)"
 PREFIX = r"(?:\w{1,20}:|｜DSML｜)?"
 XML_NAME = rf"""(?:(?:\s++name)?\s*+=\s*+|[: ]|>(?=\w++>))["']?{NAME}["']?(?: \w++="\w++")*+(?: ?>|=)?"""
-PARAMETER = re.compile(rf"\s*+<{PREFIX}param(?:eter)?{XML_NAME}|\s*+<(?P<tag>code|query|parameter)>")
+PARAMETER_TAG = rf"(?:<{PREFIX}|(?=parameter=\w++>))(?:param(?:eter)?|arg(?:ument)?)"
+PARAMETER = re.compile(rf"\s*+{PARAMETER_TAG}{XML_NAME}|\s*+<(?P<tag>code|query|parameter)>")
 GLM_KEY = re.compile(rf"\s*+<arg_key>\s*+{NAME}\s*+(?:</arg_key>)?\s*+<arg_value>")
-VALUE_END = rf"</{PREFIX}(?:param|arg_value|code|query)\w*+>?"
+VALUE_END = rf"</{PREFIX}(?:param|arg_value|argument|code|query)\w*+>?"
 CALL_END = rf"{VALUE_END}|</{PREFIX}(?:function|invoke|tool_call|python|execute)\w*+>?|<[|｜][^<>\n]{{1,40}}>"
 NEXT_START = r"(?=<(?:parameter=|function=|tool_call>|arg_key>))"
 SPARE_ENDS = re.compile(rf"(?:\s*+{VALUE_END})*+")

@@ -41,5 +41,7 @@ def _literal_call(node: ast.expr) -> Intent | None:
                 arguments = {key: ast.literal_eval(value) for key, value in nodes.items()}
             except (ValueError, TypeError, RecursionError):
                 return None
+            if name == "python" and isinstance(sent := arguments.get(UNNAMED), dict):
+                arguments = {str(key): value for key, value in sent.items()}
             return Intent(name, arguments, ("pythonic",))
     return None

@@ -62,6 +62,12 @@ def looks_whole(code: str) -> bool:
     return not last or last in earlier
 
 
+def has_result(code: str) -> bool:
+    """Code that stops after an import or an assignment, with no answer written, was leading up to more."""
+    last = statements(code)[-1]
+    return "write_answer(" in code or not isinstance(last, ast.Assign | ast.Import | ast.ImportFrom)
+
+
 def starts_as_query(text: str) -> bool:
     return bool(QUERY_START.match(text)) and not is_sound(text)
 

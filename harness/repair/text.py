@@ -26,6 +26,7 @@ LEFTOVER = re.compile(
 INVENTED_RESULT = re.compile(r"<tool_response>|^Observation:|✿RESULT✿|\[TOOL_RESULTS\]", re.MULTILINE)
 CODE_START = rf"import \w|from [\w.]++ import |\w++ = |\[?(?:print\(|python\(|{HELPER_CALL.pattern})"
 CODE_LINE = re.compile(rf"^(?:{CODE_START}|SELECT\b|WITH\b)", re.MULTILINE)
+SENTENCE = re.compile(r"[A-Z][a-z']*+ [^()=]*[.!]")
 
 
 def split_thought(content: str) -> tuple[str, str]:
@@ -67,6 +68,9 @@ def _bare(text: str) -> list[Piece]:
             return [prose, *intents]
         if is_program(code):
             return [prose, Intent("python", {"code": code}, ("bare_code",), "open")]
+        before, _, last = code.rstrip().rpartition("\n")
+        if SENTENCE.fullmatch(last) and "write_answer(" in before and is_program(before):
+            return [prose, Intent("python", {"code": before.rstrip()}, ("bare_code",)), last]
         if is_query(code):
             return [prose, Intent("python", {"code": code}, ("bare_sql",))]
     return []
