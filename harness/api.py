@@ -15,14 +15,15 @@ from harness.batch.runner import Batch
 from harness.batch.summary import Summary
 from harness.errors import HarnessError
 from harness.interactive import Interactive
-from harness.profile import Profile, configure
+from harness.loaders.sources import is_hidden
+from harness.profile import BUILT_IN, Profile, configure
 from harness.settings import Settings
-from harness.tasks import Task, find_tasks, select
+from harness.tasks import Task, find_tasks, is_task, is_text, select
 from prose.errors import ProseError
 from prose.reading import decode
 from runs.answer import Answer
 from runs.trace import Trace
-from runs.vote import read_vote
+from runs.vote import ballot, read_vote
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -63,17 +64,19 @@ class Result:
 
     @property
     def remarks(self) -> list[str]:
-        """What to know before trusting the answer: what was converted in the tables used, and any dissent."""
+        """What to know before trusting the answer: what was converted in the tables used, and any doubt."""
         queries = "\n".join(self.trace.queries)
         used = (
             n
             for n in self.trace.started.notes
             if re.search(rf"(?i)(?<!\w){re.escape(n.table)}(?!\w)", queries)
         )
-        dissent = (
-            [f"Only {self.confidence:.0%} of the attempts gave this answer."] if self.confidence < 1 else []
-        )
-        return [note.text for note in used] + dissent
+        remarks = [note.text for note in used]
+        if not ballot(self.trace).clean:
+            remarks.append("The attempt did not finish cleanly; this is the last answer that it wrote.")
+        if self.confidence < 1:
+            remarks.append(f"Only {self.confidence:.0%} of the attempts gave this answer.")
+        return remarks
 
 
 def ask(
@@ -92,7 +95,12 @@ def ask(
         raise HarnessError("The question is empty; give it first, in quotes, and then the paths.")
     chosen, profile = _configure(settings, config)
     task = Task(ASKED, question, _paths(paths), _text(Path(notes)) if notes else "")
+    for text in (question, *map(str, task.paths)):
+        if not is_text(text):
+            raise HarnessError(f"{text!a} is not valid UTF-8; retype the question, or rename the file.")
     home = chosen.records or chosen.cache / "asked"
+    if chosen.records:
+        _check_outside(home, task.paths)
     home.mkdir(parents=True, exist_ok=True)
     out = Path(tempfile.mkdtemp(prefix=f"{datetime.now():%Y%m%d-%H%M%S}-", dir=home))
     batch = Batch([task], out, chosen.model_copy(update={"records": None}), profile)
@@ -102,6 +110,8 @@ def ask(
         failure = summary.failed[ASKED]
         if failure.reason == "bad_input":
             raise HarnessError(failure.detail)
+        if summary.stopped == "time_limit":
+            raise HarnessError("The time limit came before any answer; raise --time-limit.")
         raise HarnessError(
             f"There is no answer, since {failure.describe()}; see `harness show {out} {ASKED}`."
         )
@@ -123,11 +133,13 @@ def run(
 ) -> Summary:
     """Answer a task folder, or a folder of them, into `out`. The same call again resumes.
 
-    `progress` is called with the number of tasks done and their total. Ctrl-C or SIGTERM ends the run early,
-    and the summary's `stopped` says so.
+    `progress` is called with the number of tasks done and their total. Ctrl-C or SIGTERM ends the attempts
+    early, and the summary's `stopped` says so.
     """
     selected = select(find_tasks(Path(input)), tasks, limit)
     batch = Batch(selected, Path(out), *_configure(settings, config))
+    for folder in (batch.folder.out, batch.folder.records):
+        _check_outside(folder, [path for task in selected for path in task.paths])
     return batch.run(Path(input), fresh, (lambda done: progress(done, len(selected))) if progress else None)
 
 
@@ -148,7 +160,23 @@ def open_session(
 def _configure(given: Mapping[str, object], config: StrPath | None) -> tuple[Settings, Profile]:
     settings, profile = configure(given, Path(config) if config else None)
     log.info(f"Model {settings.model}, profile {profile.name}")
-    return settings, profile
+    # A cluster's workers, and a later replay, have other working directories.
+    anchored = {
+        "cache": settings.cache.absolute(),
+        "reply_cache": settings.reply_cache and settings.reply_cache.absolute(),
+        "profile": profile.name if profile.folder.parent == BUILT_IN else str(profile.folder),
+    }
+    return settings.model_copy(update=anchored), profile
+
+
+def _check_outside(folder: Path, paths: Iterable[Path]) -> None:
+    for path in paths:
+        data = (path / "context" if is_task(path) else path).resolve()
+        inside = folder.resolve().is_relative_to(data)
+        if inside and not any(map(is_hidden, folder.resolve().relative_to(data).parts)):
+            raise HarnessError(
+                f"{folder} would be read as part of the data in {path}; name a folder outside."
+            )
 
 
 def _paths(paths: StrPath | Iterable[StrPath]) -> tuple[Path, ...]:

@@ -43,13 +43,15 @@ CHECK = """\
 def script(folder: RunFolder, task_id: str, attempt: int | None = None) -> str:
     """The script of one attempt; by default, of the one that won the vote."""
     folder.manifest()  # refuses a folder that holds no run
-    vote = read_vote(folder, task_id)
-    number = attempt or (vote and vote.winner)
+    vote = None if attempt else read_vote(folder, task_id)
+    number = attempt or (vote.winner if vote else None)
     trace = next((trace for trace in folder.traces(task_id) if trace.started.attempt == number), None)
     if trace is None or trace.answer is None:
         raise RunError(
             f"No such attempt at {task_id} wrote an answer; see `harness show {folder.out} {task_id}`."
         )
+    if trace.whole_cells().answer != trace.answer:
+        raise RunError(f"Attempt {number} was stopped in the cell that answered; resume the run first.")
     settings, profile = recorded_setup(trace.started)
     kept = settings.model_dump(mode="json", include=KEPT_SETTINGS) | {"profile": profile.name}
     question = "".join(char if char.isprintable() else " " for char in trace.started.question)

@@ -12,39 +12,52 @@ from harness.repair import repair
 from harness.settings import OPERATIONAL, Settings, gather, validate
 from harness.tasks import is_task, read_task
 from runs import fingerprint
+from runs.errors import RunError
 from runs.events import Answered, Ran, Repaired, Replied, Started
-from runs.folder import RunFolder
-from runs.trace import Trace
+from runs.folder import RunFolder, natural_order
+from runs.trace import Trace, read
 from runs.vote import read_vote
 
 ADDRESS = re.compile(r"0x[0-9a-f]{6,}")
 """In the text of a Python object; it differs from one process to the next."""
 
 
-def recorded_setup(started: Started) -> tuple[Settings, Profile]:
+def recorded_setup(started: Started, config: Path | None = None) -> tuple[Settings, Profile]:
     """The attempt's settings, with this machine's cache and addresses."""
-    here = {name: value for name, value in gather({}, None).items() if name in OPERATIONAL}
+    here = {name: value for name, value in gather({}, config).items() if name in OPERATIONAL}
     recorded = {name: value for name, value in started.settings.items() if name not in OPERATIONAL}
     try:
-        profile = open_profile(started.settings["profile"])
+        profile = open_profile(started.settings.get("profile") or "generic")
     except HarnessError:
         # Only its reading prompts matter here, and a changed one is noticed when it is used.
         profile = open_profile("generic")
     return validate(here | recorded), profile
 
 
-def replay_run(folder: RunFolder, input: Path | None = None) -> Iterator[tuple[str, list[str]]]:
+def replay_run(
+    folder: RunFolder, input: Path | None = None, config: Path | None = None
+) -> Iterator[tuple[str, list[str]]]:
     """Each task, and how it differs from its record. `input` is the folder of tasks, if it has moved."""
     folder.manifest()  # refuses a folder that holds no run
-    for task_id in folder.task_ids():
+    predicted = {path.parent.name for path in folder.out.glob("*/prediction.csv")}
+    for task_id in sorted(predicted.union(folder.task_ids()), key=natural_order):
         traces = folder.traces(task_id)
-        moved = input and (input if is_task(input) else input / task_id)
-        found = [f"attempt {t.started.attempt}: {change}" for t in traces for change in _attempt(t, moved)]
-        yield task_id, [*_published(folder, task_id, traces), *found]
+        moved = input and (input / task_id if (input / task_id).is_dir() else input)
+        found = [f"attempt {t.started.attempt}: {how}" for t in traces for how in _attempt(t, moved, config)]
+        yield task_id, [*_damaged(folder, task_id), *_published(folder, task_id, traces), *found]
 
 
-def _attempt(trace: Trace, moved: Path | None) -> Iterator[str]:
-    settings, profile = recorded_setup(trace.started)
+def _damaged(folder: RunFolder, task_id: str) -> Iterator[str]:
+    for path in folder.trace_paths(task_id):
+        whole = len(read(path).events)
+        if whole < path.read_bytes().count(b"\n"):  # a kill tears only the last line, before its end
+            yield f"{path.name} is damaged at line {whole + 1}"
+
+
+def _attempt(trace: Trace, moved: Path | None, config: Path | None) -> Iterator[str]:
+    if not trace.started.inputs:
+        return
+    settings, profile = recorded_setup(trace.started, config)
     paths = [moved] if moved else [Path(path) for path in trace.started.paths]
     try:
         yield from _record(trace, settings)
@@ -55,7 +68,11 @@ def _attempt(trace: Trace, moved: Path | None) -> Iterator[str]:
 
 
 def _published(folder: RunFolder, task_id: str, traces: list[Trace]) -> Iterator[str]:
-    vote = read_vote(folder, task_id)
+    try:
+        vote = read_vote(folder, task_id)
+    except RunError as error:
+        yield str(error)
+        return
     path = folder.prediction_path(task_id)
     winner = next((trace.answer for trace in traces if vote and trace.started.attempt == vote.winner), None)
     if vote is None or winner is None:
@@ -74,8 +91,6 @@ def _published(folder: RunFolder, task_id: str, traces: list[Trace]) -> Iterator
 
 def _inputs(trace: Trace, paths: list[Path]) -> Iterator[str]:
     started = trace.started
-    if not started.inputs:
-        return
     for name in changed_inputs(started, paths):
         yield f"the input {name} has changed"
     if (
@@ -110,8 +125,5 @@ def _cells(trace: Trace, paths: list[Path], settings: Settings, profile: Profile
                 )
             elif not cell.failed and ADDRESS.sub("", result.output) != ADDRESS.sub("", cell.output):
                 yield f"the output of cell {number} differs"
-        last_cell = max(index for index, event in enumerate(trace.events) if isinstance(event, Ran))
-        if (
-            session.answer != Trace(trace.events[:last_cell]).answer
-        ):  # a cell that was cut off is not on record
+        if session.answer != trace.whole_cells().answer:
             yield "the answer differs"

@@ -22,14 +22,22 @@ class Task:
     """Why the task cannot be attempted."""
 
 
+def is_text(text: str) -> bool:
+    """Python keeps the bytes of an argument or a path that it cannot decode as lone surrogates."""
+    return not re.search(r"[\ud800-\udfff]", text)
+
+
 def is_task(path: Path) -> bool:
     return (path / TASK_FILE).is_file()
 
 
 def read_task(folder: Path) -> Task:
-    """A broken task comes back with its `problem`, so that it fails alone."""
+    """A broken task comes back with its `problem`, so that it fails alone. A link keeps its own name."""
     path = folder / TASK_FILE
-    folder = folder.resolve()
+    folder = folder.parent.resolve() / folder.name if folder.is_symlink() else folder.resolve()
+    if not is_text(str(folder)):
+        shown = str(folder).encode(errors="backslashreplace").decode()
+        return Task(Path(shown).name, "", (), problem=f"The path {shown} is not valid UTF-8; rename it.")
     try:
         content = json.loads(path.read_bytes())
     except OSError as error:

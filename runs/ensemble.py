@@ -6,10 +6,9 @@ from datetime import UTC, datetime
 from itertools import zip_longest
 
 from runs.errors import RunError
-from runs.events import Started
 from runs.files import write_atomically
 from runs.folder import Manifest, RunFolder, natural_order
-from runs.trace import Trace
+from runs.trace import write
 from runs.vote import Vote, ballot, publish
 
 PROFILE = "ensemble"
@@ -80,13 +79,7 @@ def _merge_task(folders: Sequence[RunFolder], task_id: str, out: RunFolder) -> V
     """Every run's first attempt comes before any second, so the first k attempts are a fair mix."""
     rounds = zip_longest(*(folder.traces(task_id) for folder in folders))
     found = [trace for traces in rounds for trace in traces if trace]
-    traces = [_renumbered(trace, number) for number, trace in enumerate(found, 1)]
+    traces = [trace.renumbered(number) for number, trace in enumerate(found, 1)]
     for trace in traces:
-        lines = "".join(event.model_dump_json() + "\n" for event in trace.events)
-        write_atomically(out.trace_path(task_id, trace.started.attempt), lines)
+        write(out.trace_path(task_id, trace.started.attempt), trace)
     return publish(out, task_id, traces[0].started.question, map(ballot, traces)) if traces else None
-
-
-def _renumbered(trace: Trace, number: int) -> Trace:
-    update = {"attempt": number}
-    return Trace([e.model_copy(update=update) if isinstance(e, Started) else e for e in trace.events])

@@ -43,6 +43,9 @@ class RunFolder:
     def trace_path(self, task_id: str, attempt: int) -> Path:
         return self.records / task_id / f"attempt_{attempt}.jsonl"
 
+    def trace_paths(self, task_id: str) -> list[Path]:
+        return sorted((self.records / task_id).glob("attempt_*.jsonl"), key=lambda p: natural_order(p.name))
+
     def vote_path(self, task_id: str) -> Path:
         return self.records / task_id / "vote.json"
 
@@ -54,7 +57,7 @@ class RunFolder:
                 f"{self.records} holds no run's records; give a run's output folder, and its --records."
             ) from None
         except ValidationError:
-            raise RunError(f"{self.manifest_path} is damaged; run again with --fresh.") from None
+            raise RunError(f"{self.manifest_path} is damaged; resume the run to write it again.") from None
 
     def task_ids(self) -> list[str]:
         """The tasks that have a record."""
@@ -64,5 +67,4 @@ class RunFolder:
 
     def traces(self, task_id: str) -> list[Trace]:
         """A task's attempts in order, finished or not."""
-        paths = sorted((self.records / task_id).glob("attempt_*.jsonl"), key=lambda p: natural_order(p.name))
-        return [found for found in map(trace.read, paths) if found.events]
+        return [found for found in map(trace.read, self.trace_paths(task_id)) if found.events]

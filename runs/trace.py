@@ -9,6 +9,7 @@ from pydantic import TypeAdapter, ValidationError
 from runs.answer import Answer
 from runs.errors import RunError
 from runs.events import FORMAT, Answered, Event, Finished, Ran, Replied, Started
+from runs.files import write_atomically
 
 E = TypeVar("E")
 _EVENT: TypeAdapter[Event] = TypeAdapter(Event)
@@ -19,6 +20,14 @@ class Trace:
     """The events of one attempt, `Started` first."""
 
     events: list[Event] = field(default_factory=list)
+
+    def renumbered(self, attempt: int) -> "Trace":
+        return Trace([self.started.model_copy(update={"attempt": attempt}), *self.events[1:]])
+
+    def whole_cells(self) -> "Trace":
+        """Up to the last cell that ended. One that was cut off leaves its answers on record, but no code."""
+        ends = (count for count, event in enumerate(self.events, 1) if isinstance(event, Ran))
+        return Trace(self.events[: max(ends, default=1)])
 
     def of(self, kind: type[E]) -> list[E]:
         return [event for event in self.events if isinstance(event, kind)]
@@ -55,6 +64,10 @@ def append(path: Path, event: Event) -> None:
         file.write(event.model_dump_json().encode() + b"\n")
 
 
+def write(path: Path, trace: Trace) -> None:
+    write_atomically(path, "".join(event.model_dump_json() + "\n" for event in trace.events))
+
+
 def read(path: Path) -> Trace:
     """Read a trace as far as it is whole: a torn line ends it, and leaves it unfinished."""
     trace = Trace()
@@ -63,6 +76,8 @@ def read(path: Path) -> Trace:
             try:
                 event = _EVENT.validate_json(line)
             except ValidationError:
+                break
+            if isinstance(event, Started) == bool(trace.events):  # it comes first, and only once
                 break
             if isinstance(event, Started) and event.format > FORMAT:
                 raise RunError(f"{path} was written by a newer sql-harness; upgrade to read it.")

@@ -96,6 +96,11 @@ def publish(folder: RunFolder, task_id: str, question: str, ballots: Iterable[Ba
     return result
 
 
+def withdraw(folder: RunFolder, task_id: str) -> None:
+    folder.prediction_path(task_id).unlink(missing_ok=True)
+    folder.vote_path(task_id).unlink(missing_ok=True)
+
+
 def read_vote(folder: RunFolder, task_id: str) -> Vote | None:
     """The vote last published for a task, if any was."""
     path = folder.vote_path(task_id)
@@ -104,7 +109,7 @@ def read_vote(folder: RunFolder, task_id: str) -> Vote | None:
     except FileNotFoundError:
         return None
     except ValidationError:
-        raise RunError(f"{path} is damaged; delete it and resume the run to vote again.") from None
+        raise RunError(f"{path} is damaged; resume the run to vote again.") from None
     if result.format > FORMAT:
         raise RunError(f"{path} was written by a newer sql-harness; upgrade to read it.")
     return result

@@ -1,11 +1,13 @@
 """Where attempts run: on threads here, or on a Dask cluster."""
 
 import asyncio
+import logging
 import threading
 import uuid
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
-from functools import cache, partial
+from contextlib import suppress
+from functools import lru_cache, partial
 from typing import Any, Protocol
 
 from pydantic import TypeAdapter
@@ -13,6 +15,7 @@ from pydantic import TypeAdapter
 from harness.attempt.calls import open_model
 from harness.attempt.job import Abandoned, Job, run_job
 from harness.errors import HarnessError
+from harness.models.base import Model
 from harness.session import warm_up
 from harness.settings import Settings
 from runs.events import Event, Finished
@@ -90,6 +93,8 @@ class Cluster:
         future.add_done_callback(partial(self._done, job))
 
     def close(self) -> None:
+        # A message in flight as the client closes would be logged with a traceback.
+        logging.getLogger("distributed.batched").setLevel(logging.WARNING)
         self.client.close(timeout=2)
 
     def _receive(self, logged: tuple[float, dict[str, Any]]) -> None:
@@ -116,22 +121,29 @@ class Cluster:
 
 async def _knock(address: str) -> None:
     """A client that fails to connect takes long to die, and prints a traceback as it does."""
-    from distributed.comm import connect
+    from distributed.comm.core import connect
 
     await (await connect(address, timeout=CONNECT_SECONDS)).close()
 
 
-_worker_model = cache(open_model)
+@lru_cache(maxsize=4)
+def _worker_model(settings: Settings, _topic: str) -> Model:
+    """One for each run, since a model remembers that its server was unusable."""
+    return open_model(settings)
 
 
 def _run_on_worker(job: Job, topic: str) -> None:
     from distributed import get_worker
 
     worker = get_worker()
+    task = worker.state.tasks[worker.get_current_task()]
 
     def sink(event: Event) -> None:
+        if task.state == "cancelled":  # the run has ended, and Dask cannot stop a thread
+            raise Abandoned
         worker.log_event(
             topic, {"task": job.task.id, "attempt": job.number, "event": event.model_dump_json()}
         )
 
-    run_job(job, _worker_model(job.settings), sink)
+    with suppress(Abandoned):
+        run_job(job, _worker_model(job.settings, topic), sink)

@@ -20,7 +20,7 @@ from harness.session import containment
 from harness.settings import Settings
 from harness.tasks import Task
 from runs import trace, vote
-from runs.events import Answered, Event, Finished, Started
+from runs.events import Answered, Event, Finished, Replied, Started
 from runs.folder import RunFolder
 from runs.trace import Trace
 
@@ -30,6 +30,9 @@ Progress = Callable[[float], None]
 """Takes the number of tasks done, with fractions for those under way."""
 
 POLL_SECONDS = 0.2
+OUTAGE_SECONDS = 60
+OUTAGE_ATTEMPTS = 3
+"""A server is given up once it has sent no reply for so long, and so many attempts have failed meanwhile."""
 
 
 class Batch:
@@ -43,17 +46,20 @@ class Batch:
         self.inbox: queue.SimpleQueue[tuple[str, int, Event | BaseException]] = queue.SimpleQueue()
         self.stopped: str | None = None
         self.warned: set[str] = set()
+        self.last_reply = self.began
+        self.failures_since = 0
 
     def run(self, source: Path, fresh: bool = False, progress: Progress | None = None) -> Summary:
         tasks = [standing.task for standing in self.standings.values()]
-        with resume.locked(self.folder), self._catching_signals():
+        with resume.locked(self.folder):
             resume.begin(self.folder, source, tasks, self.settings, self.profile, fresh)
             for standing in self.standings.values():
                 self._recall(standing)
             if pick(list(self.standings.values())):
                 for gap in containment():
                     log.warning(gap)
-                with closing(open_executor(self.settings, lambda *news: self.inbox.put(news))) as executor:
+                executor = open_executor(self.settings, lambda *news: self.inbox.put(news))
+                with self._catching_signals(), closing(executor):
                     self._work(executor, progress)
             seconds = time.monotonic() - self.began
             return summarise(self.folder, list(self.standings), seconds, self.stopped, self.settings.quiet)
@@ -64,7 +70,7 @@ class Batch:
         while self.live and not self.stopped:
             if time.monotonic() >= deadline:
                 self.stopped = "time_limit"
-            elif isinstance(self._receive(POLL_SECONDS), Finished):
+            elif isinstance(self._receive(POLL_SECONDS), Finished) and not self.stopped:
                 self._fill(executor, progress)
         for _ in range(self.inbox.qsize()):
             self._receive(0)
@@ -100,24 +106,47 @@ class Batch:
             self._warn(event)
         trace.append(path, event)
         self.live[key].events.append(event)
+        self._watch_server(event)
+        if isinstance(event, Answered) and standing.salvaged:
+            self.folder.trace_path(standing.task.id, resume.SALVAGED).unlink(missing_ok=True)
+            standing.salvaged = None
         if isinstance(event, Finished):
             standing.running.remove(number)
             standing.ballots[number] = vote.ballot(self.live.pop(key))
             if event.reason == "bad_input":
                 standing.most = 0
         if isinstance(event, Answered | Finished):
-            self._publish(standing, [self.live[standing.task.id, other] for other in standing.running])
+            result = self._publish(standing, [self.live[key[0], other] for other in standing.running])
+            if not result and isinstance(event, Finished) and event.reason not in resume.RETRIED:
+                vote.withdraw(self.folder, standing.task.id)  # left by a run whose record is lost
 
     def _recall(self, standing: Standing) -> None:
         traces = self.folder.traces(standing.task.id)
         standing.ballots = {each.started.attempt: vote.ballot(each) for each in traces if resume.kept(each)}
-        self._publish(standing, [each for each in traces if not resume.kept(each)])
+        redone = [each for each in traces if not resume.kept(each)]
+        result = self._publish(standing, redone)
+        for each in redone:
+            if result and result.winner == each.started.attempt:
+                standing.salvaged = vote.ballot(resume.salvage(self.folder, each))
+                self._publish(standing, [])
 
-    def _publish(self, standing: Standing, unfinished: list[Trace]) -> None:
+    def _publish(self, standing: Standing, unfinished: list[Trace]) -> vote.Vote | None:
         ballots = [*standing.ballots.values(), *(vote.ballot(each) for each in unfinished if each.answer)]
+        ballots += [standing.salvaged] if standing.salvaged else []
         result = vote.publish(self.folder, standing.task.id, standing.task.question, ballots)
         if result and result.firm:
             standing.count(result)
+        return result
+
+    def _watch_server(self, event: Event) -> None:
+        """A run with a time limit keeps trying: its user has said how long to wait."""
+        if isinstance(event, Replied) and not event.reply.cached:
+            self.last_reply, self.failures_since = time.monotonic(), 0
+        elif isinstance(event, Finished) and event.reason == "service" and not self.settings.time_limit:
+            self.failures_since += 1
+            silent = time.monotonic() - self.last_reply
+            if silent >= OUTAGE_SECONDS and self.failures_since >= OUTAGE_ATTEMPTS:
+                self.stopped = self.stopped or "outage"
 
     def _warn(self, started: Started) -> None:
         for warning in started.warnings:

@@ -22,6 +22,8 @@ class Standing:
     auto: bool
     ballots: dict[int, Ballot] = field(default_factory=dict)
     """Of the attempts that have finished, by number."""
+    salvaged: Ballot | None = None
+    """The answer of an interrupted attempt, which stands until another is written."""
     running: set[int] = field(default_factory=set)
     lead: int = 0
     """How many votes the winner is ahead."""

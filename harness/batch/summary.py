@@ -22,6 +22,7 @@ REASONS = {
     "error": "a fault in the harness",
     "unfinished": "the run stopped first",
 }
+STOPS = {"time_limit": "the time limit", "outage": "an outage of the model's server"}
 TASKS_NAMED = 8
 
 
@@ -40,7 +41,7 @@ class Failure:
 class Summary:
     seconds: float
     stopped: str | None = None
-    """`time_limit`, `SIGINT` or `SIGTERM`, if the run ended early."""
+    """`time_limit`, `outage`, `SIGINT` or `SIGTERM`, if the run ended early."""
     answered: list[str] = field(default_factory=list)
     failed: dict[str, Failure] = field(default_factory=dict)
     attempts: int = 0
@@ -53,10 +54,11 @@ class Summary:
 
     @property
     def exit_code(self) -> int:
-        """Not 0 after a signal, or if nothing was answered and the model is not to blame."""
+        """Not 0 after a signal or an outage, or if nothing was answered and the model is not to blame."""
         if self.signal:
             return 128 + self.signal
-        return int(not self.answered and all(failure.reason in RETRIED for failure in self.failed.values()))
+        blameless = all(failure.reason in RETRIED for failure in self.failed.values())
+        return int(self.stopped == "outage" or (blameless and not self.answered))
 
     def describe(self) -> str:
         tasks = len(self.answered) + len(self.failed)
@@ -73,8 +75,7 @@ class Summary:
             named = ", ".join(ids[:TASKS_NAMED]) + (", ..." if ids[TASKS_NAMED:] else "")
             lines.append(f"{len(ids):,} failed, since {reason}: {named}")
         if self.stopped:
-            by = "the time limit" if self.stopped == "time_limit" else self.stopped
-            lines.append(f"Stopped by {by}. The same command resumes.")
+            lines.append(f"Stopped by {STOPS.get(self.stopped, self.stopped)}. The same command resumes.")
         return "\n".join(lines)
 
 
@@ -88,7 +89,7 @@ def summarise(
         summary.attempts += len(finishes)
         summary.tokens += sum(trace.tokens for trace in traces)
         summary.cached_replies += sum(event.reply.cached for trace in traces for event in trace.of(Replied))
-        if folder.prediction_path(task_id).exists():
+        if any(trace.answer for trace in traces):
             summary.answered.append(task_id)
         elif finishes:
             summary.failed[task_id] = Failure(finishes[-1].reason, "" if quiet else finishes[-1].detail)

@@ -1,7 +1,10 @@
 """The `harness` command. Commands import the library inside their functions, so that help is instant."""
 
+import errno
+import io
 import logging
 import os
+import signal
 import sys
 import threading
 from typing import Any
@@ -23,13 +26,14 @@ class Harness(click.Group):
             return super().invoke(ctx)
         except (HarnessError, RunError) as error:
             raise click.ClickException(str(error)) from None
+        except KeyboardInterrupt:
+            sys.exit(128 + signal.SIGINT)
         except BrokenPipeError:
             raise
         except OSError as error:
             place = f" at {error.filename}" if error.filename else ""
-            raise click.ClickException(
-                f"{error.strerror or error}{place}; mend that and run again."
-            ) from None
+            remedy = "free some space" if error.errno in (errno.ENOSPC, errno.EDQUOT) else "mend that"
+            raise click.ClickException(f"{error.strerror or error}{place}; {remedy} and run again.") from None
 
 
 class StandardError(logging.Handler):
@@ -73,6 +77,8 @@ for command in (
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a locale may lack the data's characters
     try:
         cli(prog_name="harness")
     except SystemExit as leaving:

@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
+from harness.cli.options import PATH, many_runs, one_run, run_folder
+
 if TYPE_CHECKING:
     from collections.abc import Callable
 
@@ -14,18 +16,6 @@ if TYPE_CHECKING:
     from runs.scoring import Gold
 
 F = TypeVar("F", bound="Callable[..., Any]")
-PATH = click.Path(path_type=Path)
-
-one_records = click.option(
-    "--records", type=PATH, metavar="DIR", help="Where the run's records are.  [default: OUT/.records]"
-)
-many_records = click.option(
-    "--records",
-    type=PATH,
-    metavar="DIR",
-    multiple=True,
-    help="Where a run's records are; once for each OUT, in order.  [default: OUT/.records]",
-)
 
 
 def scoring_options(*, required: bool) -> Callable[[F], F]:
@@ -51,7 +41,7 @@ def scoring_options(*, required: bool) -> Callable[[F], F]:
 @click.command()
 @click.argument("out", type=PATH)
 @scoring_options(required=True)
-@one_records
+@one_run
 @click.option("--json", "as_json", is_flag=True, help="Print the rule, the mean and every task as JSON.")
 def score(
     out: Path,
@@ -60,6 +50,7 @@ def score(
     rule: str | None,
     penalty: float,
     records: Path | None,
+    config: Path | None,
     as_json: bool,
 ) -> None:
     """Score a folder of predictions, and give the reason for each miss.
@@ -71,15 +62,16 @@ def score(
     from runs.report.show import describe_scores
     from runs.scoring import score_run
 
+    records = run_folder(out, records, config).records
     scores = score_run(out, gold, configs=configs, rule=rule, penalty=penalty, records=records)
-    click.echo(scores.model_dump_json(indent=2) if as_json else describe_scores(scores))
+    click.echo(scores.model_dump_json(indent=2).encode() if as_json else describe_scores(scores))
 
 
 @click.command()
 @click.argument("out", type=PATH)
 @click.argument("task")
 @scoring_options(required=False)
-@one_records
+@one_run
 @click.option("--full", is_flag=True, help="Add the briefing, prompts, reasoning and reading calls, uncut.")
 def show(
     out: Path,
@@ -89,6 +81,7 @@ def show(
     rule: str | None,
     penalty: float,
     records: Path | None,
+    config: Path | None,
     full: bool,
 ) -> None:
     """Print one task's attempts, turn by turn. TASK is its name or number.
@@ -97,16 +90,16 @@ def show(
     Example:
       harness show out 7 --gold suite/output
     """
-    from runs.folder import RunFolder
     from runs.report.show import describe_task
 
-    click.echo(describe_task(RunFolder(out, records), task, _gold(gold, configs, rule, penalty), full=full))
+    folder = run_folder(out, records, config)
+    click.echo(describe_task(folder, task, _gold(gold, configs, rule, penalty), full=full))
 
 
 @click.command()
 @click.argument("outs", type=PATH, nargs=-1, required=True, metavar="OUT...")
 @scoring_options(required=False)
-@many_records
+@many_runs
 @click.option(
     "--out", type=PATH, metavar="FILE", help="The page.  [default: report.html in the first run's records]"
 )
@@ -117,6 +110,7 @@ def report(
     rule: str | None,
     penalty: float,
     records: tuple[Path, ...],
+    config: Path | None,
     out: Path | None,
 ) -> None:
     """Write one offline HTML page on a run, or comparing runs with the first.
@@ -127,7 +121,7 @@ def report(
     """
     from runs.report.page import write_report
 
-    folders = _folders(outs, records)
+    folders = _folders(outs, records, config)
     path = out or folders[0].records / "report.html"
     write_report(folders, path, _gold(gold, configs, rule, penalty))
     click.echo(path)
@@ -136,9 +130,15 @@ def report(
 @click.command()
 @click.argument("outs", type=PATH, nargs=-1, required=True, metavar="OUT...")
 @click.option("--out", type=PATH, metavar="DIR", required=True, help="A new folder for the result.")
-@many_records
+@many_runs
 @click.option("--out-records", type=PATH, metavar="DIR", help="Its records.  [default: DIR/.records]")
-def ensemble(outs: tuple[Path, ...], out: Path, records: tuple[Path, ...], out_records: Path | None) -> None:
+def ensemble(
+    outs: tuple[Path, ...],
+    out: Path,
+    records: tuple[Path, ...],
+    config: Path | None,
+    out_records: Path | None,
+) -> None:
     """Vote across the attempts of earlier runs, with no model.
 
     \b
@@ -149,19 +149,18 @@ def ensemble(outs: tuple[Path, ...], out: Path, records: tuple[Path, ...], out_r
     from runs.folder import RunFolder
     from runs.wording import count
 
-    votes = ensemble.ensemble(_folders(outs, records), RunFolder(out, out_records))
+    votes = ensemble.ensemble(_folders(outs, records, config), RunFolder(out, out_records))
     answered = [vote for vote in votes.values() if vote]
     disputed = sum(len(vote.groups) > 1 for vote in answered)
     click.echo(f"{len(answered):,} of {count(len(votes), 'task')} answered, {disputed:,} disputed: {out}")
 
 
-def _folders(outs: tuple[Path, ...], records: tuple[Path, ...]) -> list[RunFolder]:
+def _folders(outs: tuple[Path, ...], records: tuple[Path, ...], config: Path | None) -> list[RunFolder]:
     from runs.errors import RunError
-    from runs.folder import RunFolder
 
     if records and len(records) != len(outs):
         raise RunError("The runs and their --records differ in number; give one for each run, in order.")
-    return [RunFolder(out, records[index] if records else None) for index, out in enumerate(outs)]
+    return [run_folder(out, records[index] if records else None, config) for index, out in enumerate(outs)]
 
 
 def _gold(gold: Path | None, configs: Path | None, rule: str | None, penalty: float) -> Gold | None:

@@ -9,6 +9,7 @@ import click
 if TYPE_CHECKING:
     from harness.profile import Profile
     from harness.settings import Settings
+    from runs.folder import RunFolder
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -36,9 +37,29 @@ window = click.option(
     "--context-window", metavar="TOKENS", help="The model's context. It sizes every budget."
 )
 
+config = click.option("--config", type=PATH, envvar="HARNESS_CONFIG", help="A TOML file of settings.")
+
 general = _all(
     click.option("--set", "assignments", metavar="KEY=VALUE", multiple=True, help="Any setting. Repeatable."),
-    click.option("--config", type=PATH, envvar="HARNESS_CONFIG", help="A TOML file of settings."),
+    config,
+)
+
+one_run = _all(
+    click.option(
+        "--records", type=PATH, metavar="DIR", help="Where the run's records are.  [default: OUT/.records]"
+    ),
+    config,
+)
+
+many_runs = _all(
+    click.option(
+        "--records",
+        type=PATH,
+        metavar="DIR",
+        multiple=True,
+        help="Where a run's records are; once for each OUT, in order.  [default: OUT/.records]",
+    ),
+    config,
 )
 
 model = _all(
@@ -84,6 +105,17 @@ def settings(options: dict[str, Any]) -> dict[str, Any]:
             raise click.UsageError("--set takes KEY=VALUE, such as --set max_turns=8.")
         given[name.strip().replace("-", "_")] = value.strip()
     return given | {name: value for name, value in options.items() if value is not None}
+
+
+def run_folder(out: Path, records: Path | None, config: Path | None) -> "RunFolder":
+    """The flag, else the run's own `.records`, else the `records` setting of the environment or the file."""
+    from harness.settings import gather
+    from runs.folder import RunFolder
+
+    setting = gather({}, config).get("records")
+    if setting and not records and not RunFolder(out).manifest_path.exists():
+        records = Path(str(setting))
+    return RunFolder(out, records)
 
 
 def configured(options: dict[str, Any], **defaults: object) -> "tuple[Settings, Profile]":

@@ -5,18 +5,14 @@ from pathlib import Path
 
 import click
 
-from harness.cli.options import PATH
-
-records = click.option(
-    "--records", type=PATH, envvar="HARNESS_RECORDS", metavar="DIR", help="The run's records."
-)
+from harness.cli.options import PATH, one_run, run_folder
 
 
 @click.command()
 @click.argument("out", type=PATH)
-@click.option("--input", type=PATH, metavar="DIR", help="Where the tasks are now, if they have moved.")
-@records
-def replay(out: Path, input: Path | None, records: Path | None) -> None:
+@click.option("--input", type=PATH, metavar="DIR", help="Where the tasks, or the data of `ask`, are now.")
+@one_run
+def replay(out: Path, input: Path | None, records: Path | None, config: Path | None) -> None:
     """Run the recorded cells again with no model. Exits with 1 if the data or an answer differs.
 
     \b
@@ -24,12 +20,11 @@ def replay(out: Path, input: Path | None, records: Path | None) -> None:
       harness replay output
     """
     from harness.replay import replay_run
-    from runs.folder import RunFolder
     from runs.report.terminal import printable
     from runs.wording import count
 
     tasks = differing = 0
-    for task_id, differences in replay_run(RunFolder(out, records), input):
+    for task_id, differences in replay_run(run_folder(out, records, config), input, config):
         tasks += 1
         differing += bool(differences)
         for difference in differences:
@@ -44,8 +39,8 @@ def replay(out: Path, input: Path | None, records: Path | None) -> None:
 @click.argument("out", type=PATH)
 @click.argument("task")
 @click.option("--attempt", type=click.IntRange(min=1), help="Which attempt.  [default: the vote's winner]")
-@records
-def export(out: Path, task: str, attempt: int | None, records: Path | None) -> None:
+@one_run
+def export(out: Path, task: str, attempt: int | None, records: Path | None, config: Path | None) -> None:
     """Print an attempt as a Python script that gives its answer again, with no model.
 
     \b
@@ -53,7 +48,6 @@ def export(out: Path, task: str, attempt: int | None, records: Path | None) -> N
       harness export output task_3 > task_3.py
     """
     from harness.export import script
-    from runs.folder import RunFolder
 
-    folder = RunFolder(out, records)
+    folder = run_folder(out, records, config)
     click.echo(script(folder, f"task_{task}" if task.isdigit() else task, attempt).encode(), nl=False)

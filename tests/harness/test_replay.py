@@ -14,7 +14,7 @@ AGENT = in_turn(
     call("said = prose_helper('Who leads the depot?')\nprint(said, object())"),
     call(
         "total = sql('''SELECT SUM(amount) FROM orders''').iloc[0, 0]\n"
-        "write_answer([[total * scale, 'Ines' in said]])"
+        "write_answer([[total * scale, 'Ines' in str(said)]])"
     ),
 )
 

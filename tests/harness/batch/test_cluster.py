@@ -2,7 +2,9 @@ import threading
 
 import pytest
 from driving import answer, case_of, command, predicted, refusal, start, until, write_tasks
+from scripted_server import call, error
 
+import harness
 from runs.events import Started
 from runs.folder import RunFolder
 
@@ -28,6 +30,23 @@ def test_a_run_survives_a_worker_killed_in_the_middle(serve, tmp_path):
         assert predicted(out, f"task_{number}") == [str(number)]
         (trace,) = RunFolder(out).traces(f"task_{number}")
         assert len(trace.of(Started)) == 1
+
+
+def test_a_run_that_has_ended_leaves_nothing_behind_on_the_workers(serve, tmp_path):
+    server, tasks = serve(error(401, "Bad key")), write_tasks(tmp_path / "input", 1)
+    shape = {"n_workers": 1, "threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
+    with distributed.LocalCluster(**shape) as cluster:
+        settings = server.settings | {"scheduler": cluster.scheduler_address, "max_turns": 10**6}
+        with pytest.raises(harness.HarnessError, match="key"):
+            harness.run(tasks, tmp_path / "out", **settings)
+        server.script = lambda _: call("print(1)")
+        flags = ["--scheduler", cluster.scheduler_address, "--max-turns", 10**6, *server.flags]
+        with start("run", tasks, "--out", tmp_path / "out", *flags) as process:
+            until(lambda: len(server.requests) > 2 or process.poll() is not None)
+            process.terminate()
+            assert "Stopped by SIGTERM" in process.communicate(timeout=60)[0]
+        with distributed.Client(cluster, set_as_default=False) as client:
+            until(lambda: not any(client.run(lambda dask_worker: dask_worker.state.executing_count).values()))
 
 
 def test_a_bad_scheduler_address_gets_one_sentence(serve, tmp_path):

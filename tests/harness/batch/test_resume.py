@@ -19,10 +19,11 @@ from driving import (
     write_task,
     write_tasks,
 )
-from scripted_server import call, error, turn
+from scripted_server import call, error, say, turn
 
 import harness
 from harness.profile import open_profile
+from harness.replay import replay_run
 from runs.folder import RunFolder
 
 
@@ -78,6 +79,8 @@ def test_a_signal_ends_the_run_and_keeps_the_answer_so_far(serve, tasks, out, nu
     with start("run", tasks, "--out", out, *server.flags) as process:
         until(lambda: len(server.requests) == 4)
         assert "Another run" in refusal(command("run", tasks, "--out", out, *server.flags))
+        elsewhere = ["--records", out.with_name("records"), "--fresh"]
+        assert "Another run" in refusal(command("run", tasks, "--out", out, *elsewhere, *server.flags))
         process.send_signal(number)
         stdout, stderr = process.communicate(timeout=60)
     released.set()
@@ -152,3 +155,63 @@ def test_more_attempts_can_be_added_to_a_finished_run(serve, tasks, out):
     harness.run(tasks, out, limit=1, **server.settings)
     harness.run(tasks, out, limit=1, attempts=3, **server.settings)
     assert (len(server.requests), predicted(out)) == (3, ["1"])
+
+
+@pytest.fixture
+def answered_then_failed(serve, tasks, out):
+    server = serve(call("write_answer(7)\n1 / 0"), error(503, "busy"))
+    harness.run(tasks, out, limit=1, retries=0, **server.settings)
+
+
+def test_an_answer_outlives_retries_that_give_none(serve, tasks, out, answered_then_failed):
+    for reply in (error(503, "busy"), say("No idea.")):
+        assert harness.run(tasks, out, limit=1, retries=0, **serve(reply).settings).answered == ["task_1"]
+        assert predicted(out) == ["7"]
+    server = serve(TOTAL)
+    harness.run(tasks, out, limit=1, **server.settings)
+    assert (server.requests, predicted(out)) == ([], ["7"])
+    assert list(replay_run(RunFolder(out))) == [("task_1", [])]
+    assert "write_answer(7)" in command("export", out, 1).stdout
+    assert "Attempt 0" in command("show", out, 1).stdout
+    assert command("report", out).returncode == 0
+
+
+def test_a_retry_that_answers_leaves_no_sign_of_the_first_try(serve, tasks, out, answered_then_failed):
+    with pytest.raises(harness.HarnessError, match="the setting seed"):
+        harness.run(tasks, out, seed=5, **serve(TOTAL).settings)
+    harness.run(tasks, out, **serve(TOTAL).settings)
+    assert predicted(out) == ["60"]
+    assert [trace.started.attempt for trace in RunFolder(out).traces("task_1")] == [1]
+
+
+def test_a_prediction_that_no_record_accounts_for_is_not_taken_for_an_answer(serve, tasks, out, tmp_path):
+    harness.run(tasks, out, limit=1, **serve(TOTAL).settings)
+    again = {"limit": 1, "retries": 0, "records": tmp_path / "other"}
+    assert not harness.run(tasks, out, **again, **serve(error(503, "busy")).settings).answered
+    assert predicted(out) == ["60"]
+    assert not harness.run(tasks, out, **again, **serve(say("No idea.")).settings).answered
+    assert not RunFolder(out).prediction_path("task_1").exists()
+
+
+def test_a_torn_manifest_or_vote_is_written_again(serve, tasks, out):
+    server, folder = serve(TOTAL), RunFolder(out)
+    harness.run(tasks, out, **server.settings)
+    for path in (folder.manifest_path, folder.vote_path("task_1")):
+        path.write_bytes(path.read_bytes()[:20])
+    with pytest.raises(harness.HarnessError, match="the setting seed"):
+        harness.run(tasks, out, seed=5, **server.settings)
+    harness.run(tasks, out, **server.settings)
+    assert len(server.requests) == 2
+    assert not any(differences for _, differences in replay_run(folder))
+
+
+@pytest.mark.parametrize(("line", "damage"), [(0, b""), (2, b"\0\xff\n")])
+def test_a_damaged_line_is_named_by_replay_and_its_attempt_redone(serve, tasks, out, line, damage):
+    server, folder = serve(TOTAL), RunFolder(out)
+    harness.run(tasks, out, limit=1, **server.settings)
+    lines = folder.trace_path("task_1", 1).read_bytes().splitlines(keepends=True)
+    lines[line] = damage
+    folder.trace_path("task_1", 1).write_bytes(b"".join(lines))
+    assert f"attempt_1.jsonl is damaged at line {line + 1}" in dict(replay_run(folder))["task_1"]
+    harness.run(tasks, out, limit=1, **server.settings)
+    assert (len(server.requests), list(replay_run(folder))) == (2, [("task_1", [])])

@@ -116,3 +116,28 @@ def test_records_can_live_outside_the_output(serve, tasks, out, tmp_path):
         "task_1/prediction.csv",
     ]
     assert json.loads((tmp_path / "records" / "run.json").read_text())["format"] == 1
+
+
+def test_a_server_that_stays_down_ends_a_run_that_has_no_time_limit(serve, tmp_path, out, monkeypatch):
+    monkeypatch.setattr("harness.batch.runner.OUTAGE_SECONDS", 0)
+    tasks = write_tasks(tmp_path / "input", 6)
+    server = serve(lambda request: TOTAL if case_of(request) == 1 else error(502, "down"))
+    summary = harness.run(tasks, out, workers=1, retries=0, **server.settings)
+    assert (summary.stopped, summary.exit_code, len(server.requests)) == ("outage", 1, 4)
+    summary = harness.run(tasks, out, workers=1, retries=0, time_limit="1h", **server.settings)
+    assert (summary.stopped, len(server.requests)) == (None, 9)
+
+
+def test_output_or_records_among_the_data_are_refused(serve, tasks, out):
+    inside, server = tasks / "task_2" / "context" / "out", serve(TOTAL)
+    for where in ({"out": inside}, {"out": out, "records": inside}):
+        with pytest.raises(harness.HarnessError, match="part of the data"):
+            harness.run(tasks, **where, **server.settings)
+    assert not inside.exists()
+
+
+def test_linked_tasks_keep_their_own_names(serve, tasks, out, tmp_path):
+    (tmp_path / "links").mkdir()
+    for name in ("task_8", "task_9"):
+        (tmp_path / "links" / name).symlink_to(tasks / "task_1")
+    assert harness.run(tmp_path / "links", out, **serve(TOTAL).settings).answered == ["task_8", "task_9"]
