@@ -1,92 +1,114 @@
 """A short answer, with a quotation that code has found in the source."""
 
+import re
 from collections.abc import Sequence
 
 from prose.budget import Allowance
 from prose.errors import ProseError
+from prose.extraction.names import Names
 from prose.extraction.numbers import quantities
 from prose.index import Chunk, Index
-from prose.reader import NOTHING, Reader, field_in, json_in, says_nothing
-from prose.results import Result, Table
+from prose.reader import Reader
+from prose.replies import NOTHING, field, field_in, rows_in
 from prose.text import excerpt, sentences, squeezed, stems
 
 ANSWER_CHARS = 300
 QUOTATION_CHARS = 400
 LEAST_QUOTED_CHARS = 8
+MAX_SOURCES = 3
 MAX_TOKENS = 300
-COLUMNS = ["answer", "quotation", "place"]
+UNTOLD = "The documents don't tell."
 FIELDS = {"answer": {"type": "string"}, "quotation": {"type": "string"}}
+QUOTATION_FIELDS = ("quotation", "quote", "evidence", "source")
 ANSWER_ALONE = r'\{"answer": "[^"{}\\\n]{1,200}"\}'
 """Copying a quotation out would take the embedded engine longer than answering."""
 
+_CITATION = re.compile(
+    rf" ?\[[^\]]*\]| ?\([^)]*\b(line|page|paragraph) \d[^)]*\)|\b({'|'.join(QUOTATION_FIELDS)})\W{{0,2}}:.*",
+    re.I | re.S,
+)
 
-def answer(reader: Reader, index: Index, question: str, name: str, allowance: Allowance) -> Result:
+Source = tuple[Chunk, str]
+"""A chunk, and the words quoted from it."""
+
+
+def answer(reader: Reader, index: Index, question: str, allowance: Allowance) -> str:
     if allowance.passages < 1:
         raise ProseError(
             'This attempt has had all its answers; use mode="table" for facts about many records.'
         )
     chunks = index.retrieve(question, reader.options.passages, reader.options.reading_chars)
-    row = _read(reader, chunks, question) if chunks else None
-    if row is None:
-        text = "The documents don't tell."
-    else:
-        text = '{}\nSource: "{}" ({})'.format(*row)
-        if not allowance.take(text):
-            row[1] = ""
-            text = f"{row[0]}\nSource: {row[2]}"
+    said, sources = _read(reader, chunks, question) if chunks else ("", [])
+    lines = [excerpt(said, ANSWER_CHARS) if sources else UNTOLD]
+    for chunk, quotation in sources:
+        around = max(quotation.casefold().find(said.casefold()), 0)
+        line = f'Source: "{excerpt(quotation, QUOTATION_CHARS, around)}" ({chunk.place})'
+        if not allowance.take(line):
+            line = f"Source: {chunk.place}"
             allowance.passages -= 1
-    return Result(f"{text}\n{index.problem}".strip(), {name: Table(COLUMNS, [[*row]] if row else [])})
+        lines.append(line)
+    return "\n".join([*lines, index.problem]).strip()
 
 
-def _read(reader: Reader, chunks: Sequence[Chunk], question: str) -> list[str] | None:
+def _read(reader: Reader, chunks: Sequence[Chunk], question: str) -> tuple[str, list[Source]]:
     reply = reader.ask(
         "answer", MAX_TOKENS, FIELDS, ANSWER_ALONE, chunks=chunks, question=question, nothing=NOTHING
     )
-    said = field_in(reply, "answer").strip()
-    if says_nothing(said):
-        return None
-    fields = json_in(reply)
-    quoted = str(fields.get("quotation") or fields.get("quote") or "") if isinstance(fields, dict) else ""
-    source = _quoted(chunks, quoted, said) or _supporting(chunks, question, said)
-    if not source:
-        return None
-    chunk, quotation = source
-    around = max(quotation.casefold().find(said.casefold()), 0)
-    return [excerpt(said, ANSWER_CHARS), excerpt(quotation, QUOTATION_CHARS, around), chunk.place]
+    said = field_in(reply, "answer")
+    said = _CITATION.sub("", said).strip() or said
+    given = " ".join([question, *(f"{chunk.passage.section} {chunk.text}" for chunk in chunks)])
+    figures = _figures(said) - _figures(question)
+    if not said or _invents_a_name(said, given):
+        return "", []
+    quoted = (field(row, name) for row in rows_in(reply, QUOTATION_FIELDS) for name in QUOTATION_FIELDS)
+    source = _quoted(chunks, next(filter(None, quoted), ""), figures)
+    return said, [source] if source else _supporting(chunks, question, said, figures)
 
 
-def _quoted(chunks: Sequence[Chunk], quoted: str, said: str) -> tuple[Chunk, str] | None:
+def _invents_a_name(said: str, given: str) -> bool:
+    """Only an English text can be expected to spell a name as an English answer does."""
+    known, parts = stems(given), sentences(said)
+    names = [name for part in parts for name in Names(parts).within(part) if name.sure or name.text == said]
+    english = 2 * sum(map(str.isascii, known)) > len(known)
+    return english and any(stems(name.text) - known - {"yes", "true", "fals"} for name in names)
+
+
+def _quoted(chunks: Sequence[Chunk], quoted: str, figures: set[object]) -> Source | None:
     """The source's own wording of the model's quotation, if it has the answer's figures."""
     wanted = squeezed(quoted)
-    if len(wanted) < LEAST_QUOTED_CHARS:
-        return None
-    for chunk in chunks:
-        if wanted in squeezed(chunk.text) and _figures(said) <= _figures(chunk.text):
+    for chunk in chunks if len(wanted) >= LEAST_QUOTED_CHARS else ():
+        if wanted in squeezed(chunk.text):
             parts = [s for s in sentences(chunk.text) if wanted in squeezed(s) or squeezed(s) in wanted]
             found = " ".join(parts)
-            return chunk, found if found and found in chunk.text else chunk.text
+            found = found if found and found in chunk.text else chunk.text
+            if figures <= _figures(found):
+                return chunk, found
     return None
 
 
-def _supporting(chunks: Sequence[Chunk], question: str, said: str) -> tuple[Chunk, str] | None:
-    """The sentence that holds most of the answer and then of the question, in a chunk that bears it out."""
+def _supporting(chunks: Sequence[Chunk], question: str, said: str, figures: set[object]) -> list[Source]:
+    """The few sentences that hold all the answer's figures, or else the one with most of its words."""
     asked = stems(question)
-    figures = _figures(said) - _figures(question)
     claimed = {stem for stem in stems(said) - asked - {"yes"} if not stem.isdigit()}
-    sources = [
+    offered = [
         (chunk, sentence)
         for chunk in chunks
-        if figures <= _figures(chunk.text)
-        and (figures or 2 * len(claimed & stems(chunk.text)) >= len(claimed))
+        if figures or 2 * len(claimed & stems(chunk.text)) >= len(claimed)
         for sentence in sentences(chunk.text)
     ]
+    wanting = set(figures)
+    sources: list[Source] = []
 
-    def fit(source: tuple[Chunk, str]) -> tuple[int, int, int]:
+    def fit(source: Source) -> tuple[int, int, int]:
         held = stems(source[1])
-        return len(figures & _figures(source[1])), len(claimed & held), len(asked & held)
+        return len(wanting & _figures(source[1])), len(claimed & held), len(asked & held)
 
-    best = max(sources, key=fit, default=None)
-    return best if best and any(fit(best)) else None
+    while len(sources) < MAX_SOURCES and (best := max(offered, key=fit, default=None)) and any(fit(best)):
+        sources.append(best)
+        wanting -= _figures(best[1])
+        if not wanting:
+            return sources
+    return []
 
 
 def _figures(text: str) -> set[object]:

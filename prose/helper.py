@@ -22,6 +22,7 @@ __all__ = ["Helper", "Options", "Result", "Table"]
 MODES = ("answer", "table", "label", "search", "preview")
 SYNONYMS = {"ask": "answer", "extract": "table", "classify": "label", "grep": "search", "outline": "preview"}
 MAX_REQUEST_CHARS = 4_000
+NAMED = 3
 
 
 class Helper:
@@ -48,6 +49,8 @@ class Helper:
         if mode == "label":
             return labelling.label(self._reader, request, rows, labels, _sql_name(name or "labels"))
         documents = self._library.select(doc)
+        if not any(document.passages for document in documents):
+            raise ProseError(" ".join(f"{d.name}: {self._library.summary(d)}" for d in documents[:NAMED]))
         if mode == "table":
             return self._table(request, documents, columns, name)
         if mode == "preview":
@@ -58,9 +61,7 @@ class Helper:
         if mode == "search":
             return Result(browsing.search(self._library, documents, request, self._budget.browsing))
         index, question = self._library.index(documents), self._library.with_ids(request, documents)
-        return answering.answer(
-            self._reader, index, question, _sql_name(name or "answer"), self._budget.answers
-        )
+        return Result(answering.answer(self._reader, index, question, self._budget.answers))
 
     def suggest_table(
         self,
@@ -79,9 +80,9 @@ class Helper:
         return suggest(self._reader, document, question, notes, samples or {})
 
     def _table(self, request: str, documents: list[Document], columns: object, name: object) -> Result:
-        if len(documents) > 1:
+        document, *others = [one for one in documents if self._library.ids_in(one)] or documents
+        if others:
             raise ProseError(f'mode="table" reads one document; pass doc= one of: {names(documents)}.')
-        (document,) = documents
         wanted = columns or columns_in(request) or suggest(self._reader, document, request, "", {})
         if not wanted:
             raise ProseError('Name the columns to extract, such as columns=["item_id", "name", "weight_kg"].')

@@ -5,7 +5,8 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 
 from prose.errors import ProseError
-from prose.reader import Reader, any_of, bare, json_in
+from prose.reader import Reader, any_of
+from prose.replies import Row, bare, json_in, rows_in
 from prose.results import Result, Table, Value
 from prose.text import excerpt, whole
 
@@ -99,13 +100,15 @@ def _ask(reader: Reader, request: str, texts: list[str], meanings: dict[str, str
         labels=meanings,
         rows=numbered,
     )
-    said = _by_number(reply, len(texts))
+    said = _by_number(reply, numbered)
     return {text: found for number, text in numbered.items() if (found := _named(said.get(number), meanings))}
 
 
-def _by_number(reply: str, count: int) -> dict[str, object]:
+def _by_number(reply: str, texts: dict[str, str]) -> dict[str, object]:
     if echoed := re.findall(r"^(\d+): .* => (.+)", reply, re.M):
         return dict(echoed)
+    if records := rows_in(reply, ["label"]):
+        return _of_records(records, texts)
     found = json_in(reply)
     if isinstance(found, dict) and len(found) == 1 and "1" not in found:
         (found,) = found.values()
@@ -115,7 +118,20 @@ def _by_number(reply: str, count: int) -> dict[str, object]:
         if numbered := re.findall(r"^\W*(\d+)[\"*]*[:.)]\s*(.+)", bare(reply), re.M):
             return dict(numbered)
         found = bare(reply).splitlines()
-    return {str(number): item for number, item in enumerate(found, 1)} if len(found) == count else {}
+    return {str(number): item for number, item in enumerate(found, 1)} if len(found) == len(texts) else {}
+
+
+def _of_records(records: list[Row], texts: dict[str, str]) -> dict[str, object]:
+    """A record is known by the text that it repeats, by its number, or by its place in a full list."""
+    numbers = {text: number for number, text in texts.items()}
+    said: dict[str, object] = {}
+    for place, record in enumerate(records, 1):
+        others = [value for name, value in record.items() if name != "label"]
+        claims = [numbers[value] for value in others if value in numbers]
+        claims += [value for value in others if value in texts]
+        claims += [str(place)] * (len(records) == len(texts))
+        said |= dict.fromkeys(claims[:1], record["label"])
+    return said
 
 
 def _named(said: object, labels: Mapping[str, str]) -> str | None:

@@ -82,7 +82,7 @@ class Library:
         facts = [f"{kinds.total()} passages"]
         if kinds["shown"] or kinds["said"]:
             facts = [f"{kinds['shown']} slides and {kinds['said']} stretches of speech"]
-        if ids := self._ids_in(document):
+        if ids := self.ids_in(document):
             facts.append(f"about {len(ids.found)} records with ids like {ids.found[0]}")
         if document.tables:
             facts.append(f"{len(document.tables)} drawn table(s)")
@@ -98,14 +98,14 @@ class Library:
                     question = f"{question[: found.end()]} ({id_}){question[found.end() :]}"
         return question
 
-    def _ids_in(self, document: Document) -> Ids | None:
+    def ids_in(self, document: Document) -> Ids | None:
         if document.name not in self._ids:
             self._ids[document.name] = find_ids(document)
         return self._ids[document.name]
 
     def _aliases_in(self, document: Document) -> dict[str, str]:
         if document.name not in self._aliases:
-            ids = self._ids_in(document)
+            ids = self.ids_in(document)
             small = (
                 ids and len(ids.found) <= MAX_RECORDS and len(document.passages) <= MAX_PASSAGES_FOR_ALIASES
             )

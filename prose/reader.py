@@ -1,6 +1,5 @@
-"""Reading calls: prompts made from files, constraints on the reply, and generous parsing of it."""
+"""Reading calls: prompts made from files, and constraints on the reply."""
 
-import json
 import re
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
@@ -15,14 +14,8 @@ from prose.errors import ProseError
 from prose.options import Options
 
 PROMPTS = Path(__file__).parent / "prompts"
-NOTHING = "not stated"
 
 _TURN = re.compile(r"^\[(system|user|assistant)\]\n", re.M)
-_REFUSAL = re.compile(
-    r"(not (stated|given|found|known|mentioned|specified|available)\b.*"
-    r"|none|null|n/a|unknown|未提及|未知|)\W*",
-    re.I | re.S,
-)
 
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
@@ -81,35 +74,3 @@ def any_of(choices: Iterable[str]) -> str:
     """A pattern for exactly these strings. Python's `re.escape` would escape more than Rust allows."""
     escaped = (re.sub(r"[\\.+*?()|\[\]{}^$]", r"\\\g<0>", choice) for choice in choices)
     return f"({'|'.join(escaped)})"
-
-
-def bare(reply: str) -> str:
-    """The reply without reasoning or code fences."""
-    return re.sub(r"```\w*", "", reply.rpartition("</think>")[2]).strip()
-
-
-def json_in(reply: str) -> object:
-    """The first JSON object or array in a reply, or None."""
-    reply = bare(reply)
-    start = re.search(r"[{\[]", reply)
-    if not start:
-        return None
-    try:
-        return json.JSONDecoder(strict=False).raw_decode(reply, start.start())[0]
-    except (ValueError, RecursionError):
-        return None
-
-
-def field_in(reply: str, name: str) -> str:
-    """One field of a JSON reply, even of one cut off. A reply in plain words is itself the field."""
-    found = json_in(reply)
-    if isinstance(found, dict):
-        value = found.get(name, next(iter(found.values()), None))
-        return ", ".join(map(str, value)) if isinstance(value, list) else "" if value is None else str(value)
-    if cut_off := re.search(rf'"{name}"\s*:\s*"([^"]*)', reply):
-        return cut_off[1]
-    return re.sub(rf"^{name}\s*:", "", bare(reply), flags=re.I).strip().partition("\n")[0].strip('"*` ')
-
-
-def says_nothing(reply: str) -> bool:
-    return bool(_REFUSAL.fullmatch(reply.strip()))

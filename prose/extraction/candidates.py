@@ -28,7 +28,7 @@ _HAN_PHRASE = re.compile(rf"(?:(?![的是了在为把也就这其则还都已们
 @dataclass(frozen=True)
 class Candidate:
     text: str
-    """As written, except that a choice is spelt as its column spells it and a date is ISO in `plain`."""
+    """As written, except that a choice is spelt as its column spells it. `plain` replaces it in the table."""
     kind: Kind
     clause: Clause
     start: int
@@ -123,7 +123,9 @@ def _of_kind(record: Record, clause: Clause, column: Column, kind: Kind | None) 
         iso = (match for match, _ in dates(clause.masked) if match["month"].isdigit())
         yield from (Candidate(match["year"], kind, clause, match.start(), _year(match)) for match in iso)
     if kind in ("number", None):
-        yield from (found for number in numbers(clause) if fits(found := _weighed(number, column), column))
+        days = [range(*match.span()) for match, _ in dates(clause.masked)] if kind else []
+        undated = (number for number in numbers(clause) if not any(number.start in day for day in days))
+        yield from (found for number in undated if fits(found := _weighed(number, column), column))
     if kind in ("date", None):
         yield from (
             Candidate(m[0], "date", clause, m.start(), plain=str(day)) for m, day in dates(clause.masked)

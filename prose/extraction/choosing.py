@@ -4,9 +4,18 @@ from dataclasses import replace
 
 from prose.extraction.candidates import Candidate, candidates, unnamed_choices
 from prose.extraction.cell import ask_cell
-from prose.extraction.columns import FIGURES, Column, Kind, Measure
+from prose.extraction.columns import FIGURES, Column, Measure
 from prose.extraction.corrections import corrected
-from prose.extraction.cues import final, prefer, provisional, superseded, withheld
+from prose.extraction.cues import (
+    aside,
+    final,
+    prefer,
+    provisional,
+    renamed,
+    superseded,
+    wants_provisional,
+    withheld,
+)
 from prose.extraction.guide import Guide, find_guide
 from prose.extraction.records import Clause, Record, Records
 from prose.reader import Reader
@@ -26,8 +35,15 @@ def choose_column(reader: Reader, records: Records, column: Column) -> list[Cand
 
     def choose(pair: tuple[Record, list[Candidate]]) -> Candidate | None:
         record, found = pair
-        chosen = _choose(reader, record, column, guide, found, crowded)
-        return corrected(record, chosen, records.major) if chosen and chosen.quantity else chosen
+        if guide.kind == "alias" and record.alias:
+            names = candidates(record, record.clauses, column, "alias")
+            return next(filter(renamed, names), None) or next(name for name in names if name.kind == "alias")
+        if found:
+            chosen = _choose(reader, record, column, guide, found, crowded)
+        else:
+            retried = _second_look(records, record, column, guide)
+            chosen = ask_cell(reader, record, column, retried, optional=guide.kind != "alias")
+        return corrected(record, chosen, column, records.major) if chosen else None
 
     return reader.each(choose, zip(records.all, offers, strict=True))
 
@@ -35,17 +51,17 @@ def choose_column(reader: Reader, records: Records, column: Column) -> list[Cand
 def _choose(
     reader: Reader, record: Record, column: Column, guide: Guide, found: list[Candidate], crowded: bool
 ) -> Candidate | None:
-    if guide.kind == "alias" and record.alias:
-        return next(candidate for candidate in found if candidate.kind == "alias")
     home = _home(record, guide)
-    if not found:
-        retried = [] if guide.kind in FIGURES and withheld(home) else _second_look(record, column, guide.kind)
-        return ask_cell(reader, record, column, retried, optional=guide.kind != "alias")
     offering = [candidate.clause for candidate in found]
-    about = [clause for clause in home if stems(column.phrase) & stems(clause.text)]
-    if crowded and about and all(withheld([clause]) and clause not in offering for clause in about):
+    about = [clause for clause in home if column.named_in(clause.text)]
+    denied = about and all(withheld([clause]) and clause not in offering for clause in about)
+    if guide.kind in FIGURES and denied and (crowded or not any(map(final, found))):
         return None
-    if guide.kind in FIGURES:
+    if guide.kind in FIGURES and withheld(offering) and all(aside(c, column) for c in found):
+        return None
+    if guide.kind in FIGURES and wants_provisional(column):
+        found = prefer(found, provisional)
+    elif guide.kind in FIGURES:
         found = _standing(found) if crowded else _likeliest(found, column)
     doubtful = guide.kind in FIGURES and withheld([clause for clause in offering if clause.own] or home)
     alone = _values(found, column) == 1
@@ -67,8 +83,6 @@ def _offers(record: Record, column: Column, guide: Guide) -> list[Candidate]:
     found = prefer(
         candidates(record, _home(record, guide), column, guide.kind), lambda c: c.kind == guide.kind
     )
-    if guide.kind == "alias" and record.alias:
-        return found
     if guide.kind in ("alias", "name"):
         found = prefer(found, lambda c: any(name.sure and name.text == c.text for name in c.clause.names))
     found = prefer(found, lambda candidate: candidate.clause.own or final(candidate))
@@ -100,6 +114,7 @@ def _standing(found: list[Candidate]) -> list[Candidate]:
 def _likeliest(found: list[Candidate], column: Column) -> list[Candidate]:
     """Among rival figures for one attribute."""
     found = prefer(found, lambda candidate: not superseded(candidate))
+    found = prefer(found, lambda candidate: not aside(candidate, column))
     if not column.measure.unit:
         found = prefer(found, lambda candidate: _counts(candidate, column))
     return prefer(found, final)
@@ -111,17 +126,24 @@ def _counts(candidate: Candidate, column: Column) -> bool:
     return bool(stems(noun) & column.cues) if noun.isascii() else noun in column.name + column.description
 
 
-def _second_look(record: Record, column: Column, kind: Kind) -> list[Candidate]:
+def _second_look(records: Records, record: Record, column: Column, guide: Guide) -> list[Candidate]:
     """For a gap: any words for a text, and for a figure those elsewhere with the column's unit or words."""
-    if kind == "choice":
+    if guide.kind == "choice":
         return unnamed_choices(record, column)
-    if kind not in FIGURES:
-        first = record.clauses[0].passage
-        return candidates(
-            record, [c for c in record.clauses if kind != "alias" or c.passage is first], column, "words"
-        )
+    if guide.kind == "alias":
+        first = [clause for clause in record.clauses if clause.passage is record.clauses[0].passage]
+        return prefer(candidates(record, first, column, "words"), lambda c: _peculiar(c, records))
+    if guide.kind not in FIGURES:
+        return candidates(record, record.clauses, column, "words")
     return [
         candidate
-        for candidate in candidates(record, record.clauses, column, kind)
+        for candidate in candidates(record, record.clauses, column, guide.kind)
         if (column.measure.unit and candidate.unit) or stems(candidate.clause.text) & column.cues
+        if not withheld(_home(record, guide))
     ]
+
+
+def _peculiar(words: Candidate, records: Records) -> bool:
+    """Whether they could be one record's name: they neither open with a common word nor cut one in two."""
+    edges = (words.text[:2], words.before[-1:] + words.text[0], words.text[-1] + words.after[:1])
+    return words.text.isascii() or records.common_words.isdisjoint(edges)

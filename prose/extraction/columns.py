@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from prose.errors import ProseError
-from prose.extraction.units import CURRENCIES, RATE, SCALES, UNITS, Unit, unit_named
+from prose.extraction.units import CURRENCIES, RATE, SCALES, UNIT_STEMS, UNITS, Unit, unit_named
 from prose.text import HAN, stems
 
 MAX_COLUMNS = 40
@@ -58,6 +58,10 @@ class Column:
         """The words that would show a sentence to be about it."""
         return stems(f"{self.phrase} {self.description}") - _COMMONPLACE
 
+    def named_in(self, text: str) -> bool:
+        """Whether the text has a word of the column's name, units apart."""
+        return bool(stems(text) & (stems(self.phrase) - _COMMONPLACE - UNIT_STEMS))
+
     @property
     def like_a_key(self) -> bool:
         return bool(_KEY.search(self.name) or re.match(r"record id\b", self.description))
@@ -107,6 +111,8 @@ def _pairs(columns: object) -> list[tuple[str, str]]:
         return [(str(name), _note(note)) for name, note in columns.items()]
     if not isinstance(columns, list | tuple):
         return []
+    if all(isinstance(column, str) for column in columns):
+        return _pairs(", ".join(columns))  # the session cuts "fuel (wood, gas)" at its comma
     pairs = []
     for column in columns:
         if isinstance(column, Mapping) and "name" in column:

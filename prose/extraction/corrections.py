@@ -1,6 +1,6 @@
-"""Figures that an addendum puts in the place of earlier ones.
+"""Values that the text puts in the place of earlier ones.
 
-A correction rarely names the attribute in a column's words. It is taken to mean that earlier figure of the
+An addendum rarely names the attribute in a column's words. It is taken to mean that earlier figure of the
 record which has its unit and is nearest in size.
 """
 
@@ -10,10 +10,20 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import groupby
 
-from prose.extraction.candidates import Candidate, numbers
-from prose.extraction.cues import final, prefer, superseded
+from prose.extraction.candidates import Candidate, candidates, numbers
+from prose.extraction.columns import FIGURES, Column
+from prose.extraction.cues import (
+    correcting,
+    final,
+    lead_up,
+    mistaken,
+    prefer,
+    provisional,
+    superseded,
+    wants_provisional,
+)
 from prose.extraction.numbers import Quantity
-from prose.extraction.records import Part, Record
+from prose.extraction.records import Part, Record, Records
 
 LARGEST_CORRECTION = 12
 """A later figure that differs by a larger factor is about something else."""
@@ -28,8 +38,54 @@ _CORRECTION = re.compile(
 _STATED = re.compile(r"(\b(to|is|was|were|be|at|read) |[为是至到])$")
 
 
-def corrected(record: Record, chosen: Candidate, major: Sequence[Part]) -> Candidate:
-    """The last correction of `chosen`, or else `chosen`. A correction borrows the unit that it leaves out."""
+def outright(record: Record, chosen: Candidate, column: Column, rivals: bool) -> Candidate:
+    """The last value that the text plainly puts in the place of `chosen`, or else `chosen`.
+
+    With `rivals`, other attributes have like values, so the correction must show that it means this one.
+    """
+    alike = [found for found in _like(record, chosen, column) if _comparable(found, chosen)]
+    at = next((at for at, found in enumerate(alike) if _same_spot(found, chosen)), None)
+    if at is None or wants_provisional(column):
+        return chosen
+    beside = [new for new in alike if new.clause.passage is chosen.clause.passage and not superseded(new)]
+    latest = beside[0] if mistaken(chosen) and len(beside) == 1 and not rivals else chosen
+    clause = None
+    for distance, new in enumerate(alike[at + 1 :]):
+        follows = not distance and provisional(chosen) and new in beside
+        meant = follows or column.named_in(lead_up(new)) or not rivals
+        if new.clause is not clause and ((correcting(new) and meant) or (follows and final(new))):
+            latest, clause = new, new.clause
+    return chosen if latest.value(column.measure) == chosen.value(column.measure) else latest
+
+
+def rivalled(records: Records, column: Column) -> bool:
+    """Whether most records have several values that would suit the column."""
+    if column.kind not in (*FIGURES, "choice"):
+        return True
+    offers = (candidates(record, record.clauses, column, column.kind) for record in records.all)
+    if column.measure.unit:
+        offers = (prefer(found, lambda candidate: candidate.unit) for found in offers)
+    counts = [sum(c.kind == column.kind and not c.passing and not superseded(c) for c in o) for o in offers]
+    return 2 * sum(count > 1 for count in counts) > len(counts)
+
+
+def _like(record: Record, chosen: Candidate, column: Column) -> list[Candidate]:
+    found = candidates(record, record.clauses, column, "name" if chosen.kind == "words" else chosen.kind)
+    return [candidate for candidate in found if not candidate.passing]
+
+
+def _comparable(one: Candidate, other: Candidate) -> bool:
+    if one.quantity and other.quantity:
+        return one.kind == other.kind and (one.unit and one.unit.dimension) == (
+            other.unit and other.unit.dimension
+        )
+    return True
+
+
+def corrected(record: Record, chosen: Candidate, column: Column, major: Sequence[Part]) -> Candidate:
+    """An addendum's likely correction of `chosen`, or else `chosen`. It borrows a unit that it leaves out."""
+    if not chosen.quantity or wants_provisional(column):
+        return chosen
     latest = chosen
     for pairs in _corrections(record, major):
         if itself := [new for _, new in pairs if _same_spot(new, chosen)]:

@@ -1,7 +1,7 @@
 """The ids by which a document refers to its records: codes like K-204, or numbers after a label."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -13,6 +13,7 @@ from prose.extraction.units import SCALES, UNITS
 from prose.text import HAN, STOP_WORDS
 
 LEAST_IDS = 3
+LEAST_RECURRING = 5
 
 _CODE = re.compile(
     r"(?<![A-Za-z0-9-])(?:[A-Z][A-Za-z]{0,5}(?:-[A-Z]{1,5})?[-_]?\d+(?:[-/]\d+)*[A-Z]?|[a-z]{2,8}[-_]\d+"
@@ -129,17 +130,28 @@ def _numbered_subjects(passage: list[_Labelled], labels: frozenset[str]) -> list
 
 
 def _numbered(texts: list[str], hint: str) -> Ids:
-    """Numbers after a known label, a capitalised word, or the noun in a column such as `patient_id`."""
+    """Numbers after a known label and the key's noun or example, or else after a capitalised word.
+
+    Failing those, after any word whose numbers all come round again, and only if ids were asked for.
+    """
     passages = [list(_labelled(text)) for text in texts]
     after: dict[str, set[str]] = defaultdict(set)
     titled = set()
+    uses: Counter[str] = Counter()
     for number in (number for passage in passages for number in passage):
         if (word := number.label.lower()) and word not in _NOT_LABELS:
             after[word].add(number.mention.id)
+            uses[word] += 1
             titled |= {word} if number.label.istitle() else set()
-    named = _LABELS | set(re.findall(r"([a-z]+)[_ ]?(?:id|no|number)\b", hint.lower()))
     repeated = {word for word, numbers in after.items() if len(numbers) >= LEAST_IDS}
-    labels = frozenset(named & after.keys() | titled & repeated)
+    nouns = set(re.findall(r"([a-z]+)[_ ]?(?:id|no|number)\b", hint.lower()))
+    examples = set(_NUMBER.findall(hint))
+    hinted = {word for word in after if word in nouns or (word in repeated and after[word] & examples)}
+    marks = {word for word in after if word in _LABELS or (word in repeated and word.endswith("号"))}
+    recurring = {
+        word for word in repeated if hint and uses[word] >= 2 * len(after[word]) >= 2 * LEAST_RECURRING
+    }
+    labels = frozenset(marks | hinted | (set() if hinted & repeated else titled & repeated) or recurring)
     found = dict.fromkeys(id_ for passage in passages for id_ in _numbered_subjects(passage, labels))
     # A later section may use another label for the same numbers.
     return Ids(list(found), labels | {word for word in repeated if after[word] <= found.keys()})

@@ -17,7 +17,9 @@ _WORDS = {word: n for n, word in enumerate(_SMALL)} | {word: 10 * n for n, word 
 _PARTS = {"half": 2, "third": 3, "quarter": 4, "fifth": 5, "sixth": 6, "eighth": 8, "tenth": 10}
 _HAN_DIGITS = {digit: n for n, digit in enumerate("零一二三四五六七八九")} | {"两": 2, "〇": 0}
 _HAN_POWERS = {"十": 10, "百": 100, "千": 1000}
+_COMPOUNDS = {("years", "months"), ("hours", "minutes"), ("minutes", "seconds"), ("feet", "inches")}
 HALF = Fraction(1, 2)
+LONGEST_FIGURE = 200
 
 
 def _either(spellings: Iterable[str]) -> str:
@@ -32,10 +34,7 @@ def _either(spellings: Iterable[str]) -> str:
 _LARGE = "(?:thousand|million|billion)"
 _BELOW_100 = rf"(?:{_either(_TENS)}(?:[- ]{_either(_SMALL[1:10])})?|{_either(_SMALL)})"
 _BELOW_1000 = rf"(?:(?:{_BELOW_100}|a)[- ]hundred(?: (?:and )?{_BELOW_100})?|{_BELOW_100})"
-_SPELT = (
-    rf"(?:(?:{_BELOW_1000}|a) {_LARGE},? (?:and )?(?={_BELOW_1000})){{0,3}}{_BELOW_1000}"
-    rf"(?: point(?: {_either(_SMALL[:10])}){{1,9}})?"
-)
+_SPELT = rf"{_BELOW_1000}(?: point(?: {_either(_SMALL[:10])}){{1,9}})?"
 _SINGLE = "(?:year|month|week|fortnight|decade|day|hour|hectare|acre|tonne|ton|mile|kilo|litre|liter)"
 _UNIT = _either(spelling for spelling, unit in UNITS.items() if unit.name != "ratio")
 _HAN_DIGIT = f"[{''.join(_HAN_DIGITS)}]"
@@ -78,7 +77,7 @@ class Quantity:
 
 
 def quantities(text: str) -> list[Quantity]:
-    found = []
+    found: list[Quantity] = []
     for match in _QUANTITY.finditer(text):
         if not match[0] or _is_idiom(match):
             continue
@@ -86,8 +85,26 @@ def quantities(text: str) -> list[Quantity]:
         value = (_number(match) + HALF * bool(match["half"] or match["late_half"])) * scale
         spelling = "%" if match["percent"] else match["before"] or match["unit"] or ""
         unit = unit_named(spelling) or (UNITS["ratio"] if match["parts"] and scale == 1 else None)
-        found.append(Quantity(match[0], match.start(), -value if match["minus"] else value, scale, unit))
+        quantity = Quantity(match[0], match.start(), -value if match["minus"] else value, scale, unit)
+        if found and (joined := _joined(found[-1], quantity, text)):
+            found[-1] = joined
+        else:
+            found.append(quantity)
     return found
+
+
+def _joined(head: Quantity, tail: Quantity, text: str) -> Quantity | None:
+    """The one figure of "a million two hundred thousand", "1亿2000万" or "two years and six months"."""
+    gap, written = text[head.end : tail.start], text[head.start : tail.end]
+    if gap not in ("", " ", ", ", " and ") or tail.value < 0 or len(written) > LONGEST_FIGURE:
+        return None
+    if not head.unit and tail.value < head.scale > 1 and not (gap and re.search(r"\d", written)):
+        value = head.value + (-tail.value if head.value < 0 else tail.value)
+        return Quantity(written, head.start, value, tail.scale, tail.unit)
+    if head.unit and tail.unit and (head.unit.name, tail.unit.name) in _COMPOUNDS and gap != ", ":
+        value = head.value * head.unit.size / tail.unit.size + tail.value
+        return None if head.like_a_year else Quantity(written, head.start, value, 1, tail.unit)
+    return None
 
 
 def _is_idiom(match: re.Match[str]) -> bool:
@@ -111,15 +128,13 @@ def _number(match: re.Match[str]) -> Fraction:
 
 def _english(text: str) -> Fraction:
     integer, _, decimals = text.partition(" point ")
-    total = group = 0
+    group = 0
     for word in re.findall(r"\w+", integer):
-        if word in SCALES:
-            total, group = total + (group or 1) * SCALES[word], 0
-        elif word in ("hundred", "dozen"):
+        if word in ("hundred", "dozen"):
             group = (group or 1) * (100 if word == "hundred" else 12)
         else:
             group += _WORDS.get(word, 0)
-    return total + group + Fraction("0." + "".join(str(_WORDS[word]) for word in decimals.split()) + "0")
+    return group + Fraction("0." + "".join(str(_WORDS[word]) for word in decimals.split()) + "0")
 
 
 def _chinese(text: str) -> Fraction:

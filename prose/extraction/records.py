@@ -1,7 +1,7 @@
 """What a document says of each record, clause by clause."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -12,13 +12,17 @@ from prose.extraction.columns import Measure, declared_measure
 from prose.extraction.cutting import MASK, masked, part_numbers, spans
 from prose.extraction.ids import Ids, Mention
 from prose.extraction.names import Name, Names
-from prose.text import pieces, sentences, whole
+from prose.text import HAN, pieces, sentences, whole, words
 
 MAX_RECORDS = 1_000
 SENTENCE_CHARS = 1_000
 BESIDE = 3
 """A name within this many characters of an id is that record's name."""
 MINOR_SHARE = 1 / 3
+COMMON = 3
+
+_HAN_RUN = re.compile(f"(?=([{HAN}]{{4}}))")
+_AMENDS = re.compile(r"[\W\d]*(\w+ )?(corrections?|errat|corrigend)|.{0,6}(更正|勘误)", re.I)
 
 
 @dataclass(eq=False)
@@ -33,6 +37,11 @@ class Part:
     @cached_property
     def measure(self) -> Measure:
         return declared_measure(f"{self.heading}. {self.lead}")
+
+    @property
+    def amends(self) -> bool:
+        """Whether it is headed as a list of corrections."""
+        return bool(_AMENDS.match(self.heading))
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,21 +83,29 @@ class Records:
         self._names = Names([text for p, texts in self._passages if p.kind != "heading" for text in texts])
         find = ids.mentions if isinstance(ids, Ids) else _finder(self._names.short_forms(ids))
         self._mentions = [find(texts) for _, texts in self._passages]
-        self.all = self._read({})
-        if isinstance(ids, Ids) and (aliases := _aliases(self.all)):
-            self.all = self._read(aliases)
+        self.all = self._read({}, {})
+        if isinstance(ids, Ids) and any(names := (_aliases(self.all), _chinese_names(self.all, document))):
+            self.all = self._read(*names)
         parts = dict.fromkeys(clause.part for record in self.all for clause in record.clauses)
-        self.major = [part for part in parts if len(part.records) > MINOR_SHARE * len(self.all)]
+        large = [part for part in parts if len(part.records) > MINOR_SHARE * len(self.all)]
+        self.major = [part for part in large if part is large[0] or not part.amends]
         """The parts that cover many records. The others are addenda."""
 
     def opening(self, part: Part) -> str:
         """A part's heading and lead. The first part's lead is left out, as it introduces them all."""
         return part.heading if part is self.major[0] else f"{part.heading} {part.lead}".strip()
 
-    def _read(self, aliases: dict[str, str]) -> list[Record]:
+    @cached_property
+    def common_words(self) -> set[str]:
+        """The words, or pairs of Chinese characters, that several records have."""
+        texts = (" ".join(clause.text for clause in record.clauses) for record in self.all)
+        users = Counter(word for text in texts for word in set(words(text)))
+        return {word for word, count in users.items() if count >= COMMON}
+
+    def _read(self, aliases: dict[str, str], other_names: dict[str, str]) -> list[Record]:
         alias_of = {id_: alias for alias, id_ in aliases.items()}
         records = {id_: Record(id_, alias_of.get(id_, "")) for id_ in self._found}
-        by_alias = _finder(aliases)
+        by_alias = _finder(aliases | other_names)
         mentions = [
             [sorted(coded + named) for coded, named in zip(by_id, by_alias(texts), strict=True)]
             for (_, texts), by_id in zip(self._passages, self._mentions, strict=True)
@@ -153,11 +170,29 @@ def _aliases(records: list[Record]) -> dict[str, str]:
     return aliases
 
 
+def _chinese_names(records: list[Record], document: Document) -> dict[str, str]:
+    """No capitals mark them, but they open passages without ids, and introduce one record alone."""
+    clauses = [(clause, record) for record in records for clause in record.clauses]
+    taken = {id(clause.passage) for clause, _ in clauses}
+    texts = (p.text for p in document.passages if id(p) not in taken and p.kind != "heading")
+    openings = {found[1] for found in map(_HAN_RUN.match, texts) if found}
+    uses = defaultdict(list)
+    for clause, record in clauses if openings else ():
+        for opening in openings.intersection(_HAN_RUN.findall(clause.text)):
+            uses[opening].append((record, clause))
+    return {
+        opening: record.id
+        for opening, ((record, clause), *others) in uses.items()
+        if clause is record.clauses[0] and all(other is record for other, _ in others)
+    }
+
+
 def _gap(clause: Clause, name: Name) -> int:
-    """The characters between a name and the nearest id."""
+    """The characters between a name and the nearest id. A semicolon between them counts as far."""
     ids = re.finditer(f"{MASK}+", clause.masked)
-    gaps = (max(id_.start() - name.start - len(name.text), name.start - id_.end()) for id_ in ids)
-    return min(gaps, default=SENTENCE_CHARS)
+    end = name.start + len(name.text)
+    between = (clause.text[end : id_.start()] or clause.text[id_.end() : name.start] for id_ in ids)
+    return min((len(text) for text in between if ";" not in text), default=SENTENCE_CHARS)
 
 
 def _sentences(passage: Passage) -> list[str]:

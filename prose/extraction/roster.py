@@ -1,6 +1,7 @@
-"""Fixing the records before anything is extracted: by their ids, or else by names that the model lists."""
+"""Fixing the records before anything is extracted: by their ids, or else by their names."""
 
 import re
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 from prose.document import Document
@@ -8,8 +9,9 @@ from prose.errors import ProseError
 from prose.extraction.columns import Column
 from prose.extraction.ids import find_ids
 from prose.extraction.names import Names
-from prose.extraction.records import Records
-from prose.reader import Reader, any_of, bare, json_in
+from prose.extraction.records import MINOR_SHARE, Records
+from prose.reader import Reader, any_of, json_object
+from prose.replies import bare, field, json_in, rows_in
 from prose.text import pieces, sentences, whole
 
 MAX_STRETCHES = 100
@@ -17,6 +19,9 @@ STRETCH_CHARS = 4_000
 SHORT_STRETCH_CHARS = 700
 NAME_CHARS = 80
 NAMES_A_REPLY = 12
+FEW_NAMES = 5
+MOST_USES = 2
+"""A record's name is in fewer passages of a section than this, on average."""
 FEW_IDS = 8
 """Fewer ids than this may be incidental, and count only if an id column is asked for."""
 
@@ -32,13 +37,39 @@ def roster(
     ids = find_ids(document, f"{key.name} {key.description}" if key else "")
     if ids and (key or len(ids.found) >= FEW_IDS or columns[0].kind not in ("alias", None)):
         return key or Column("id"), Records(document, ids)
-    key = key or next((column for column in columns if column.kind in ("alias", None)), Column("name"))
-    names = _names(reader, document, key, request)
+    named = key or next((column for column in columns if column.kind in ("alias", None)), Column("name"))
+    names = _recurring(document, named)
+    if not (names and reader.options.cell_by_cell):
+        listed = _names(reader, document, named, request)
+        # The model's list is checked for coverage, unless it shows those names to be of something else.
+        names = [*listed, *names] if not listed or set(listed) & set(names) else listed
+    if ids and (not names or set(names) <= set(ids.found)):
+        return named if names else Column("id"), Records(document, ids)
     if not names:
         raise ProseError(
             f'No records were found in {document.name}; see it with mode="preview", or use mode="answer".'
         )
-    return key, Records(document, names)
+    return named, Records(document, list(dict.fromkeys(names)))
+
+
+def _recurring(document: Document, key: Column) -> list[str]:
+    """The proper names that come up about once in each section. A category's values come up more often."""
+    body = [
+        (p.section, sentences(" ".join(p.text.split()))) for p in document.passages if p.kind != "heading"
+    ]
+    proper = Names([sentence for _, texts in body for sentence in texts])
+    written = [{n.text: None for text in texts for n in proper.within(text) if n.sure} for _, texts in body]
+    full = proper.short_forms([name for names in written for name in names if " " in name])
+    uses: dict[str, Counter[str]] = defaultdict(Counter)
+    for (section, _), names in zip(body, written, strict=True):
+        for name in dict.fromkeys(full.get(name, name) for name in names):
+            uses[name][section] += 1
+    spread = {name: used for name, used in uses.items() if 1 < len(used) > used.total() / MOST_USES}
+    sizes = Counter(section for used in spread.values() for section in used)
+    major = {section for section, size in sizes.items() if size > MINOR_SHARE * len(spread)}
+    found = [name for name, used in spread.items() if 2 * len(major & used.keys()) > len(major)]
+    exemplified = not key.examples or not set(key.examples).isdisjoint(found)
+    return found if exemplified and len(found) >= FEW_NAMES else []
 
 
 def _names(reader: Reader, document: Document, key: Column, request: str) -> list[str]:
@@ -73,13 +104,24 @@ def _names(reader: Reader, document: Document, key: Column, request: str) -> lis
 def _ask(reader: Reader, text: str, offered: list[str], key: Column, request: str) -> list[str]:
     one = f'"{any_of(offered)}"'
     pattern = rf'\{{"names": \[({one}(, {one}){{0,{min(len(offered), NAMES_A_REPLY) - 1}}})?\]\}}'
-    fields = {"names": {"type": "array", "items": {"type": "string"}}}
-    constraint = pattern if offered and reader.options.cell_by_cell else None
-    reply = reader.ask("names", len(text) // 3 + 40, fields, constraint, text=text, key=key, request=request)
+    record = json_object({key.name: {"type": "string"}})
+    small = reader.options.cell_by_cell
+    reply = reader.ask(
+        "names",
+        len(text) // (3 if small else 1) + 40,
+        {"names": {"type": "array", "items": {"type": "string"} if small else record}},
+        pattern if offered and small else None,
+        text=text,
+        key=key,
+        request=request,
+    )
     found = json_in(reply)
     if isinstance(found, dict):
         found = next(iter(found.values()), None)
-    said = found if isinstance(found, list) else re.split(r'[",\n]', bare(reply))
-    names = [name for item in said if 1 < len(name := str(item).strip("-* ")) <= NAME_CHARS]
+    said = [field(row, key.name) or field(row, "name") for row in rows_in(reply, [key.name, "name"])] or (
+        found if isinstance(found, list) else re.split(r'[",\n]', bare(reply))
+    )
+    unlisted = (re.sub(r"^\s*(\d+[.)] |[-*])", "", str(item)).strip("* ") for item in said)
+    names = [name for name in unlisted if 1 < len(name) <= NAME_CHARS]
     matches = (re.search(whole(name), text) or re.search(whole(name), text, re.I) for name in names)
     return [match[0] for match in matches if match]

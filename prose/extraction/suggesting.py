@@ -10,7 +10,8 @@ from prose.extraction.ids import Ids, find_ids
 from prose.extraction.records import MAX_RECORDS, Records
 from prose.extraction.survey import COVERAGE, TELLING, Attribute, survey
 from prose.extraction.units import SCALES, UNITS
-from prose.reader import Reader, json_in, json_object
+from prose.reader import Reader, json_object
+from prose.replies import json_in
 from prose.text import HAN, excerpt, stems, whole, words
 
 NOTES_CHARS = 2_000
@@ -65,7 +66,9 @@ def _ask(
 ) -> dict[str, str]:
     chars = reader.options.reading_chars // 2
     if records:
-        blocks = [block for record in records.all[:2] for block in evidence(record, chars // 2)]
+        blocks = [
+            block for record in records.all[:2] for block in evidence(record, record.clauses, chars // 2)
+        ]
     else:
         spread = document.passages[:: max(len(document.passages) // 12, 1)]
         blocks = [excerpt(passage.text, chars // len(spread)) for passage in spread]

@@ -9,7 +9,7 @@ from prose.extraction.candidates import Candidate, candidates, numbers
 from prose.extraction.columns import Column, listed
 from prose.extraction.cues import superseded
 from prose.extraction.records import Part, Records
-from prose.extraction.units import CURRENCIES, SCALES, UNITS, Unit
+from prose.extraction.units import CURRENCIES, SCALES, UNIT_STEMS, UNITS, Unit
 from prose.text import stems
 
 COVERAGE = 0.6
@@ -21,7 +21,6 @@ DECISIVE = 10**6
 """The weight of an attribute's own unit and values."""
 
 _ENUMERATION = re.compile(r"(\w+)[:\s(]+((?:[\w-]+, ){2,}[\w-]+,? (?:or|and) [\w-]+)")
-_UNIT_STEMS = stems(" ".join([*UNITS, *SCALES]))
 _NOUNS = {"mass": "weight", "months": "duration", "time": "duration"} | dict.fromkeys(CURRENCIES, "amount")
 
 
@@ -86,7 +85,7 @@ def _figures(records: Records, part: Part) -> Iterator[Attribute]:
         opening -= _weighted(records.title, DECISIVE)  # the title's words are about every attribute
     for dimension, by_record in series.items():
         values = list(by_record.values())
-        weights = Counter(stem for value in values for stem in stems(_near(value)) - _UNIT_STEMS)
+        weights = Counter(stem for value in values for stem in stems(_near(value)) - UNIT_STEMS)
         weights += opening if several else Counter()
         if dimension == "year":
             yield Attribute(len(values), f"year{where}", weights + _weighted("year", TELLING), "", "year")

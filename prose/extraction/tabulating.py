@@ -52,7 +52,8 @@ def tabulate(
     }
     values[found.key] = keys
     header = [column.name for column in columns]
-    header = header if found.key in header else [found.key, *header]
+    if not any(list(map(str, values[column])) == found.ids for column in header):
+        header.insert(0, found.key)
     table = Table(header, [list(row) for row in zip(*(values[column] for column in header), strict=True)])
     tables = {name: table, f"{name}_sources": _sources(found, keys, budget)}
     return Result(_report(found, document, name, header), tables)
@@ -64,7 +65,7 @@ def _extract(reader: Reader, document: Document, request: str, columns: Sequence
     if reader.options.cell_by_cell or not wanted:
         chosen = [choose_column(reader, records, column) for column in wanted]
     else:
-        chosen = fill(reader, records, wanted, request)
+        chosen = fill(reader, records, key, wanted, request)
     numbers = {id(passage): number for number, passage in enumerate(document.passages)}
     found = Extraction(key=key.name, ids=[record.id for record in records.all], cells={}, units={})
     for column, picks in zip(wanted, chosen, strict=True):

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from fractions import Fraction
 
+from prose.text import stems
+
 
 @dataclass(frozen=True)
 class Unit:
@@ -15,6 +17,7 @@ class Unit:
 _TABLE = {
     "share": {
         "1/100": "percent,pct,per cent,percentage,%,％,百分数,百分比",
+        "1/10000": "bps,basis points,basis point,bp,个基点,基点",
         "1": "ratio,fraction,proportion",
     },
     "mass": {
@@ -23,6 +26,7 @@ _TABLE = {
         "1": "kg,kilograms,kilogram,kilos,kilo,公斤,千克",
         "1000": "tonnes,tonne,metric tons,tons,ton,t,吨",
         "0.45359237": "lb,lbs",
+        "0.028349523125": "oz,ounces,ounce",
     },
     "length": {
         "1/1000": "mm,millimetres,millimeters,毫米",
@@ -78,6 +82,7 @@ SCALES = {
     **dict.fromkeys(("billion", "billions", "bn"), 10**9),
     **dict.fromkeys(("trillion", "万亿"), 10**12),
 }
+UNIT_STEMS = stems(" ".join([*UNITS, *SCALES]))
 RATE = r"(?!and/)[a-zµμ]{1,5}/[a-zµμ][a-z23²³]{0,4}(?![a-z])"
 """A unit such as mg/dL or km/h, which converts to no other."""
 

@@ -10,6 +10,7 @@ from prose import browsing
 from prose.document import Document, Passage
 from prose.errors import ProseError
 from prose.library import Library
+from prose.results import Result
 
 FACT = "The vault on the north quay holds 4,812 casks."
 NOTES = ["# Stores", f"Rain fell all week. {FACT} Nobody minded.", "The cooper retired in May."]
@@ -25,9 +26,9 @@ def test_a_long_document_reaches_the_reader_and_never_floods_the_agent(helper, d
     paragraphs[15_000] = FACT
     ask = script(lambda text: "4,812" if "casks" in text else re.search(r"mark\d+x", text)[0])
     long = helper(document(*paragraphs), ask, context_window=262_144)
-    assert long.call("How many casks are in the vault?").tables["answer"].rows == [
-        ["4,812", FACT, "doc/report.md, paragraph 15001"]
-    ]
+    assert long.call("How many casks are in the vault?") == Result(
+        f'4,812\nSource: "{FACT}" (doc/report.md, paragraph 15001)'
+    )
     assert len(ask.asked[0]) < 2_000
     shown = []
     for n in range(1, 60):
@@ -84,6 +85,9 @@ def test_preview_shows_the_outline_and_the_first_lines(helper, document):
         '<think>hm</think>```json\n{"answer": "4,812 casks"}\n```',
         '{"answer": "4,812 casks", "quotation": "The vault on',
         "Answer: It holds 4,812.",
+        'It holds 4,812 [doc/report.md, paragraph 2].\nQuote: "It holds 9 more."',
+        '[{"answer": "4,812", "quote": "Nobody minded."}]',
+        '{"result": {"value": 4812}}',
     ],
 )
 def test_the_quotation_is_the_sources_own(helper, document, script, reply):
@@ -93,11 +97,33 @@ def test_the_quotation_is_the_sources_own(helper, document, script, reply):
 
 @pytest.mark.parametrize(
     "reply",
-    ["Not stated.", "", "5,000", json.dumps({"answer": "5,000", "quotation": FACT}), "purple elephants"],
+    [
+        *("Not stated.", "", "5,000", "purple elephants", "The text does not mention casks."),
+        *(json.dumps({"answer": answer, "quotation": FACT}) for answer in ("5,000", "Ask Zed Quill")),
+    ],
 )
 def test_an_answer_that_the_text_does_not_bear_out_is_withheld(helper, document, script, reply):
     result = helper(document(*NOTES), script(reply)).call("How many casks does the vault hold?")
-    assert (result.text, result.tables["answer"].rows) == ("The documents don't tell.", [])
+    assert result == Result("The documents don't tell.")
+
+
+def test_an_answer_from_two_passages_quotes_both(helper, document, script):
+    stores = helper(document("The vault holds 40 casks.", "The loft holds 15 casks."), script("40 and 15"))
+    assert stores.call("How many casks in each?").text.count("Source:") == 2
+
+
+def test_a_document_with_no_text_says_why(helper):
+    scan = Document(name="scan.pdf", passages=[], problems=["Page 1 is a scan and was not read."])
+    with pytest.raises(ProseError, match="Page 1 is a scan"):
+        helper(scan).call("Who?")
+
+
+def test_table_mode_takes_the_only_document_with_records(helper, document):
+    documents = [
+        document("A kiln fires pots.", name="notes.md"),
+        document("K1 is 2 m. K2 is 3 m. K3 is 4 m."),
+    ]
+    assert len(helper(documents, cell_by_cell=True).call(columns="id, size_m").tables["report"].rows) == 3
 
 
 def test_a_name_leads_to_passages_that_give_only_its_id(helper, document, script):

@@ -23,6 +23,8 @@ def verdicts(text):
         lambda found: json.dumps({"labels": list(found.values())}),
         lambda found: "\n".join(f"{n}. **{label.title()}**" for n, label in found.items()),
         lambda found: "\n".join(found.values()),
+        lambda found: json.dumps([{"row": int(n), "label": found[n]} for n in reversed(found)]),
+        lambda found: json.dumps([{"why": "fault or no fault", "label": label} for label in found.values()]),
     ],
 )
 def test_rows_are_labelled_in_batches_and_keep_their_keys(helper, script, written):

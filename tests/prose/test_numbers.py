@@ -115,3 +115,19 @@ def test_dates(day, form):
 
 def test_doubtful_and_impossible_dates_are_not_read():
     assert list(dates("03/04/2020 or February 30, 2021")) == []
+
+
+@pytest.mark.parametrize(
+    ("text", "found"),
+    [
+        ("one million two hundred thousand dollars", [(1_200_000, "usd")]),
+        ("1亿2000万元", [(120_000_000, "yuan")]),
+        ("一亿二千万", [(120_000_000, None)]),
+        ("two years and six months", [(30, "months")]),
+        ("3 hours 20 minutes", [(200, "minutes")]),
+        ("5 million, 300 of them new", [(5_000_000, None), (300, None)]),
+        ("two thousand and three thousand", [(2000, None), (3000, None)]),
+    ],
+)
+def test_a_figure_in_several_parts(text, found):
+    assert read(text) == found

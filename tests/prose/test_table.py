@@ -59,28 +59,63 @@ def test_code_alone_fills_plain_cells_and_reports_the_gaps(helper, document):
 def test_a_strong_model_reads_each_record_once_and_code_converts(extract, script):
     ask = script(as_written)
     assert extract(KILNS, COLUMNS, ask, cell_by_cell=False) == ROWS
-    assert len(ask.prompts) == 3
+    assert [len(prompt.json_schema["required"]) for prompt in ask.prompts] == [5, 5, 5, 1]  # and the gap
     assert not any("car park" in text for text in ask.asked)
 
 
-@pytest.mark.parametrize(("second_reply", "load"), [('{"value": "800 kg"}', 800), ("950 kg", None)])
-def test_an_invented_value_is_asked_again_and_never_kept(extract, script, second_reply, load):
-    ask = script(
-        lambda text: as_written(text).replace("800", "950") if "The record" in text else second_reply
-    )
-    assert extract(KILNS, "kiln_id, load_kg", ask, cell_by_cell=False)[1] == ["K2", load]
+@pytest.mark.parametrize("wrong", ["950", "2.5 tonnes", ""])
+def test_an_invented_borrowed_or_skipped_value_is_asked_again_and_never_kept(extract, script, wrong):
+    def stubborn(text):
+        return as_written(text).replace("800", wrong)
+
+    def humble(text):
+        return as_written(text) if "Read them again" in text else stubborn(text)
+
+    assert extract(KILNS, "kiln_id, load_kg", script(humble), cell_by_cell=False)[1] == ["K2", 800]
+    assert extract(KILNS, "kiln_id, load_kg", script(stubborn), cell_by_cell=False)[1] == ["K2", None]
 
 
-@pytest.mark.parametrize(("second_reply", "load"), [("800 kg", 800), ("2.5 tonnes", 2500)])
-def test_a_neighbours_value_is_put_to_the_model_again(extract, script, second_reply, load):
-    ask = script(
-        lambda text: as_written(text).replace("800", "2.5 tonnes") if "The record" in text else second_reply
-    )
-    assert extract(KILNS, "kiln_id, load_kg", ask, cell_by_cell=False)[1] == ["K2", load]
+def test_a_model_that_answers_for_every_record_it_sees_is_heard_on_the_right_one(extract, script):
+    everyone = json.dumps([dict(zip(["kiln_id", "load_kg"], row[::4], strict=True)) for row in ROWS])
+    rows = extract(KILNS, "kiln_id, load_kg", script(everyone), cell_by_cell=False)
+    assert rows == [row[::4] for row in ROWS]
 
 
-def test_a_missed_correction_is_put_to_the_model(extract, script):
-    ask = script(lambda text: as_written(text).replace('"21"', '"12"') if "The record" in text else "21")
+def test_a_choice_that_the_text_contradicts_is_refused(extract, script):
+    rows = extract(KILNS, "kiln_id, fuel (wood, gas or coal)", script('{"fuel": "gas"}'), cell_by_cell=False)
+    assert [fuel for _, fuel in rows] == [None, "gas", None]
+
+
+@pytest.mark.parametrize(
+    ("paragraphs", "column", "value"),
+    [
+        (["P1 was entered as 96 kg. This was later amended to 69 kg."], "weight_kg", 69),
+        (["P1 is 69 kg (previously reported as 96 kg)."], "weight_kg", 69),
+        (["P1 was initially put at 96 kg, but the final figure is 69 kg."], "weight_kg", 69),
+        (["P1 is 96 kg.", "# Corrections", "P1 is 69 kg, not 96 kg."], "weight_kg", 69),
+        (["P1初报96公斤，更正为69公斤。"], "weight_kg", 69),
+        (["P1 was initially logged as 96 kg, then corrected to 69 kg."], "initial_weight_kg", 96),
+        (["P1 is 96 kg, and its height was corrected to 169 cm."], "weight_kg", 96),
+        (["P1 is 96 kg, and the target is now 69 kg."], "weight_kg", 96),
+    ],
+)
+def test_a_plain_correction_overrules_a_model_that_gives_the_first_figure(
+    extract, script, paragraphs, column, value
+):
+    text = ["P2 is 50 kg.", "P3 is 60 kg.", *paragraphs]
+    rows = extract(text, ["id", column], script(json.dumps({column: 96})), cell_by_cell=False)
+    assert dict(rows)["P1"] == value
+
+
+def test_a_correction_of_a_like_attribute_does_not_overrule_the_model(extract, script):
+    paragraphs = [f"T{n} has salt at 9 mg/L and iron at {n} mg/L." for n in (1, 2)]
+    paragraphs.append("T3 has salt at 9 mg/L, and its iron was corrected to 3 mg/L.")
+    rows = extract(paragraphs, "id, salt", script('{"salt": "9 mg/L"}'), cell_by_cell=False)
+    assert [salt for _, salt in rows] == [9, 9, 9]
+
+
+def test_a_likely_correction_is_put_to_the_model(extract, script):
+    ask = script(lambda text: as_written(text).replace('"21"', '"21"' if "again" in text else '"12"'))
     assert extract(KILNS, "kiln_id, repairs_usd", ask, cell_by_cell=False)[0] == ["K1", 21000]
 
 
@@ -124,6 +159,14 @@ def test_probes_teach_code_what_a_column_looks_like(extract, script):
         ("P1 has had 1850 visitors since 2019.", "visitor_count", 1850),
         ("P1 opened on 2020-05-03.", "opening_year", 2020),
         ("P1 cost €500.", "cost_usd", None),
+        ("P1 runs for five years, including a 6-month pause.", "term_months", 60),
+        ("P1 could not be weighed on the scale (rated to 150 kg).", "weight_kg", None),
+        ("P1 has no salt reading at all. Its iron is 3 mg/L.", "salt (mg/L)", None),
+        ("P1 came on 2 April 2021.", "age (years)", None),
+        ("P1 pays 675 basis points.", "rate_pct", 6.75),
+        ("P1 was initially 4 kg, and is now 6 kg.", "initial_load_kg", 4),
+        ("Acme Dairy holds P1; its guarantor is Bell Bank.", "holder_name", "Acme Dairy"),
+        ("Acme Dairy (P1) was renamed Bell Farms.", "holder_name", "Bell Farms"),
         ("P2 and P1 each hold 9 kg.", "load_kg", 9),
         ("9 kg fill P2, and P1 holds 5 kg.", "load_kg", 5),
     ],
@@ -145,6 +188,44 @@ def test_numbered_records_under_changing_labels(extract):
         f"In chart {n} we find {n + 50} kg." for n in (31, 7, 12)
     ]
     assert extract(paragraphs, "patient_id, weight_kg") == [[7, 57], [12, 62], [31, 81]]
+
+
+@pytest.mark.parametrize(
+    ("sentence", "key"),
+    [
+        ("The sample {n} is in Room {m}. It weighs {m} kg.", "sample_id"),
+        ("We tagged it as ewe {n} at {m} kg.", "tag_no (such as 7)"),
+        ("档案号为{n}的样本重{m}公斤。", "archive_no"),
+    ],
+)
+def test_the_label_of_the_ids_is_told_from_others(extract, sentence, key):
+    paragraphs = [sentence.format(n=n, m=n + 50) for n in (7, 8, 9)]
+    assert extract(paragraphs, [key, "weight_kg"]) == [[7, 57], [8, 58], [9, 59]]
+
+
+def test_a_chinese_record_is_followed_by_its_name(extract):
+    paragraphs = [
+        "东山茶厂（T1）很老。",
+        "西湖酒厂（T2）很新。",
+        "南海盐场（T3）很大。",
+        "西湖酒厂占地30亩。",
+    ]
+    assert extract(paragraphs, "id, area_mu") == [["T1", None], ["T2", 30], ["T3", None]]
+
+
+def test_names_that_recur_in_every_section_are_the_records(extract, script):
+    names = ["Red Hen", "Big Maud", "Potter's Joy", "Old Smoke", "Tall Tom"]
+    paragraphs = ["# Places", *(f"I'm told that {name} is in Ayr." for name in names)]
+    paragraphs += ["# Loads", *(f"{name} takes 2 kg." for name in names)]
+    assert extract(paragraphs, "name, load_kg") == [[name, 2] for name in names]
+    skipping = script('[{"name": "Red Hen", "load_kg": 2}]')
+    assert [name for name, _ in extract(paragraphs, "name, load_kg", skipping, cell_by_cell=False)] == names
+
+
+def test_a_column_that_holds_the_ids_is_the_key(helper, document, script):
+    ask = script(lambda text: json.dumps({"unit": re.search(r"record: (\S+)", text)[1]}))
+    result = helper(document(*(f"U-{n} is here." for n in range(9))), ask).call(columns=["unit"])
+    assert result.tables["report"].columns == ["unit"]
 
 
 def test_a_code_that_is_an_attribute_is_not_a_record(extract):
