@@ -13,6 +13,7 @@ from prose.replies import NOTHING, field, field_in, rows_in
 from prose.text import excerpt, sentences, squeezed, stems
 
 ANSWER_CHARS = 300
+CHECKED_CHARS = 2_000
 QUOTATION_CHARS = 400
 LEAST_QUOTED_CHARS = 8
 MAX_SOURCES = 3
@@ -54,9 +55,9 @@ def _read(reader: Reader, chunks: Sequence[Chunk], question: str) -> tuple[str, 
     reply = reader.ask(
         "answer", MAX_TOKENS, FIELDS, ANSWER_ALONE, chunks=chunks, question=question, nothing=NOTHING
     )
-    said = field_in(reply, "answer")
+    said = field_in(reply, "answer")[:CHECKED_CHARS]
     said = _CITATION.sub("", said).strip() or said
-    given = " ".join([question, *(f"{chunk.passage.section} {chunk.text}" for chunk in chunks)])
+    given = " ".join([question, *(f"{chunk.place} {chunk.passage.section} {chunk.text}" for chunk in chunks)])
     figures = _figures(said) - _figures(question)
     if not said or _invents_a_name(said, given):
         return "", []
@@ -68,7 +69,8 @@ def _read(reader: Reader, chunks: Sequence[Chunk], question: str) -> tuple[str, 
 def _invents_a_name(said: str, given: str) -> bool:
     """Only an English text can be expected to spell a name as an English answer does."""
     known, parts = stems(given), sentences(said)
-    names = [name for part in parts for name in Names(parts).within(part) if name.sure or name.text == said]
+    proper = Names(parts)
+    names = [name for part in parts for name in proper.within(part) if name.sure or name.text == said]
     english = 2 * sum(map(str.isascii, known)) > len(known)
     return english and any(stems(name.text) - known - {"yes", "true", "fals"} for name in names)
 

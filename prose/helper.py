@@ -22,7 +22,7 @@ __all__ = ["Helper", "Options", "Result", "Table"]
 MODES = ("answer", "table", "label", "search", "preview")
 SYNONYMS = {"ask": "answer", "extract": "table", "classify": "label", "grep": "search", "outline": "preview"}
 MAX_REQUEST_CHARS = 4_000
-NAMED = 3
+EXPLAINED_DOCUMENTS = 3
 
 
 class Helper:
@@ -50,7 +50,8 @@ class Helper:
             return labelling.label(self._reader, request, rows, labels, _sql_name(name or "labels"))
         documents = self._library.select(doc)
         if not any(document.passages for document in documents):
-            raise ProseError(" ".join(f"{d.name}: {self._library.summary(d)}" for d in documents[:NAMED]))
+            why = (f"{one.name}: {self._library.summary(one)}" for one in documents[:EXPLAINED_DOCUMENTS])
+            raise ProseError(f"There is no text to read. {' '.join(why)}")
         if mode == "table":
             return self._table(request, documents, columns, name)
         if mode == "preview":

@@ -21,6 +21,7 @@ from harness.models.base import Model, Request
 from harness.models.connect import connect
 from prose.asking import Prompt
 from prose.document import Document, Passage
+from prose.errors import ProseError
 from prose.helper import Helper, Options
 from prose.library import Library
 from prose.reading import read
@@ -104,9 +105,13 @@ def recover(suite: Path, case: dict[str, str], model: Model, options: Options) -
         return reply.content
 
     path = suite / case["document"]
-    result = Helper(Library([read(path, path.name)]), ask, options).call(case["request"], mode="table")
-    table = next(iter(result.tables.values()))
-    rows = [dict(zip(table.columns, row, strict=True)) for row in table.rows]
+    try:
+        result = Helper(Library([read(path, path.name)]), ask, options).call(case["request"], mode="table")
+        table = next(iter(result.tables.values()))
+        rows = [dict(zip(table.columns, row, strict=True)) for row in table.rows]
+    except ProseError as error:  # its cells count as missed
+        print(error)
+        rows = []
     found = {str(row[case["key"]]): row for row in rows}
     with (suite / case["table"]).open(encoding="utf-8", newline="") as file:
         truth = {row.pop(case["key"]): row for row in csv.DictReader(file)}

@@ -17,7 +17,7 @@ SPAN_WORDS = 5
 SPAN_CHARACTERS = 8
 
 _COUNTED = re.compile(
-    r" (people|staff|children|men|women|[a-z]{2,}[^\Wsu]s)\b|[余多]?([人名个家位条辆台笔件次份层项班度])"
+    r" (people|staff|children|men|women|[a-z]{2,}[^\Wsu]s)\b|[余多]?([人名个家位条辆台笔件次份项])"
 )
 _WHEN = re.compile(r"\b(in|since|until|from|by) $", re.I)
 _SMALL_WORD = re.compile(r"one|two|three|[零两一二三四五六七八九十]", re.I)

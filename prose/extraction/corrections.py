@@ -8,7 +8,7 @@ import math
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import groupby
+from itertools import groupby, pairwise
 
 from prose.extraction.candidates import Candidate, candidates, numbers
 from prose.extraction.columns import FIGURES, Column
@@ -19,6 +19,7 @@ from prose.extraction.cues import (
     mistaken,
     prefer,
     provisional,
+    refers_back,
     superseded,
     wants_provisional,
 )
@@ -49,12 +50,16 @@ def outright(record: Record, chosen: Candidate, column: Column, rivals: bool) ->
         return chosen
     beside = [new for new in alike if new.clause.passage is chosen.clause.passage and not superseded(new)]
     latest = beside[0] if mistaken(chosen) and len(beside) == 1 and not rivals else chosen
-    clause = None
-    for distance, new in enumerate(alike[at + 1 :]):
-        follows = not distance and provisional(chosen) and new in beside
-        meant = follows or column.named_in(lead_up(new)) or not rivals
-        if new.clause is not clause and ((correcting(new) and meant) or (follows and final(new))):
-            latest, clause = new, new.clause
+    for old, new in pairwise(alike[at:]):
+        follows = (
+            old.value(column.measure) == chosen.value(column.measure)
+            and new.clause.passage is old.clause.passage
+        )
+        disowned = follows and provisional(old) and not superseded(new)
+        meant = disowned or (follows and refers_back(new)) or column.named_in(f"{lead_up(new)} {new.counted}")
+        first_in_clause = latest is chosen or new.clause is not latest.clause
+        if first_in_clause and ((correcting(new) and (meant or not rivals)) or (disowned and final(new))):
+            latest = new
     return chosen if latest.value(column.measure) == chosen.value(column.measure) else latest
 
 

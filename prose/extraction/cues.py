@@ -13,7 +13,7 @@ _PROVISIONAL = re.compile(
     r"|earlier|used to|estimat\w+|forecast\w*|budgeted|projected|predicted|expect\w+|planned"
     r"|hop(ed|ing)|asked|requested|applied for|sought|proposed|quoted|provisional\w*|preliminary|draft"
     r"|tentative\w*|mistaken\w*|erroneous\w*|wrongly|incorrectly|mis(read|recorded|stated|typed|reported)"
-    r"|outdated|rumou?red)\b|预计|估计|预算|起初|最初|初步|原定|计划|打算|原先|曾|误|上一?年|前年",
+    r"|outdated)\b|预计|估计|预算|起初|最初|初步|原定|计划|原先|曾|误|上一?年",
     re.I,
 )
 _HEDGED = re.compile(
@@ -22,7 +22,7 @@ _HEDGED = re.compile(
     re.I,
 )
 _STARTING_POINT = re.compile(r"\bfrom $|[从由][^，]*$", re.I)
-_DIFFERENCE = re.compile(r" (\w+ )?(more|fewer|less|higher|lower|better|worse|later|earlier|short)\b", re.I)
+_DIFFERENCE = re.compile(r" (\w+ )?(more|fewer|less|higher|lower|later|earlier)\b", re.I)
 _FINAL = re.compile(
     r"\b(correct(ed)?|revised|amended|updated|adjusted|restated|actual(ly)?|true|in fact|confirmed|verified"
     r"|audited|final(ly|i[sz]ed)?|ultimately|eventually|in the end|settled|now|current(ly)?"
@@ -40,7 +40,8 @@ _WITHHELD = re.compile(
 _ASIDE = re.compile(r"(, (with|including|excluding|plus|against|of which|at an?) [^,;:]*|\([^)]*)$", re.I)
 _CORRECTING = re.compile(
     r"\b(correct(ed|ion)?|revised|amended|restated|rectified|erratum|recount(ed)?|true|actual(ly)?|in fact"
-    r"|should (be|read|have been))\b|更正|修正|勘误|实为|应为",
+    r"|should (be|read|have been))\b|\bupdate:|\b(is|was) (a mistake|an error|a typo|wrong|incorrect)[;:,]"
+    r"|更正|修正|勘误|实为|应为",
     re.I,
 )
 _MISTAKEN = re.compile(
@@ -95,6 +96,11 @@ def mistaken(candidate: Candidate) -> bool:
     lead = lead_up(candidate)
     cues = list(_MISTAKEN.finditer(lead))
     return bool(cues) and not re.search(r"\d", lead[cues[-1].end() :])
+
+
+def refers_back(candidate: Candidate) -> bool:
+    """Whether its words point to the figure before it: "this was amended to"."""
+    return bool(re.search(r"\b(it|this|that|which|figure|value)\b", lead_up(candidate), re.I))
 
 
 def renamed(candidate: Candidate) -> bool:

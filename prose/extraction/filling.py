@@ -14,7 +14,7 @@ from prose.extraction.numbers import quantities
 from prose.extraction.records import Clause, Record, Records
 from prose.reader import Reader
 from prose.replies import PARENT, Row, field, rows_in
-from prose.text import excerpt, squeezed
+from prose.text import excerpt, squeezed, whole
 
 TOKENS_A_CELL = 60
 LEAD_CHARS = 400
@@ -81,8 +81,13 @@ def evidence(record: Record, clauses: Sequence[Clause], chars: int) -> list[str]
 def _about(record: Record, key: Column, columns: Sequence[Column], rows: list[Row]) -> list[Row]:
     """The rows that name this record, or else those that name none."""
     own, values = {squeezed(record.id), squeezed(record.alias)} - {""}, {squeezed(c.name) for c in columns}
-    named = [row for row in rows if own & {squeezed(row[name]) for name in row.keys() - values}]
     keys = {squeezed(key.name), "id", "recordid"} - values
+    named = [
+        row
+        for row in rows
+        if own & {squeezed(row[name]) for name in row.keys() - values}
+        or any(re.search(whole(record.id), row.get(name, "")) for name in (*keys, PARENT))
+    ]
     unnamed = [row for row in rows if not any(row.get(name) for name in keys)]
     return named or (unnamed if len({row.get(PARENT) for row in unnamed}) == 1 else [])
 

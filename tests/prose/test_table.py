@@ -107,6 +107,21 @@ def test_a_plain_correction_overrules_a_model_that_gives_the_first_figure(
     assert dict(rows)["P1"] == value
 
 
+@pytest.mark.parametrize(
+    "correction",
+    [
+        "Depot 3 was first reported with 43 staff; an audit corrected this to 77.",
+        "Depot 3 in fact has 77 staff.",
+        "For Depot 3, the figure of 43 was a mistake; it is 77.",
+        "The figure for Depot 3 was corrected from 43 to 77.",
+    ],
+)
+def test_a_correction_shows_which_of_two_counts_it_means(extract, script, correction):
+    paragraphs = [*(f"Depot {n} has 4{n} staff and 2{n} vans." for n in (1, 2, 3)), correction]
+    ask = script(json.dumps([{"id": f"Depot {n}", "staff": 40 + n, "vans": 20 + n} for n in (1, 2, 3)]))
+    assert extract(paragraphs, "id, staff, vans", ask, cell_by_cell=False)[2] == [3, 77, 23]
+
+
 def test_a_correction_of_a_like_attribute_does_not_overrule_the_model(extract, script):
     paragraphs = [f"T{n} has salt at 9 mg/L and iron at {n} mg/L." for n in (1, 2)]
     paragraphs.append("T3 has salt at 9 mg/L, and its iron was corrected to 3 mg/L.")
