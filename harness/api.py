@@ -22,6 +22,7 @@ from harness.tasks import Task, find_tasks, is_task, is_text, select
 from prose.errors import ProseError
 from prose.reading import decode
 from runs.answer import Answer
+from runs.events import Aided, Ran
 from runs.trace import Trace
 from runs.vote import ballot, read_vote
 
@@ -72,11 +73,15 @@ class Result:
             if re.search(rf"(?i)(?<!\w){re.escape(n.table)}(?!\w)", queries)
         )
         remarks = [note.text for note in used]
+        last = [ran.code for ran in self.trace.of(Ran)][-1:]
+        for aided in (aided for aided in self.trace.of(Aided) if aided.code in last):
+            remarks += [f"The harness changed the model's query: it {change}." for change in aided.changes]
+            remarks += [f"The answer is doubtful: {doubt}." for doubt in aided.doubts]
         if not ballot(self.trace).clean:
             remarks.append("The attempt did not finish cleanly; this is the last answer that it wrote.")
         if self.confidence < 1:
             remarks.append(f"Only {self.confidence:.0%} of the attempts gave this answer.")
-        return remarks
+        return list(dict.fromkeys(remarks))
 
 
 def ask(

@@ -115,8 +115,20 @@ class Settings(BaseModel):
 
     sql_only: bool = False
     """The model writes one SQL query, whose result is the answer, from a compact schema."""
+    focus: bool = False
+    """Under `sql_only`, show only the tables that the question needs."""
+    shaped_example: bool = False
+    """Add a worked example of the question's shape."""
+    constrain: bool = False
+    """Under `sql_only`, let the embedded engine write only the shown names and the question's own values."""
+    mend: bool = False
+    """Mend an answering query that SQLite would refuse, where the schema leaves one reading."""
+    rewrite: bool = False
+    """Rewrite a valid query that cannot be what was meant. This changes results; each change is shown."""
+    check: bool = False
+    """Under `resample`, sample up to twice more while code finds reason to doubt the answer."""
     read_first: bool = False
-    """Before the first turn, code extracts the records that the question needs, or quotes the best passages."""
+    """Before the first turn, extract the records that the question needs, or quote the best passages."""
     cell_by_cell: bool = False
     """Extract a table from prose one cell at a time: code narrows each down, and the model breaks ties."""
     resample: bool = False

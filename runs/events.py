@@ -105,6 +105,16 @@ class Repaired(Record):
     """Why nothing could run."""
 
 
+class Aided(Record):
+    """What an aid changed in the model's query, or found wrong with its result."""
+
+    kind: Literal["aided"] = "aided"
+    code: str
+    """The cell, as it runs."""
+    changes: list[str] = []
+    doubts: list[str] = []
+
+
 class Ran(Record):
     kind: Literal["ran"] = "ran"
     code: str
@@ -132,4 +142,6 @@ class Finished(Record):
     """Without the time that replies `waited`."""
 
 
-Event = Annotated[Started | Replied | Repaired | Ran | Answered | Finished, Field(discriminator="kind")]
+Event = Annotated[
+    Started | Replied | Repaired | Aided | Ran | Answered | Finished, Field(discriminator="kind")
+]

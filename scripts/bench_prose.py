@@ -19,6 +19,7 @@ from pathlib import Path
 
 from harness.models.base import Model, Request
 from harness.models.connect import connect
+from harness.profile import configure
 from prose.asking import Prompt
 from prose.document import Document, Passage
 from prose.errors import ProseError
@@ -56,7 +57,7 @@ def main() -> None:
         workers=args.workers,
         retries=2,
         reply_cache=args.reply_cache,
-        memory_mb=6000,
+        model_cache=configure({})[0].cache / "models",
     )
     options = Options(args.context_window, args.workers, cell_by_cell=not args.whole_records)
     lines = (args.suite / "truth/index.jsonl").read_text(encoding="utf-8").splitlines()

@@ -22,7 +22,6 @@ def open_model(settings: Settings) -> Model:
         workers=settings.in_flight,
         retries=settings.retries,
         reply_cache=settings.reply_cache,
-        memory_mb=0,
         model_cache=settings.cache / "models",
     )
 

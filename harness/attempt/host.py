@@ -62,7 +62,9 @@ class Host:
         try:
             result = self.prose_helper.call(**arguments)
         except ProseError as error:
-            raise HelperError(str(error)) from None
+            named = str(arguments.get("doc") or "")
+            why = [warning for warning in self.prepared.documents.warnings if named and named in warning]
+            raise HelperError(" ".join([*why[:1], str(error)])) from None
         tables = {
             name: Answer(columns=table.columns, rows=table.rows) for name, table in result.tables.items()
         }

@@ -1,22 +1,20 @@
 """An attempt as a plain function of picklable data, so that a thread or a cluster's worker can run it."""
 
 import traceback
-from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
 from harness.attempt.calls import image_reader
-from harness.attempt.loop import Attempt, Plan
-from harness.attempt.opening import brief
+from harness.attempt.loop import Attempt
+from harness.attempt.meter import Meter, Sink
+from harness.attempt.opening import Opening
 from harness.errors import HarnessError
 from harness.models.base import ContextOverflow, Model, ModelTimeout, ModelUnusable, ServiceFailure
 from harness.prepare import prepare
 from harness.profile import Profile, PromptError
 from harness.settings import Settings
 from harness.tasks import Task
-from runs.events import Event, Finished, Started, Stop
-
-Sink = Callable[[Event], None]
+from runs.events import Finished, Started, Stop
 
 STOPS: dict[type[Exception], Stop] = {
     ModelTimeout: "timeout",
@@ -57,32 +55,27 @@ class Job:
 
 def run_job(job: Job, model: Model, sink: Sink) -> None:
     """Send `sink` the events from `Started` to `Finished`. Only a fault of the whole run is raised."""
-    attempt = None
+    meter = None
     try:
-        plan = _plan(job, model)
-        attempt = Attempt(plan, model, sink)
-        sink(plan.started)
-        reason, detail = attempt.run(), ""
+        opening = _opening(job, model)
+        prepared = opening.prepared
+        found = {"inputs": prepared.inputs, "warnings": prepared.warnings, "notes": prepared.notes}
+        started = job.started().model_copy(update=found | {"briefing": opening.briefing()})
+        meter = Meter(model, job.settings, sink, job.number, job.disputed)
+        sink(started)
+        reason, detail = Attempt(opening, started, meter).run(), ""
     except (ModelUnusable, PromptError):
         raise
     except Exception as error:  # one bad task never stops the others
         reason = next((stop for kind, stop in STOPS.items() if isinstance(error, kind)), "error")
         detail = traceback.format_exc() if reason == "error" else str(error)
-    if attempt is None:
+    if meter is None:
         sink(job.started())
-    sink(Finished(reason=reason, detail=detail, seconds=attempt.spent if attempt else 0))
+    sink(Finished(reason=reason, detail=detail, seconds=meter.spent if meter else 0))
 
 
-def _plan(job: Job, model: Model) -> Plan:
+def _opening(job: Job, model: Model) -> Opening:
     if job.task.problem:
         raise HarnessError(job.task.problem)
     prepared = prepare(job.task.paths, job.settings, image_reader(model, job.settings, job.profile))
-    briefing = brief(job.task, prepared, job.settings, job.profile)
-    found = {
-        "inputs": prepared.inputs,
-        "briefing": briefing,
-        "warnings": prepared.warnings,
-        "notes": prepared.notes,
-    }
-    started = job.started().model_copy(update=found)
-    return Plan(job.task, prepared, job.settings, job.profile, started, job.disputed)
+    return Opening(job.task, prepared, job.settings, job.profile)

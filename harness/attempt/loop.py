@@ -1,73 +1,43 @@
 """The loop: ask, repair, run, record, check the budget."""
 
-import time
-from collections.abc import Callable
-from dataclasses import dataclass, replace
-from functools import partial
+from dataclasses import replace
 from typing import Literal
 
-from harness.attempt import reading_first
-from harness.attempt.calls import reading_request, sharing_replies
+from harness.aids import reading_first
+from harness.aids.checks import doubts
 from harness.attempt.conversation import Conversation, Turn
 from harness.attempt.host import Host
-from harness.attempt.opening import brief, first_messages
-from harness.models.base import ContextOverflow, Model, ModelTimeout, Request, ServiceFailure, ToolsRefused
-from harness.prepare import Prepared
-from harness.profile import Profile
+from harness.attempt.meter import Meter
+from harness.attempt.opening import Opening
+from harness.models.base import ContextOverflow, Request, ToolsRefused
 from harness.repair import repair
 from harness.session import Session
-from harness.settings import Settings
-from harness.tasks import Task
-from prose.asking import Prompt
 from runs.answer import Answer
-from runs.events import Answered, Event, Message, Ran, Repaired, Replied, Reply, Started, Stop
+from runs.events import Aided, Answered, Message, Ran, Repaired, Reply, Started, Stop
 
-Outcome = Literal["answered", "ran", "failed", "malformed", "repeated"]
+Outcome = Literal["answered", "ran", "failed", "doubted", "malformed", "repeated"]
 
-SQL_REPLY = r"```sql\n(SELECT|WITH) [^`]+\n```"
-
-
-@dataclass(frozen=True)
-class Plan:
-    """All that an attempt starts from."""
-
-    task: Task
-    prepared: Prepared
-    settings: Settings
-    profile: Profile
-    started: Started
-    disputed: bool
+MOST_DOUBTED = 3
 
 
 class Attempt:
-    def __init__(self, plan: Plan, model: Model, sink: Callable[[Event], None]) -> None:
-        self.plan = plan
-        self.settings = plan.settings
-        self.model = model
-        self.sink = sink
-        self.brief = partial(
-            brief, plan.task, prepared=plan.prepared, settings=plan.settings, profile=plan.profile
-        )
-        self.conversation = Conversation(self._opening, plan.settings.tools, self._say("shrunk"))
-        self.began = time.monotonic()
-        self.waited = 0.0
-        self.sent: list[Message] = []
-        self.answers = 0
+    def __init__(self, opening: Opening, started: Started, meter: Meter) -> None:
+        self.opening = opening
+        self.settings = opening.settings
+        self.started = started
+        self.meter = meter
+        self.sink = meter.sink
+        self.conversation = Conversation(self._first_messages, self.settings.tools, self._say("shrunk"))
+        self.answers: list[Answer] = []
+        self.doubted: list[tuple[int, str]] = []
         self.discarded = 0
         self.failures: set[tuple[str, str]] = set()
 
-    @property
-    def spent(self) -> float:
-        return time.monotonic() - self.began - self.waited
-
-    @property
-    def remaining(self) -> float:
-        return self.settings.attempt_timeout - self.spent
-
     def run(self) -> Stop:
-        host = Host(self.plan.prepared, self.settings, self.plan.profile, self._read, self._answered)
+        opening = self.opening
+        host = Host(opening.prepared, self.settings, opening.profile, self.meter.read, self._answered)
         with host.open_session() as session:
-            if self.settings.read_first and self.plan.prepared.documents.with_data:
+            if self.settings.read_first and opening.prepared.documents.with_data:
                 self._read_first(session, host)
             reason: Stop = "max_turns"
             stumbles = 0
@@ -81,61 +51,45 @@ class Attempt:
                     break
             for last in self.conversation.turns[-1:]:
                 last.note = f"{last.note}\n{self._say('last_turn')}".strip()
-            return "answered" if self._turn(session) == "answered" else reason
-
-    def _read_first(self, session: Session, host: Host) -> None:
-        plan = self.plan
-        self._run_cells(session, list(reading_first.extracting_cells(plan.task, host)), Turn(""))
-        briefing = reading_first.with_extracted(plan.prepared.briefing, host.extracted)
-        excerpts = [] if host.extracted else reading_first.excerpts(plan.task, host)
-        self.brief = partial(
-            self.brief, prepared=replace(plan.prepared, briefing=briefing), excerpts=excerpts
-        )
+            return "answered" if self._turn(session) == "answered" or self._settle(session) else reason
 
     def _turn(self, session: Session) -> Outcome:
-        meant = repair(
-            self._ask(), max_tokens=self.settings.reply_tokens, sql_is_answer=self.settings.sql_only
-        )
+        settings = self.settings
+        meant = repair(self._ask(), max_tokens=settings.reply_tokens, sql_is_answer=settings.sql_only)
         self.sink(Repaired(cells=meant.cells, rules=meant.rules, problem=meant.problem))
         turn = Turn(meant.text)
-        outcome: Outcome = "malformed" if meant.problem else self._run_cells(session, meant.cells, turn)
+        cells = [self._edited(cell) for cell in meant.cells]
+        outcome: Outcome = "malformed" if meant.problem else self._run_cells(session, cells, turn)
+        if outcome == "answered" and settings.check and self._doubt(cells[-1]):
+            outcome = "doubted" if len(self.doubted) < MOST_DOUBTED or not self._settle(session) else outcome
         if outcome in ("malformed", "repeated"):
             turn.note = self._say(meant.problem or "repeated")
-        if self.settings.resample and outcome not in ("answered", "ran"):
+        if settings.resample and outcome not in ("answered", "ran"):
             self.discarded += 1
         else:
             self.conversation.turns.append(turn)
         return outcome
 
     def _run_cells(self, session: Session, cells: list[str], turn: Turn) -> Outcome:
-        answers, failed, repeated = self.answers, False, False
+        answers, failed, repeated = len(self.answers), False, False
         for code in cells:
-            result = session.run(code, min(self.settings.cell_timeout, max(self.remaining, 1)))
-            output = result.output
-            self.sink(
-                Ran(
-                    code=code,
-                    output=output,
-                    failed=result.failed,
-                    queries=result.queries,
-                    seconds=result.seconds,
-                )
-            )
+            result = session.run(code, min(self.settings.cell_timeout, max(self.meter.remaining, 1)))
+            self.sink(Ran(code=code, **vars(result)))
             turn.cells.append(code)
-            turn.outputs.append(output or self._say("no_output"))
+            turn.outputs.append(result.output or self._say("no_output"))
             if result.failed:
-                failed, repeated = True, (code, output) in self.failures
-                self.failures.add((code, output))
+                failed, repeated = True, (code, result.output) in self.failures
+                self.failures.add((code, result.output))
         if failed:
             return "repeated" if repeated else "failed"
-        return "answered" if self.answers > answers else "ran"
+        return "answered" if len(self.answers) > answers else "ran"
 
     def _ask(self) -> Reply:
         conversation = self.conversation
         conversation.fit(self.settings.context_window - self.settings.reply_tokens)
         while True:
             try:
-                return self._call(self.model, self._request(), "agent")
+                return self.meter.ask(self._request())
             except ToolsRefused:
                 conversation.tools = False
             except ContextOverflow:
@@ -143,53 +97,66 @@ class Attempt:
                     raise
 
     def _request(self) -> Request:
-        started = self.plan.started
-        again = max(started.temperature, self.settings.later_temperature)
+        settings, started = self.settings, self.started
+        again = max(started.temperature, settings.later_temperature)
+        allowed = None
+        if settings.sql_only:
+            allowed = self.opening.grammar()
         return Request(
             self.conversation.messages(),
-            self.settings.reply_tokens,
+            settings.reply_tokens,
             temperature=again if self.discarded else started.temperature,
             seed=started.seed + 1000 * self.discarded,
             tools=self.conversation.tools,
-            reasoning=self.settings.reasoning,
-            pattern=SQL_REPLY if self.settings.sql_only else None,
-            attempt=started.attempt,
+            reasoning=settings.reasoning,
+            grammar=allowed,
         )
 
-    def _read(self, prompt: Prompt, extracting: bool) -> str:
-        request = reading_request(prompt)
-        if extracting and not self.plan.disputed:
-            return self._call(sharing_replies(self.model, self.settings), request, "reading").content
-        return self._call(self.model, replace(request, attempt=self.plan.started.attempt), "reading").content
+    def _edited(self, cell: str) -> str:
+        settings, opening = self.settings, self.opening
+        if not (settings.mend or settings.rewrite):
+            return cell
+        from harness.aids.editing import edit
+        from harness.aids.query import Context
 
-    def _call(self, model: Model, request: Request, purpose: Literal["agent", "reading"]) -> Reply:
-        if self.remaining <= 0:
-            raise ModelTimeout(f"the attempt used its {self.settings.attempt_timeout:g} s")
-        waited, asked = self.waited, time.monotonic()
+        context = Context(opening.task.question, opening.relied_on, opening.prepared.briefing, opening.view)
         try:
-            reply = model.complete(replace(request, timeout=self.remaining))
-        except ServiceFailure:
-            self.waited = waited + time.monotonic() - asked
-            raise
-        except ModelTimeout as error:
-            if (
-                self.settings.on_server and not self.sent
-            ):  # silent from first to last: that is no wrong answer
-                raise ServiceFailure(str(error)) from None
-            raise
-        self.waited = max(self.waited, waited + reply.waited)  # reading calls wait side by side
-        messages = request.messages
-        if purpose == "agent":
-            messages, self.sent = [message for message in messages if message not in self.sent], messages
-        self.sink(Replied(purpose=purpose, request=request.fingerprint(), messages=messages, reply=reply))
-        return reply
+            cell = edit(cell, context, mend=settings.mend, rewrite=settings.rewrite)
+        except Exception as error:  # nothing optional may lose an answer
+            self.sink(Aided(code=cell, doubts=[f"the query could not be examined ({error!r})"]))
+            return cell
+        if context.changes:
+            self.sink(Aided(code=cell, changes=list(dict.fromkeys(context.changes))))
+        return cell
+
+    def _doubt(self, cell: str) -> bool:
+        if found := doubts(self.opening.task.question, self.opening.view, cell, self.answers[-1]):
+            self.sink(Aided(code=cell, doubts=found))
+            self.doubted.append((len(found), cell))
+        return bool(found)
+
+    def _settle(self, session: Session) -> bool:
+        """No answer passed the checks: the earliest of the least doubted stands."""
+        best = min(self.doubted, key=lambda doubted: doubted[0], default=None)
+        return best is not None and self._run_cells(session, [best[1]], Turn("")) == "answered"
+
+    def _read_first(self, session: Session, host: Host) -> None:
+        task = self.opening.task
+        self._run_cells(session, list(reading_first.extracting_cells(task, host)), Turn(""))
+        briefing = reading_first.with_extracted(host.prepared.briefing, host.extracted, task.question)
+        self.opening = replace(
+            self.opening,
+            prepared=replace(host.prepared, briefing=briefing),
+            extracted=list(host.extracted),
+            excerpts=reading_first.excerpts(task, host),
+        )
 
     def _answered(self, answer: Answer) -> None:
-        self.answers += 1
+        self.answers.append(answer)
         self.sink(Answered(answer=answer, fingerprint=answer.fingerprint()))
 
-    def _opening(self, tools: bool, scale: float) -> list[Message]:
-        return first_messages(self.plan.task.question, self.brief(scale=scale), self.plan.profile, tools)
+    def _first_messages(self, tools: bool, scale: float) -> list[Message]:
+        return self.opening.messages(tools, scale)
 
     def _say(self, situation: str) -> str:
-        return self.plan.profile.render("feedback", situation=situation)
+        return self.opening.profile.render("feedback", situation=situation)

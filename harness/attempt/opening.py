@@ -2,8 +2,12 @@
 
 import tomllib
 from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
 
-from harness.attempt.compact import compact
+from harness.aids.compact import View
+from harness.aids.grammar import grammar
+from harness.aids.question import cues, defining
 from harness.prepare import Prepared
 from harness.profile import Profile
 from harness.settings import Settings
@@ -16,6 +20,7 @@ TABLES = (1 / 4, 4000)
 KNOWLEDGE = (1 / 8, 4000)
 DOCUMENTS = (1 / 16, 1500)
 WARNINGS_SHOWN = 10
+ANY_QUERY = r"start: /```sql\n(SELECT|WITH) [^`]+\n```/"
 
 
 def budget(part: tuple[float, int], settings: Settings, scale: float = 1) -> int:
@@ -23,39 +28,78 @@ def budget(part: tuple[float, int], settings: Settings, scale: float = 1) -> int
     return int(min(share * settings.context_window, most) * scale)
 
 
-def brief(
-    task: Task,
-    prepared: Prepared,
-    settings: Settings,
-    profile: Profile,
-    scale: float = 1,
-    excerpts: Sequence[str] = (),
-) -> str:
-    """What the model is told about the data."""
-    documents = prepared.documents
-    short = tokens.count(documents.knowledge) <= budget(KNOWLEDGE, settings, scale)
-    listed = documents.with_data if short else documents.read
-    chars = 3 * budget(DOCUMENTS, settings, scale)
-    tables = compact if settings.sql_only else render.render
-    return profile.render(
-        "briefing",
-        tables=tables(prepared.briefing, task.question, budget(TABLES, settings, scale)),
-        documents=documents.library(settings).listing(task.question, chars) if listed else "",
-        knowledge=documents.knowledge.strip() if short else "",
-        excerpts=excerpts,
-        notes=task.notes.strip(),
-        warnings=prepared.warnings[:WARNINGS_SHOWN],
-        more_warnings=len(prepared.warnings[WARNINGS_SHOWN:]),
-    )
+@dataclass(frozen=True)
+class Opening:
+    """All that an attempt starts from."""
 
+    task: Task
+    prepared: Prepared
+    settings: Settings
+    profile: Profile
+    extracted: Sequence[str] = ()
+    """The names of tables made from documents for this question."""
+    excerpts: Sequence[str] = ()
 
-def first_messages(question: str, briefing: str, profile: Profile, tools: bool) -> list[Message]:
-    messages: list[Message] = [{"role": "system", "content": profile.render("system", tools=tools)}]
-    for example in tomllib.loads(profile.render("examples")).get("example", []):
-        asked = profile.render("task", briefing=example["briefing"].strip(), question=example["question"])
-        messages.append({"role": "user", "content": asked})
-        messages.append({"role": "assistant", "content": example["reply"].strip()})
-    return [
-        *messages,
-        {"role": "user", "content": profile.render("task", briefing=briefing, question=question)},
-    ]
+    @cached_property
+    def definitions(self) -> list[str]:
+        """The lines of the notes that define the question's terms, and the excerpts."""
+        notes = f"{self.prepared.documents.knowledge}\n{self.task.notes}"
+        return [*defining(self.task.question, notes), *self.excerpts]
+
+    @cached_property
+    def view(self) -> View:
+        return View.of(self.prepared.briefing, self.relied_on, self.settings.focus, self.extracted)
+
+    @property
+    def relied_on(self) -> str:
+        return "\n".join([self.task.question, *self.definitions])
+
+    def grammar(self) -> str:
+        if self.settings.constrain and self.view.matches:
+            return grammar(self.view, self.task.question, self.definitions, self.profile)
+        return ANY_QUERY
+
+    def briefing(self, scale: float = 1) -> str:
+        """What the model is told about the data, at a share of its token budget."""
+        task, prepared, settings = self.task, self.prepared, self.settings
+        documents = prepared.documents
+        short = tokens.count(documents.knowledge) <= budget(KNOWLEDGE, settings, scale)
+        listed = documents.with_data if short else documents.read
+        chars, most = 3 * budget(DOCUMENTS, settings, scale), budget(TABLES, settings, scale)
+        return self.profile.render(
+            "briefing",
+            tables=self.view.text(most)
+            if settings.sql_only
+            else render.render(prepared.briefing, task.question, most),
+            documents=documents.library(settings).listing(task.question, chars) if listed else "",
+            knowledge=documents.knowledge.strip() if short else "",
+            definitions=self.definitions,
+            excerpts=self.excerpts,
+            notes=task.notes.strip(),
+            warnings=prepared.warnings[:WARNINGS_SHOWN],
+            more_warnings=len(prepared.warnings[WARNINGS_SHOWN:]),
+        )
+
+    def messages(self, tools: bool, scale: float) -> list[Message]:
+        def asking(briefing: str, question: str) -> Message:
+            return {
+                "role": "user",
+                "content": self.profile.render("task", briefing=briefing, question=question),
+            }
+
+        messages: list[Message] = [{"role": "system", "content": self.profile.render("system", tools=tools)}]
+        for example in self._examples():
+            messages.append(asking(example["briefing"], example["question"]))
+            messages.append({"role": "assistant", "content": example["reply"]})
+        return [*messages, asking(self.briefing(scale), self.task.question)]
+
+    def _examples(self) -> list[dict[str, str]]:
+        """Those for every question, then the first that is for a question of this shape."""
+        examples = tomllib.loads(self.profile.render("examples")).get("example", [])
+        always = [example for example in examples if "when" not in example]
+        if not self.settings.shaped_example:
+            return always
+        shape = cues(self.task.question) | {"join" if self.view.joins else "single"}
+        return (
+            always + [example for example in examples if shape.issuperset(example.get("when", ["never"]))][:1]
+        )

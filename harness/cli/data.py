@@ -63,7 +63,7 @@ def scout(paths: tuple[Path, ...], as_json: bool, question: str, **given: Any) -
     """
     import json
 
-    from harness.attempt.opening import brief
+    from harness.attempt.opening import Opening
     from harness.prepare import prepare
     from harness.tasks import Task, is_task, read_task
     from runs.report.terminal import printable
@@ -77,12 +77,11 @@ def scout(paths: tuple[Path, ...], as_json: bool, question: str, **given: Any) -
             "documents": [document.name for document in prepared.documents.read],
             "warnings": prepared.warnings,
         }
-        click.echo(
-            json.dumps(prepared.briefing.model_dump(mode="json") | around, indent=2, ensure_ascii=False)
-        )
+        found = prepared.briefing.model_dump(mode="json") | around
+        click.echo(json.dumps(found, indent=2, ensure_ascii=False).encode())
         return
     question = question or (read_task(paths[0]).question if is_task(paths[0]) else "")
-    click.echo(printable(brief(Task("", question, paths), prepared, settings, profile)))
+    click.echo(printable(Opening(Task("", question, paths), prepared, settings, profile).briefing()))
 
 
 @click.command()
@@ -105,7 +104,7 @@ def shell(paths: tuple[Path, ...], **given: Any) -> None:
         for warning in session.prepared.warnings + containment():
             log.warning(warning)
         if not sys.stdin.isatty():
-            sys.exit(0 if _run(session, sys.stdin.read()) else 1)
+            sys.exit(0 if _run(session, sys.stdin.read().removeprefix("\ufeff")) else 1)
         log.info("Try schema(), sql(query), write_answer(df) and prose_helper(request). Ctrl-D leaves.")
         for cell in _typed_cells():
             _run(session, cell)

@@ -52,7 +52,9 @@ class Chat:
         return str(self.tokenizer.decode(tokens))
 
     def constraint(self, request: Request) -> LLMatcher | None:
-        if request.pattern:
+        if request.grammar:
+            grammar = LLMatcher.grammar_from_lark(request.grammar)
+        elif request.pattern:
             grammar = LLMatcher.grammar_from_regex(request.pattern)
         elif request.json_schema:
             spacing = {"whitespace_flexible": False, "item_separator": ", ", "key_separator": ": "}

@@ -32,9 +32,8 @@ class Decoder:
         options.intra_op_num_threads = _cores()
         options.log_severity_level = 3
         options.enable_mem_pattern = False  # it would plan, and keep, memory for each length of input
-        options.add_session_config_entry(
-            "session.intra_op.allow_spinning", "0"
-        )  # sessions need the cores too
+        options.add_session_config_entry("session.force_spinning_stop", "1")  # idle between steps
+        options.add_session_config_entry("session.set_denormal_as_zero", "1")
         self.session = onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
         self.tokens: list[int] = []
         self.shelf: list[Shelved] = []

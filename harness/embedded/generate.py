@@ -29,7 +29,7 @@ class Sampler:
             logits = np.where(allowed, logits, -np.inf)
         if self.temperature:
             likely = np.where(logits >= logits.max() + np.log(LEAST_LIKELY), logits, -np.inf)
-            logits = likely / self.temperature + self.random.gumbel(size=len(logits)).astype(np.float32)
+            logits = (likely / self.temperature + self.random.gumbel(size=len(logits))).astype(np.float32)
         token = int(logits.argmax())
         if self.constraint:
             self.constraint.consume_token(token)

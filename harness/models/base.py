@@ -31,6 +31,8 @@ class Request:
     """Constrains the reply, where the model can be constrained."""
     pattern: str | None = None
     """A regular expression that the reply must match. Only the embedded engine enforces it."""
+    grammar: str | None = None
+    """The same, as a Lark grammar."""
     attempt: int = 1
     """Never sent. It keeps one attempt's cached replies from another's."""
     timeout: float = 600

@@ -21,8 +21,7 @@ def connect(
     workers: int,
     retries: int,
     reply_cache: Path | None,
-    memory_mb: int,
-    model_cache: Path | None = None,
+    model_cache: Path,
 ) -> Model:
     """The model that `name` stands for. Nothing is loaded or contacted until its first request."""
     model: Model
@@ -32,9 +31,7 @@ def connect(
     elif name.startswith(LOCAL):
         from harness.models.local import LocalModel
 
-        model = LocalModel(
-            name.removeprefix(LOCAL), context_window=context_window, cache=model_cache, memory_mb=memory_mb
-        )
+        model = LocalModel(name.removeprefix(LOCAL), context_window=context_window, cache=model_cache)
     else:
         transport = _transport(name, (api_base or "").strip(), (api_key or "").strip(), context_window)
         model = ServerModel(transport, workers=workers, retries=retries)

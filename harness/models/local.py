@@ -7,8 +7,6 @@ from itertools import takewhile
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-import platformdirs
-
 from harness import cache
 from harness.models.base import ContextOverflow, ModelTimeout, Request, ServiceFailure, ToolsRefused
 from runs import fingerprint
@@ -43,12 +41,10 @@ def prepare_model(name: str, models: Path) -> tuple[Path, Path]:
 
 
 class LocalModel:
-    def __init__(
-        self, name: str, *, context_window: int, cache: Path | None = None, memory_mb: int = 0
-    ) -> None:
+    def __init__(self, name: str, *, context_window: int, cache: Path) -> None:
         self.name = name
         self.context_window = context_window
-        self.cache = cache or platformdirs.user_cache_path("sql-harness") / "models"
+        self.cache = cache
         self.turn = threading.Lock()
         self.closed = False
 

@@ -1,6 +1,6 @@
 """The four functions that a cell can call, as they run inside the worker."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 
 import pandas as pd
 
@@ -88,7 +88,14 @@ class Helpers:
         return reply
 
 
-def _names(names: Iterable[str] | None) -> list[str] | None:
+def _names(names: Iterable[str] | None) -> list[str] | dict[str, str] | None:
+    """Names, or by name their descriptions."""
     if isinstance(names, str):
         return [name.strip() for name in names.split(",")]
+    if isinstance(names, Mapping):
+        return {str(name): _description(note) for name, note in names.items()}
     return None if names is None else [str(name) for name in names]
+
+
+def _description(note: object) -> str:
+    return f"one of: {' | '.join(map(str, note))}" if isinstance(note, list | tuple) else str(note or "")

@@ -69,9 +69,9 @@ class ProseCall:
     request: str
     doc: str | None
     mode: str
-    columns: Items[str] | None
+    columns: Items[str] | dict[str, str] | None
     name: str | None
-    labels: Items[str] | None
+    labels: Items[str] | dict[str, str] | None
     rows: Table | None
     kind: Literal["prose"] = "prose"
 

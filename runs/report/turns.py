@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
-from runs.events import Answered, Event, Message, Ran, Repaired, Replied, Reply
+from runs.events import Aided, Answered, Event, Message, Ran, Repaired, Replied, Reply
 from runs.trace import Trace
 from runs.wording import count, ending, size
 
@@ -83,6 +83,9 @@ def _actions(events: Trace) -> Iterator[Step]:
                     yield Step("repair", f"repaired: {', '.join(event.rules)}")
                 if event.problem:
                     yield Step("error", "nothing to run", event.problem)
+            case Aided():
+                label = "query changed" if event.changes else "answer doubted"
+                yield Step("repair", label, "\n".join(event.changes + event.doubts))
             case Replied(purpose="reading"):
                 text = f"{_transcript(event.messages)}\n\n[reply]\n{event.reply.content}".strip()
                 during.append(Step("reading", f"reading call: {_cost(event.reply)}", text, minor=True))

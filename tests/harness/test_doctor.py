@@ -23,7 +23,7 @@ def examine(script, **settings):
     with ScriptedServer(script) as server:
         model = connect(
             "m", api_base=server.url, api_key=None, context_window=0, workers=1, retries=0, reply_cache=None,
-            memory_mb=0,
+            model_cache=None,
         )  # fmt: skip
         return {finding.name: finding for finding in check_model(model, context_window=32768, **settings)}
 

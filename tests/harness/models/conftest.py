@@ -18,7 +18,7 @@ def stack():
 def open_model(stack):
     def open_model(name="m", api_base=None, **options):
         return stack.enter_context(
-            closing(connect(name, api_base=api_base, memory_mb=0, **DEFAULTS | options))
+            closing(connect(name, api_base=api_base, model_cache=None, **DEFAULTS | options))
         )
 
     return open_model

@@ -93,7 +93,7 @@ def test_connecting_loads_nothing_heavy():
 import sys
 from harness.models.connect import connect
 for name, base in [("m", "localhost:1"), ("ollama/m", None), ("openai/m", None), ("manual", None)]:
-    sizes = {"context_window": 1, "workers": 1, "retries": 0, "memory_mb": 0}
+    sizes = {"context_window": 1, "workers": 1, "retries": 0, "model_cache": None}
     connect(name, api_base=base, api_key=None, reply_cache=None, **sizes)
 assert not {"litellm", "httpx", "pandas"} & set(sys.modules)
 """

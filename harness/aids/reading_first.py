@@ -1,11 +1,16 @@
 """For a model that cannot call `prose_helper`: code reads what the question needs before the first turn."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 
+from harness.aids.question import cues
 from harness.attempt.host import Host
 from harness.tasks import Task
+from prose.errors import ProseError
+from prose.extraction.ids import find_ids
 from runs.answer import Answer
 from scouting.briefing import Briefing, Column, Join, Table
+from scouting.names import words
 
 MOST_DOCUMENTS = 2
 LEAST_MATCHED = 0.5
@@ -19,24 +24,41 @@ def extracting_cells(task: Task, host: Host) -> Iterator[str]:
     notes = f"{documents.knowledge}\n{task.notes}"
     ranked = documents.library(host.settings).ranked(task.question)
     for document in [document for document in ranked if document in documents.with_data][:MOST_DOCUMENTS]:
-        if columns := host.prose_helper.suggest_table(
-            task.question, document.name, notes=notes, samples=samples
-        ):
+        columns = None
+        with suppress(ProseError):  # the agent can still answer from the tables
+            columns = host.prose_helper.suggest_table(
+                task.question, document.name, notes=notes, samples=samples
+            )
+        if columns:
             yield f'prose_helper(doc={document.name!r}, mode="table", columns={columns!r})'
 
 
 def excerpts(task: Task, host: Host) -> list[str]:
-    """The passages that best match the question's words, such as a rule on a slide."""
+    """The passages that best match the question, such as a rule on a slide. A record's would only mislead."""
     documents = host.prepared.documents
-    index = documents.library(host.settings).index(documents.with_data)
-    return [chunk.text[:EXCERPT_CHARS] for chunk in index.by_keywords(task.question)[:EXCERPTS]]
+    plain = [document for document in documents.with_data if not find_ids(document)]
+    chunks = documents.library(host.settings).index(plain).by_keywords(task.question)
+    return [chunk.text[:EXCERPT_CHARS] for chunk in chunks[:EXCERPTS]]
 
 
-def with_extracted(briefing: Briefing, extracted: dict[str, Answer]) -> Briefing:
-    """The briefing with these tables first, each joined on its first column to a table keyed by the same ids."""
-    tables = [_table(name, answer) for name, answer in extracted.items()]
-    joins = [join for table in tables for join in _joins(table, briefing.tables)]
-    return Briefing(tables=tables + briefing.tables, joins=joins + briefing.joins)
+def with_extracted(briefing: Briefing, extracted: dict[str, Answer], question: str) -> Briefing:
+    """The briefing with these tables first, joined by their first column wherever its ids recur."""
+    made = {name: _table(name, answer) for name, answer in extracted.items()}
+    joins = [join for table in made.values() for join in _joins(table, briefing.tables)]
+    twins = {join.left_table: made[join.right_table] for join in joins if join.cardinality == "one-to-one"}
+    if "arithmetic" in cues(question):  # it may compare the two
+        twins = {}
+    others = [_without_look_alikes(t, twins[t.name]) if t.name in twins else t for t in briefing.tables]
+    return Briefing(tables=[*made.values(), *others], joins=joins + briefing.joins)
+
+
+def _without_look_alikes(table: Table, extracted: Table) -> Table:
+    """A column in the same unit as one extracted for the same records would be used in its place."""
+    units = {words(column.name)[-1:] for column in extracted.columns[1:] if column.type != "TEXT"}
+    kept = [
+        column for column in table.columns if words(column.name)[-1:] not in units or column.name in table.key
+    ]
+    return table.model_copy(update={"columns": kept})
 
 
 def _values(column: Column) -> set[object]:

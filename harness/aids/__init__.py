@@ -1,0 +1,1 @@
+"""What code does for a model too small to do it. Each aid is a setting of the profile."""

@@ -1,0 +1,82 @@
+"""A grammar of the queries worth writing: the shown names, the known joins, and the question's own values.
+
+A clause that nothing in the question calls for is left out, since a small model adds them out of habit.
+"""
+
+import json
+import re
+from collections.abc import Iterable
+
+from harness.aids import question as wording
+from harness.aids.compact import View, columns, condition, qualified
+from harness.aids.focus import ends, is_named, likeness
+from harness.profile import Profile
+from scouting.briefing import Column
+from scouting.relevance import terms
+from scouting.spelling import identifier
+
+MOST_CATEGORY_VALUES = 12
+CODE_CHARS = 3
+"""A question seldom spells out a value this short, such as F or USA."""
+DEFINED = {"negation", "either", "arithmetic", "share"}
+"""The cues that a definition can add to the question's."""
+
+
+def grammar(view: View, question: str, definitions: list[str], profile: Profile) -> str:
+    """In Lark's syntax."""
+    text = "\n".join([question, *definitions])
+    shown = [(match.table.name, column) for match in view.matches for column in columns(match)]
+    phrases = wording.phrases(text)
+    stored = {value for match in view.matches for values in match.columns.values() for value in values}
+    asked = terms(text)
+    for _, column in shown:
+        if column.complete and len(column.values) <= MOST_CATEGORY_VALUES:
+            values = (value for value in column.values if isinstance(value, str))
+            stored.update(value for value in values if _may_be_meant(value, column, asked))
+    parts = phrases or re.findall(r"\w+", question) or [""]
+    return profile.render(
+        "grammar",
+        asks=wording.cues(question) | wording.cues(text) & DEFINED,
+        tables=_names(identifier(match.table.name) for match in view.matches),
+        columns=_columns(shown),
+        numeric=_columns([(table, column) for table, column in shown if _has_figures(column)] or shown),
+        dates=_columns([(table, column) for table, column in shown if _has_dates(column)]),
+        flags=_columns([(t, c) for t, c in shown if c.complete and c.values and set(c.values) <= {0, 1}]),
+        joins=_names(f"{identifier(end)} ON {condition(join)}" for join in view.joins for end in ends(join)),
+        numbers=_any_of(wording.numbers(text)),
+        texts=_any_of(map(_quoted, stored | phrases)),
+        patterns=_any_of(_quoted(form.format(part)) for part in parts for form in ("%{}%", "%{}", "{}%")),
+    )
+
+
+def _may_be_meant(value: str, column: Column, asked: frozenset[str]) -> bool:
+    if value.isascii() and len(value) <= CODE_CHARS:
+        return bool(likeness(column.name, asked)) or any(term[0] == value[:1].lower() for term in asked)
+    return is_named(value, asked)
+
+
+def _has_figures(column: Column) -> bool:
+    figures = any(re.match(r"\W?\d", str(value)) for value in (column.minimum, *column.values))
+    return figures and not _has_dates(column)
+
+
+def _has_dates(column: Column) -> bool:
+    return any(re.match(r"\d{4}-\d\d", str(value)) for value in (column.minimum, *column.values[:1]))
+
+
+def _columns(shown: list[tuple[str, Column]]) -> str:
+    names = [identifier(column.name) for _, column in shown]
+    return _names(names + [qualified(table, column.name) for table, column in shown])
+
+
+def _names(names: Iterable[str]) -> str:
+    """As stored or in lower case. Given every casing, the model wanders off into odd ones."""
+    return _any_of(form for name in names for form in (name, name.lower() if name.isidentifier() else name))
+
+
+def _quoted(text: str) -> str:
+    return "'" + text.replace("'", "''") + "'"
+
+
+def _any_of(texts: Iterable[str]) -> str:
+    return " | ".join(json.dumps(text, ensure_ascii=False) for text in sorted(set(texts)))

@@ -1,0 +1,19 @@
+"""Rewrite a valid query that cannot be what was meant. Results change, so the user is told."""
+
+from harness.aids.rewriting import filters, grain, outputs
+
+BEFORE_MENDING = (filters.membership_keys,)
+AFTER_MENDING = (
+    outputs.ambiguous_columns,
+    filters.stored_values,
+    filters.invented_filters,
+    outputs.names_for_ids,
+    outputs.unasked_columns,
+    grain.needless_joins,
+    grain.counted_measure,
+    grain.grouping,
+    grain.counted_table,
+    grain.multiplied_count,
+    filters.contradiction,
+    outputs.whole_division,
+)

@@ -1,0 +1,121 @@
+"""Rules for WHERE: which rows a query keeps."""
+
+from itertools import combinations
+
+from sqlglot import exp
+
+from harness.aids.focus import ends, likeness
+from harness.aids.query import Scope, conjuncts, reference
+from harness.aids.question import numbers
+from scouting.briefing import Column
+from scouting.relevance import terms
+
+
+def stored_values(scope: Scope) -> None:
+    """A text is compared with the column that holds it, in its stored spelling."""
+    for test in [*scope.find(exp.EQ), *scope.find(exp.NEQ)]:
+        found, value = scope.resolve(test.this), test.expression
+        if not found or not value.is_string or value.name in _held(found[1]):
+            continue
+        table, column = found
+        places = [(table, column)]
+        if _all_known(column) or isinstance(column.minimum, int | float):
+            reachable = [
+                (way, t) for t in scope.context.tables.values() if (way := scope.way_to(t)) is not None
+            ]
+            places += [(t, c) for _, t in sorted(reachable, key=lambda pair: len(pair[0])) for c in t.columns]
+        spellings = (
+            (t, c, held) for t, c in places for held in _held(c) if held.casefold() == value.name.casefold()
+        )
+        if better := next(spellings, None):
+            before = test.sql()
+            scope.join(better[0])
+            test.set("this", reference(better[0].name, better[1].name))
+            test.set("expression", exp.Literal.string(better[2]))
+            scope.say(f"changed {before} to {test.sql()}, as the value is stored")
+
+
+def membership_keys(scope: Scope) -> None:
+    """`IN` between two tables compares the columns that they join on."""
+    for test in scope.find(exp.In):
+        inner_select = test.args.get("query")
+        inner = (
+            Scope.of(inner_select.this, scope.context)
+            if inner_select and isinstance(inner_select.this, exp.Select)
+            else None
+        )
+        if (
+            not inner
+            or not isinstance(test.this, exp.Column)
+            or not isinstance(inner.select.expressions[0], exp.Column)
+        ):
+            continue
+        outer, output = scope.tables[0], inner.select.expressions[0]
+        links = scope.context.links(outer, inner.tables[0])
+        sides = [dict(zip(ends(link), (link.left_column, link.right_column), strict=True)) for link in links]
+        written = {outer.name: test.this.name.lower(), inner.tables[0].name: output.name.lower()}
+        if len(sides) == 1 and len(sides[0]) == 2 and written != {t: c.lower() for t, c in sides[0].items()}:
+            test.set("this", reference(outer.name, sides[0][outer.name]))
+            output.replace(reference(inner.tables[0].name, sides[0][inner.tables[0].name]))
+            scope.say(f"compared {outer.name} with {inner.tables[0].name} on their join key")
+
+
+def invented_filters(scope: Scope) -> None:
+    """A test of which the question names neither the column nor the value."""
+    where, text = scope.select.args.get("where"), scope.context.relied_on
+    tests = conjuncts(where)
+
+    def invented(test: exp.Expr) -> bool:
+        found = scope.resolve(test.this) if isinstance(test, exp.Binary) else None
+        if not found or not isinstance(test.expression, exp.Literal) or likeness(found[1].name, terms(text)):
+            return False
+        value = test.expression.name.strip("%")
+        return (
+            value not in numbers(text)
+            if test.expression.is_number
+            else not likeness(value, terms(text)) and value.lower() not in text.lower()
+        )
+
+    if (dropped := [test for test in tests if invented(test)]) and len(dropped) < len(tests):
+        scope.say(f"dropped {' AND '.join(test.sql() for test in dropped)}, which the question does not say")
+        scope.set_where([test for test in tests if test not in dropped])
+
+
+def contradiction(scope: Scope) -> None:
+    """No row has two values in one column: either will do, or under "both", a row is needed for each."""
+    select = scope.select
+    tests = conjuncts(select.args.get("where"))
+    equal = [
+        t
+        for t in tests
+        if isinstance(t, exp.EQ) and isinstance(t.expression, exp.Literal) and scope.resolve(t.this)
+    ]
+    for one, other in combinations(equal, 2):
+        if scope.resolve(one.this) == scope.resolve(other.this) and one.expression != other.expression:
+            rest = [test for test in tests if test not in (one, other)]
+            if "both" in scope.context.asks and all(isinstance(o, exp.Column) for o in select.expressions):
+                twin = select.copy().where(*rest, other, append=False)
+                twin.set("distinct", None)
+                scope.set_where(
+                    [
+                        *rest,
+                        one,
+                        exp.In(
+                            this=exp.Tuple(expressions=[o.copy() for o in select.expressions]),
+                            query=twin.subquery(),
+                        ),
+                    ]
+                )
+                select.distinct(copy=False)
+            else:
+                scope.set_where([*rest, exp.or_(one, other)])
+            scope.say(f"looked for {one.sql()} and {other.sql()} in separate rows")
+            return
+
+
+def _held(column: Column) -> list[str]:
+    return [value for value in (*column.values, *column.more_values) if isinstance(value, str)]
+
+
+def _all_known(column: Column) -> bool:
+    return column.complete or len(column.values) + len(column.more_values) >= column.distinct

@@ -1,0 +1,99 @@
+"""Rules for SELECT: which columns the answer has."""
+
+import re
+
+from sqlglot import exp
+
+from harness.aids.focus import likeness
+from harness.aids.query import Scope, name_of, reference
+from harness.aids.question import most_columns, requested
+from scouting.briefing import Column
+from scouting.names import column_name, words
+from scouting.relevance import terms
+
+
+def ambiguous_columns(scope: Scope) -> None:
+    """Of several columns with one name, the one that holds the thing is meant, not one that refers to it."""
+    referring = {(join.left_table, join.left_column.lower()) for join in scope.context.briefing.joins}
+    for node in scope.columns():
+        if len(owners := scope.owners(node)) > 1 and not node.is_star:
+            table = min(owners, key=lambda owner: (owner.name, node.name.lower()) in referring)
+            node.set("table", name_of(table.name))
+            scope.say(f"read {node.name} as {node.sql()}")
+
+
+def unasked_columns(scope: Scope) -> None:
+    """The answer has only what the question asks to see."""
+    select = scope.select
+    if select.parent is not None:
+        return
+    question = scope.context.question
+    outputs = list({output.sql().lower(): output for output in select.expressions}.values())
+    fit = {id(output): _fit(output.unalias(), requested(question), scope) for output in outputs}
+    kept = [output for output in outputs if fit[id(output)] >= 0] or outputs
+    while len(kept) > most_columns(question) and any(fit[id(o)] > 0 for o in kept):
+        if not (vague := [output for output in kept if fit[id(output)] == 0]):
+            break
+        kept.remove(vague[-1])
+    dropped = [output for output in select.expressions if not any(output is each for each in kept)]
+    if dropped and not any(output.alias for output in dropped):
+        scope.say(
+            f"left out {', '.join(output.sql() for output in dropped)}, which the question does not ask for"
+        )
+        select.set("expressions", kept)
+
+
+def names_for_ids(scope: Scope) -> None:
+    """Where a number alone would stand for a thing, and no id is asked for, the thing's name is shown."""
+    plain = [output for output in scope.select.expressions if isinstance(output, exp.Column)]
+    found = scope.resolve(plain[0]) if len(plain) == 1 and scope.select.parent is None else None
+    if not found or not _is_number_id(found[1]) or _fit(plain[0], scope.context.question, scope) > 0:
+        return
+    table, column = found
+    links = [
+        j for j in scope.context.briefing.joins if (j.left_table, j.left_column) == (table.name, column.name)
+    ]
+    thing = scope.context.tables[links[0].right_table.lower()] if links else table
+    names = [c for c in thing.columns if {"name", "title", *words(thing.name)} >= set(words(c.name))]
+    if names and isinstance(names[0].minimum, str) and (links or table.key == [column.name]):
+        if thing not in scope.tables:
+            scope.follow(links[0])
+        shown = plain[0].replace(reference(thing.name, names[0].name))
+        scope.say(f"showed {shown.sql()} in place of {column.name}")
+
+
+def whole_division(scope: Scope) -> None:
+    for division in scope.find(exp.Div):
+        if not any(
+            not number.is_int for number in division.find_all(exp.Literal) if number.is_number
+        ) and not division.find(exp.Cast, exp.Avg):
+            division.set("this", exp.Mul(this=division.this, expression=exp.Literal.number("1.0")))
+            scope.say("divided without rounding down")
+
+
+def _fit(output: exp.Expr, wanted: str, scope: Scope) -> int:
+    """1 if the question asks to see this, -1 if it plainly does not, else 0."""
+    if isinstance(output, exp.Count):
+        return (
+            1
+            if re.search(r"(?i)\b(how (many|often)|(numbers?|amount) of|counts?|total)\b|多少|数", wanted)
+            else -1
+        )
+    found = scope.resolve(output)
+    if not found:
+        return 1
+    column = found[1]
+    if _is_number_id(column):
+        return (
+            1
+            if re.search(r"(?i)(?<![a-z])(ids?|identifiers?|codes?|numbers?(?!s? of))\b|编号", wanted)
+            else -1
+        )
+    if likeness(column.name, terms(wanted)):
+        return 1
+    clauses = filter(None, map(scope.select.args.get, ("order", "where")))
+    return -any(scope.resolve(node) == found for clause in clauses for node in scope.columns(clause))
+
+
+def _is_number_id(column: Column) -> bool:
+    return column_name(column.name).is_id and isinstance(column.minimum, int)

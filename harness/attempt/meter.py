@@ -1,0 +1,65 @@
+"""An attempt's calls of the model: each is recorded, and counted against the attempt's time."""
+
+import time
+from collections.abc import Callable
+from dataclasses import replace
+
+from harness.attempt.calls import reading_request, sharing_replies
+from harness.models.base import Model, ModelTimeout, Request, ServiceFailure
+from harness.settings import Settings
+from prose.asking import Prompt
+from runs.events import Event, Message, Replied, Reply
+
+Sink = Callable[[Event], None]
+
+
+class Meter:
+    def __init__(self, model: Model, settings: Settings, sink: Sink, attempt: int, disputed: bool) -> None:
+        self.model = model
+        self.extractor = None if disputed else sharing_replies(model, settings)
+        self.settings = settings
+        self.sink = sink
+        self.attempt = attempt
+        self.began = time.monotonic()
+        self.waited = 0.0
+        self.sent: list[Message] = []
+
+    @property
+    def spent(self) -> float:
+        return time.monotonic() - self.began - self.waited
+
+    @property
+    def remaining(self) -> float:
+        return self.settings.attempt_timeout - self.spent
+
+    def ask(self, request: Request) -> Reply:
+        request = replace(request, attempt=self.attempt)
+        reply = self._complete(self.model, request)
+        new = [message for message in request.messages if message not in self.sent]
+        self.sent = request.messages
+        self.sink(Replied(purpose="agent", request=request.fingerprint(), messages=new, reply=reply))
+        return reply
+
+    def read(self, prompt: Prompt, extracting: bool) -> str:
+        shared = self.extractor if extracting else None
+        request = replace(reading_request(prompt), attempt=1 if shared else self.attempt)
+        reply = self._complete(shared or self.model, request)
+        self.sink(
+            Replied(purpose="reading", request=request.fingerprint(), messages=request.messages, reply=reply)
+        )
+        return reply.content
+
+    def _complete(self, model: Model, request: Request) -> Reply:
+        if self.remaining <= 0:
+            raise ModelTimeout(f"the attempt used its {self.settings.attempt_timeout:g} s")
+        waited, asked = self.waited, time.monotonic()
+        try:
+            reply = model.complete(replace(request, timeout=self.remaining))
+        except ServiceFailure:
+            self.waited = waited + time.monotonic() - asked
+            raise
+        except ModelTimeout as error:
+            silent_throughout = self.settings.on_server and not self.sent
+            raise (ServiceFailure(str(error)) if silent_throughout else error) from None
+        self.waited = max(self.waited, waited + reply.waited)  # reading calls wait side by side
+        return reply
