@@ -38,12 +38,9 @@ def focus(briefing: Briefing, question: str, needed: Collection[str] = ()) -> li
                     {term: max(weight, covered[term]) for term, weight in offers.get(name, {}).items()}
                 )
     by_name = {match.table.name: match for match in ranked}
-    if not chosen or not re.search(
-        r"[A-Za-z]{3} [A-Za-z]", question
-    ):  # names in another language than the question's match nothing
-        chosen += [name for name in by_name if name not in chosen and name.isascii()][
-            : max(MOST_TABLES - len(chosen), 0)
-        ]
+    if not re.search(r"[A-Za-z]{3} [A-Za-z]", question):  # English names match no word of a Chinese question
+        unmatched = [name for name in by_name if name not in chosen and name.isascii()]
+        chosen += unmatched[: max(MOST_TABLES - len(chosen), 0)]
     return [by_name[name] for name in chosen] or ranked[:MOST_TABLES]
 
 

@@ -33,7 +33,6 @@ class Decoder:
         options.log_severity_level = 3
         options.enable_mem_pattern = False  # it would plan, and keep, memory for each length of input
         options.add_session_config_entry("session.force_spinning_stop", "1")  # idle between steps
-        options.add_session_config_entry("session.set_denormal_as_zero", "1")
         self.session = onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
         self.tokens: list[int] = []
         self.shelf: list[Shelved] = []
