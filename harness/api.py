@@ -73,10 +73,11 @@ class Result:
             if re.search(rf"(?i)(?<!\w){re.escape(n.table)}(?!\w)", queries)
         )
         remarks = [note.text for note in used]
-        last = [ran.code for ran in self.trace.of(Ran)][-1:]
-        for aided in (aided for aided in self.trace.of(Aided) if aided.code in last):
+        sound = [ran.code for ran in self.trace.of(Ran) if not ran.failed]
+        behind = sound[-1:] if self.trace.started.settings["sql_only"] else sound
+        for aided in (aided for aided in self.trace.of(Aided) if aided.code in behind):
             remarks += [f"The harness changed the model's query: it {change}." for change in aided.changes]
-            remarks += [f"The answer is doubtful: {doubt}." for doubt in aided.doubts]
+        remarks += [f"The answer is doubtful: {doubt.rstrip('.')}." for doubt in self.trace.doubts]
         if not ballot(self.trace).clean:
             remarks.append("The attempt did not finish cleanly; this is the last answer that it wrote.")
         if self.confidence < 1:

@@ -78,6 +78,12 @@ class Settings(BaseModel):
     """The temperature of a task's first attempt."""
     later_temperature: NonNegativeFloat = 0.4
     """The least temperature of later attempts, and of a reply that is sampled again."""
+    top_p: Annotated[float, Field(gt=0, le=1)] | None = None
+    """Sent to a server with the agent's requests. By default, the server's own."""
+    top_k: PositiveInt | None = None
+    """Likewise."""
+    presence_penalty: Annotated[float, Field(ge=-2, le=2)] | None = None
+    """Likewise."""
     retries: NonNegativeInt = 10
     """How often a failed request is sent again."""
 
@@ -113,20 +119,30 @@ class Settings(BaseModel):
     speech_api_key: SecretStr | None = None
     """That server's key."""
 
+    strategy: Literal["direct", "stepwise"] = "direct"
+    """`stepwise` plans, codes and verifies one step at a time."""
+    review: bool = False
+    """A reviewer in a fresh context may send an answer back once."""
     sql_only: bool = False
     """The model writes one SQL query, whose result is the answer, from a compact schema."""
     focus: bool = False
-    """Under `sql_only`, show only the tables that the question needs."""
-    shaped_example: bool = False
-    """Add a worked example of the question's shape."""
+    """Under `sql_only`, show only the tables that the question needs, their joins and its values."""
+    examples: bool = True
+    """Show the profile's worked examples, and the one that fits the question's shape."""
+    guidance: bool = False
+    """Show the advice on interpretation that the question's wording calls for."""
     constrain: bool = False
     """Under `sql_only`, let the embedded engine write only the shown names and the question's own values."""
     mend: bool = False
-    """Mend an answering query that SQLite would refuse, where the schema leaves one reading."""
+    """Mend a query that SQLite would refuse, where there is one reading."""
     rewrite: bool = False
     """Rewrite a valid query that cannot be what was meant. This changes results; each change is shown."""
     check: bool = False
-    """Under `resample`, sample up to twice more while code finds reason to doubt the answer."""
+    """Have code check the answer. A doubt sends it back once or, under `resample`, draws up to two more."""
+    vary: bool = False
+    """Under `sql_only`, the first five attempts differ in how they see the schema, not in temperature."""
+    weigh: bool = False
+    """An answer's vote counts a quarter as much for each doubt about it."""
     read_first: bool = False
     """Before the first turn, extract the records that the question needs, or quote the best passages."""
     cell_by_cell: bool = False
@@ -146,6 +162,10 @@ class Settings(BaseModel):
     @property
     def reply_tokens(self) -> int:
         return min(self.max_tokens, self.context_window // 4)
+
+    @property
+    def sampling(self) -> dict[str, float]:
+        return self.model_dump(include={"top_p", "top_k", "presence_penalty"}, exclude_none=True)
 
     @property
     def on_server(self) -> bool:

@@ -25,6 +25,8 @@ Stop = Literal[
     "error",  # a fault of the harness
 ]
 
+Purpose = Literal["agent", "reading", "review", "plan", "verify", "route"]
+
 
 class Record(BaseModel):
     model_config = ConfigDict(frozen=True, ser_json_inf_nan="constants")
@@ -87,7 +89,7 @@ class Replied(Record):
     """One call of the model."""
 
     kind: Literal["replied"] = "replied"
-    purpose: Literal["agent", "reading"]
+    purpose: Purpose
     request: str
     """The fingerprint of the whole request."""
     messages: list[Message]
@@ -106,13 +108,37 @@ class Repaired(Record):
 
 
 class Aided(Record):
-    """What an aid changed in the model's query, or found wrong with its result."""
+    """What an aid changed in the model's query."""
 
     kind: Literal["aided"] = "aided"
     code: str
     """The cell, as it runs."""
-    changes: list[str] = []
-    doubts: list[str] = []
+    changes: list[str]
+
+
+class Judged(Record):
+    """What was found wrong with an answer."""
+
+    kind: Literal["judged"] = "judged"
+    by: Literal["checks", "reviewer"]
+    answer: str
+    """Its fingerprint."""
+    doubts: list[str]
+
+
+class Planned(Record):
+    """The plan of a stepwise attempt, whose last step is about to be coded."""
+
+    kind: Literal["planned"] = "planned"
+    steps: list[str]
+
+
+class Skipped(Record):
+    """Something optional failed, and the attempt went on without it."""
+
+    kind: Literal["skipped"] = "skipped"
+    what: str
+    why: str
 
 
 class Ran(Record):
@@ -143,5 +169,6 @@ class Finished(Record):
 
 
 Event = Annotated[
-    Started | Replied | Repaired | Aided | Ran | Answered | Finished, Field(discriminator="kind")
+    Started | Planned | Replied | Repaired | Aided | Ran | Answered | Judged | Skipped | Finished,
+    Field(discriminator="kind"),
 ]

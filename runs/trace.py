@@ -8,7 +8,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from runs.answer import Answer
 from runs.errors import RunError
-from runs.events import FORMAT, Answered, Event, Finished, Ran, Replied, Started
+from runs.events import FORMAT, Answered, Event, Finished, Judged, Ran, Replied, Started
 from runs.files import write_atomically
 
 E = TypeVar("E")
@@ -44,6 +44,13 @@ class Trace:
     @property
     def answer(self) -> Answer | None:
         return next((event.answer for event in reversed(self.of(Answered))), None)
+
+    @property
+    def doubts(self) -> list[str]:
+        """What the checks and the reviewer last found wrong with the answer that stands."""
+        standing = [event.fingerprint for event in self.of(Answered)][-1:]
+        latest = {event.by: event.doubts for event in self.of(Judged) if event.answer in standing}
+        return [doubt for doubts in latest.values() for doubt in doubts]
 
     @property
     def queries(self) -> list[str]:

@@ -13,6 +13,9 @@ from runs.files import write_atomically
 from runs.folder import RunFolder
 from runs.trace import Trace
 
+DOUBTED = 0.25
+"""Under the setting `weigh`, each doubt about an answer multiplies its vote by this."""
+
 
 @dataclass(frozen=True)
 class Ballot:
@@ -20,6 +23,7 @@ class Ballot:
     answer: Answer | None
     clean: bool
     """Whether the attempt finished with the reason "answered"."""
+    weight: float = 1
 
 
 class Vote(Record):
@@ -30,6 +34,8 @@ class Vote(Record):
     """The attempts that answered, grouped by equal answers. The winner's group comes first."""
     counted: list[int]
     """The attempts whose ballots counted. The rest were empty or failed, beside better ones."""
+    support: list[float]
+    """For each group, the summed weight of its counted ballots."""
     firm: bool
     """Whether the winner finished cleanly and holds a value. If not, one such attempt would beat it."""
     confidence: float
@@ -42,11 +48,12 @@ class Vote(Record):
 
 def ballot(trace: Trace) -> Ballot:
     clean = trace.finished is not None and trace.finished.reason == "answered"
-    return Ballot(trace.started.attempt, trace.answer, clean)
+    weight = DOUBTED ** len(trace.doubts) if trace.started.settings.get("weigh") else 1
+    return Ballot(trace.started.attempt, trace.answer, clean, weight)
 
 
 def vote(question: str, ballots: Iterable[Ballot]) -> Vote | None:
-    """The most common answer, the earliest among equals; None if no attempt answered.
+    """The answer with the most weight, the earliest among equals; None if no attempt answered.
 
     Only the best kind of ballot counts: one that holds a value beats an empty one, then a clean one beats
     one whose attempt failed or still runs.
@@ -60,12 +67,18 @@ def vote(question: str, ballots: Iterable[Ballot]) -> Vote | None:
     best = max(kinds.values())
     counted = sorted(n for n, kind in kinds.items() if kind == best)
     groups = equivalence.group(answers, ordered=equivalence.asks_for_order(question))
-    groups.sort(key=lambda group: _standing([n for n in group if n in counted]), reverse=True)
+    weights = {each.attempt: each.weight for each in ballots if each.attempt in counted}
+
+    def support(group: list[int]) -> float:
+        return sum(weights.get(n, 0) for n in group)
+
+    groups.sort(key=lambda group: (support(group), -_earliest(group, counted)), reverse=True)
     winner = next(n for n in groups[0] if n in counted)
     return Vote(
         winner=winner,
         groups=groups,
         counted=counted,
+        support=[support(group) for group in groups],
         firm=all(best),
         confidence=len(groups[0]) / len(ballots),
         answer=answers[winner].fingerprint(),
@@ -73,17 +86,19 @@ def vote(question: str, ballots: Iterable[Ballot]) -> Vote | None:
     )
 
 
-def _standing(voters: list[int], more: int = 0) -> tuple[int, float]:
-    """What orders the groups, were `more` later attempts to join this one."""
-    return len(voters) + more, -min(voters, default=float("inf"))
+def _earliest(group: list[int], counted: list[int]) -> float:
+    return min((n for n in group if n in counted), default=float("inf"))
 
 
 def decided(vote: Vote, remaining: int) -> bool:
     """Whether the winner stands, whatever `remaining` later attempts answer."""
     if remaining <= 0:
         return True
-    leaders, *rivals = ([n for n in group if n in vote.counted] for group in vote.groups)
-    return vote.firm and all(_standing(rival, remaining) < _standing(leaders) for rival in [*rivals, []])
+    leader, *rivals = (
+        (support, -_earliest(group, vote.counted))
+        for group, support in zip([*vote.groups, []], [*vote.support, 0], strict=True)
+    )
+    return vote.firm and all((support + remaining, order) < leader for support, order in rivals)
 
 
 def publish(folder: RunFolder, task_id: str, question: str, ballots: Iterable[Ballot]) -> Vote | None:

@@ -35,7 +35,8 @@ def main(suite: Path, out: Path | None, options: tuple[str, ...]) -> None:
         print(f"{suite.name}, {scores.rule} rule: score {statistics.mean(marks):.3f}")
         print(f"Right: {marks.count(1)} of {len(ids)}. Answered: {answered} ({answered / len(ids):.0%}).")
         print(f"Tokens a task: {tokens / len(ids):,.0f}")
-        if not folder.manifest().settings["reply_cache"]:
+        cache_used = folder.manifest().settings["reply_cache"]
+        if not cache_used or len(suites.uncached(folder)) >= suites.TIMED * len(ids):
             print(f"Seconds a task: {measured.seconds / len(ids):.1f}")
             print(f"Peak summed PSS: {measured.peak_mb / 1000:.1f} GB")
 

@@ -14,9 +14,13 @@ from pathlib import Path
 import psutil
 from scripted_server import Json
 
+from runs.folder import RunFolder
 from runs.scoring import Scores, score_run
+from runs.trace import Trace
 
 HARNESS = [sys.executable, "-m", "harness"]
+TIMED = 0.9
+"""The share of a run's tasks that must be uncached for its seconds to mean something."""
 
 
 def reference_code(suite: Path) -> Callable[[Json], str]:
@@ -38,6 +42,12 @@ def reference_code(suite: Path) -> Callable[[Json], str]:
 def score(out: Path, suite: Path) -> Scores:
     configs = suite / "evaluation" / "configs"
     return score_run(out, suite / "output", configs=configs if configs.exists() else None)
+
+
+def uncached(folder: RunFolder) -> list[list[Trace]]:
+    """The attempts of each task that got no reply from a cache."""
+    tasks = map(folder.traces, folder.task_ids())
+    return [traces for traces in tasks if not any(trace.cached for trace in traces)]
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """The schema for a model that only writes SQL: names, joins, and where the question's values are."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from harness.aids.focus import ends, focus
 from scouting import tokens
@@ -15,36 +15,74 @@ MOST_VALUES = 2
 
 
 @dataclass(frozen=True)
+class Angle:
+    """A way of showing the schema. Attempts that see it differently make different mistakes."""
+
+    backwards: bool = False
+    samples: bool = False
+    """A value of each column."""
+    wider: bool = False
+    """One more table that joins those in focus."""
+
+
+ANGLES = (
+    Angle(),
+    Angle(backwards=True),
+    Angle(samples=True),
+    Angle(wider=True),
+    Angle(backwards=True, samples=True, wider=True),
+)
+
+
+@dataclass(frozen=True)
 class View:
     """The part of a database that the model is shown."""
 
     matches: list[Match]
     joins: list[Join]
+    focused: bool
+    """Whether the joins and the places of the question's values are shown too."""
+    angle: Angle
 
     @classmethod
-    def of(cls, briefing: Briefing, question: str, focused: bool, needed: Collection[str] = ()) -> "View":
+    def of(
+        cls,
+        briefing: Briefing,
+        question: str,
+        focused: bool,
+        needed: Collection[str] = (),
+        angle: Angle = ANGLES[0],
+    ) -> "View":
         matches = focus(briefing, question, needed) if focused else rank(briefing, question)[:MOST_TABLES]
+        if angle.wider:
+            names = {match.table.name for match in matches}
+            near = {end for join in briefing.joins if names.intersection(ends(join)) for end in ends(join)}
+            matches += [match for match in rank(briefing, question) if match.table.name in near - names][:1]
         names = {match.table.name for match in matches}
-        return cls(matches, [join for join in briefing.joins if names.issuperset(ends(join))])
+        return cls(matches, [join for join in briefing.joins if names.issuperset(ends(join))], focused, angle)
 
     def text(self, budget: int) -> str:
         """The least relevant tables are left out if they do not fit in `budget` tokens."""
         names = {match.table.name for match in self.matches}
-        lines = [_create(match) for match in self.matches]
-        lines += [f"-- join: {condition(join)}" for join in self.joins if names.issuperset(ends(join))]
-        lines += [
-            f"-- {literal(value)} is in {qualified(match.table.name, column)}"
-            for match in self.matches
-            for column, values in match.columns.items()
-            for value in values[:MOST_VALUES]
-        ]
+        lines = [_create(match, self.angle) for match in self.matches][:: -1 if self.angle.backwards else 1]
+        if self.focused:
+            lines += [f"-- join: {condition(join)}" for join in self.joins if names.issuperset(ends(join))]
+            lines += [
+                f"-- {literal(value)} is in {qualified(match.table.name, column)}"
+                for match in self.matches
+                for column, values in match.columns.items()
+                for value in values[:MOST_VALUES]
+            ]
         text = "\n".join(lines)
         fits = len(self.matches) < 2 or tokens.count(text) <= budget
-        return text if fits else View(self.matches[:-1], self.joins).text(budget)
+        return text if fits else replace(self, matches=self.matches[:-1]).text(budget)
 
 
-def _create(match: Match) -> str:
-    return f"CREATE TABLE {identifier(match.table.name)} ({identifiers(c.name for c in columns(match))});"
+def _create(match: Match, angle: Angle) -> str:
+    shown = columns(match)[:: -1 if angle.backwards else 1]
+    line = f"CREATE TABLE {identifier(match.table.name)} ({identifiers(column.name for column in shown)});"
+    samples = [literal(column.values[0]) if column.values else "NULL" for column in shown]
+    return f"{line} -- such as ({', '.join(samples)})" if angle.samples else line
 
 
 def columns(match: Match) -> list[Column]:

@@ -1,13 +1,9 @@
 """Mend a query that SQLite refuses, where the schema leaves one reading."""
 
-import difflib
-
 from sqlglot import exp
 
 from harness.aids.query import Scope, column_of, conjuncts, reference
 from scouting.briefing import Table
-
-NEAR = 0.85
 
 
 def broken_joins(scope: Scope) -> None:
@@ -66,21 +62,13 @@ def _same_through_join(owners: list[Table], name: str, scope: Scope) -> tuple[Ta
 
 
 def _home(node: exp.Column, scope: Scope) -> tuple[Table, str] | None:
-    tables = scope.context.tables
-    spelt = {column.name.lower() for table in tables.values() for column in table.columns}
-    wanted = node.name.lower()
-    longer = [name for name in spelt if f"_{wanted}_" in f"_{name}_"]
-    names = [wanted] if wanted in spelt else longer or difflib.get_close_matches(wanted, spelt, cutoff=NEAR)
-    if len(names) != 1:
-        return None
-    ways = [
-        (t, way) for t in tables.values() if column_of(t, names[0]) and (way := scope.way_to(t)) is not None
-    ]
+    holders = [table for table in scope.context.tables.values() if column_of(table, node.name)]
+    ways = [(table, way) for table in holders if (way := scope.way_to(table)) is not None]
     ways = [(table, way) for table, way in ways if table.name.lower() == node.table.lower()] or ways
     nearest = [table for table, way in ways if len(way) == min(len(way) for _, way in ways)]
     if len(nearest) > 1:
-        return _same_through_join(nearest, names[0], scope)
-    column = column_of(nearest[0], names[0]) if nearest else None
+        return _same_through_join(nearest, node.name, scope)
+    column = column_of(nearest[0], node.name) if nearest else None
     return (nearest[0], column.name) if column else None
 
 

@@ -30,9 +30,18 @@ class Conversation:
         self.shrunk = shrunk
         self.scale = 1.0
         self.turns: list[Turn] = []
+        self.preface = ""
+        """What the harness says before the first turn."""
+
+    def tell(self, text: str) -> None:
+        if self.turns:
+            self.turns[-1].note = f"{self.turns[-1].note}\n{text}".strip()
+        else:
+            self.preface = text
 
     def messages(self) -> list[Message]:
-        messages = list(self.opening(self.tools, self.scale))
+        *messages, task = self.opening(self.tools, self.scale)
+        messages.append(task | {"content": f"{task['content']}\n\n{self.preface}".strip()})
         for number, turn in enumerate(self.turns):
             messages += _native(turn, number) if self.tools and turn.cells else _fenced(turn)
         return messages

@@ -4,8 +4,10 @@ import traceback
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
+from harness.aids.compact import ANGLES, Angle
+from harness.attempt.agent import Agent
 from harness.attempt.calls import image_reader
-from harness.attempt.loop import Attempt
+from harness.attempt.loop import attempt
 from harness.attempt.meter import Meter, Sink
 from harness.attempt.opening import Opening
 from harness.errors import HarnessError
@@ -37,6 +39,11 @@ class Job:
     disputed: bool = False
     """Earlier attempts disagree, so this one does not share their extractions."""
 
+    @property
+    def angles(self) -> tuple[Angle, ...]:
+        """The ways of showing the schema that the task's attempts take in turn."""
+        return ANGLES if self.settings.vary and self.settings.sql_only else ANGLES[:1]
+
     def started(self) -> Started:
         settings = self.settings
         later = max(settings.temperature, settings.later_temperature)
@@ -48,7 +55,7 @@ class Job:
             paths=[str(path) for path in self.task.paths],
             model=settings.model,
             seed=settings.seed + self.number - 1,
-            temperature=settings.temperature if self.number == 1 else later,
+            temperature=settings.temperature if self.number <= len(self.angles) else later,
             settings=settings.recorded(),
         )
 
@@ -63,7 +70,7 @@ def run_job(job: Job, model: Model, sink: Sink) -> None:
         started = job.started().model_copy(update=found | {"briefing": opening.briefing()})
         meter = Meter(model, job.settings, sink, job.number, job.disputed)
         sink(started)
-        reason, detail = Attempt(opening, started, meter).run(), ""
+        reason, detail = attempt(Agent(opening, started, meter)), ""
     except (ModelUnusable, PromptError):
         raise
     except Exception as error:  # one bad task never stops the others
@@ -78,4 +85,5 @@ def _opening(job: Job, model: Model) -> Opening:
     if job.task.problem:
         raise HarnessError(job.task.problem)
     prepared = prepare(job.task.paths, job.settings, image_reader(model, job.settings, job.profile))
-    return Opening(job.task, prepared, job.settings, job.profile)
+    angle = job.angles[(job.number - 1) % len(job.angles)]
+    return Opening(job.task, prepared, job.settings, job.profile, angle)

@@ -8,7 +8,7 @@ from harness.attempt.calls import reading_request, sharing_replies
 from harness.models.base import Model, ModelTimeout, Request, ServiceFailure
 from harness.settings import Settings
 from prose.asking import Prompt
-from runs.events import Event, Message, Replied, Reply
+from runs.events import Event, Message, Purpose, Replied, Reply
 
 Sink = Callable[[Event], None]
 
@@ -40,14 +40,20 @@ class Meter:
         self.sink(Replied(purpose="agent", request=request.fingerprint(), messages=new, reply=reply))
         return reply
 
+    def consult(self, purpose: Purpose, request: Request) -> Reply:
+        return self._aside(purpose, self.model, replace(request, attempt=self.attempt))
+
     def read(self, prompt: Prompt, extracting: bool) -> str:
         shared = self.extractor if extracting else None
         request = replace(reading_request(prompt), attempt=1 if shared else self.attempt)
-        reply = self._complete(shared or self.model, request)
+        return self._aside("reading", shared or self.model, request).content
+
+    def _aside(self, purpose: Purpose, model: Model, request: Request) -> Reply:
+        reply = self._complete(model, request)
         self.sink(
-            Replied(purpose="reading", request=request.fingerprint(), messages=request.messages, reply=reply)
+            Replied(purpose=purpose, request=request.fingerprint(), messages=request.messages, reply=reply)
         )
-        return reply.content
+        return reply
 
     def _complete(self, model: Model, request: Request) -> Reply:
         if self.remaining <= 0:

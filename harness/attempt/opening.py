@@ -4,8 +4,9 @@ import tomllib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TYPE_CHECKING
 
-from harness.aids.compact import View
+from harness.aids.compact import ANGLES, Angle, View
 from harness.aids.grammar import grammar
 from harness.aids.question import cues, defining
 from harness.prepare import Prepared
@@ -14,6 +15,9 @@ from harness.settings import Settings
 from harness.tasks import Task
 from runs.events import Message
 from scouting import render, tokens
+
+if TYPE_CHECKING:
+    from harness.aids.query import Context
 
 # The share of the context window that each part may take, and its most tokens in any window.
 TABLES = (1 / 4, 4000)
@@ -36,6 +40,7 @@ class Opening:
     prepared: Prepared
     settings: Settings
     profile: Profile
+    angle: Angle = ANGLES[0]
     extracted: Sequence[str] = ()
     """The names of tables made from documents for this question."""
     excerpts: Sequence[str] = ()
@@ -48,11 +53,17 @@ class Opening:
 
     @cached_property
     def view(self) -> View:
-        return View.of(self.prepared.briefing, self.relied_on, self.settings.focus, self.extracted)
+        briefing, focused = self.prepared.briefing, self.settings.focus
+        return View.of(briefing, self.relied_on, focused, self.extracted, self.angle)
 
     @property
     def relied_on(self) -> str:
         return "\n".join([self.task.question, *self.definitions])
+
+    def context(self) -> "Context":
+        from harness.aids.query import Context
+
+        return Context(self.task.question, self.relied_on, self.prepared.briefing, self.view)
 
     def grammar(self) -> str:
         if self.settings.constrain and self.view.matches:
@@ -81,25 +92,23 @@ class Opening:
         )
 
     def messages(self, tools: bool, scale: float) -> list[Message]:
-        def asking(briefing: str, question: str) -> Message:
-            return {
-                "role": "user",
-                "content": self.profile.render("task", briefing=briefing, question=question),
-            }
+        def asking(briefing: str, question: str, guidance: str = "") -> Message:
+            text = self.profile.render("task", briefing=briefing, guidance=guidance, question=question)
+            return {"role": "user", "content": text}
 
         messages: list[Message] = [{"role": "system", "content": self.profile.render("system", tools=tools)}]
         for example in self._examples():
             messages.append(asking(example["briefing"], example["question"]))
             messages.append({"role": "assistant", "content": example["reply"]})
-        return [*messages, asking(self.briefing(scale), self.task.question)]
+        question = self.task.question
+        guidance = self.profile.render("guidance", asks=cues(question)) if self.settings.guidance else ""
+        return [*messages, asking(self.briefing(scale), question, guidance)]
 
     def _examples(self) -> list[dict[str, str]]:
-        """Those for every question, then the first that is for a question of this shape."""
+        """Those for every question, then one for a question of this shape."""
         examples = tomllib.loads(self.profile.render("examples")).get("example", [])
-        always = [example for example in examples if "when" not in example]
-        if not self.settings.shaped_example:
-            return always
+        if not (examples and self.settings.examples):
+            return []
         shape = cues(self.task.question) | {"join" if self.view.joins else "single"}
-        return (
-            always + [example for example in examples if shape.issuperset(example.get("when", ["never"]))][:1]
-        )
+        shaped = [example for example in examples if shape.issuperset(example.get("when", ["never"]))]
+        return [example for example in examples if "when" not in example] + shaped[:1]

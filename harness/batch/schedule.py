@@ -1,5 +1,6 @@
 """Which attempt comes next. Every task gets one before any gets two."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import count
@@ -48,8 +49,7 @@ class Standing:
         return 1 if self.decided or not self.remaining else len(self.ballots) / self.most
 
     def count(self, vote: Vote) -> None:
-        sizes = [sum(number in vote.counted for number in group) for group in vote.groups]
-        self.lead = sizes[0] - max(sizes[1:], default=0)
+        self.lead = math.ceil(vote.support[0] - max(vote.support[1:], default=0))
         self.disputed = len(vote.groups) > 1
         self.decided = decided(vote, self.remaining) or (self.auto and self.lead >= AUTO_LEAD)
 

@@ -88,6 +88,8 @@ attempts = _all(
     click.option("--attempt-timeout", metavar="S", help="Seconds for one attempt."),
     cell_timeout,
     click.option("--max-turns", metavar="N", help="Replies in one attempt."),
+    click.option("--review/--no-review", default=None, help="A reviewer may send an answer back once."),
+    click.option("--strategy", metavar="direct|stepwise", help="How an attempt proceeds.  [default: direct]"),
     click.option("--seed", metavar="N", help="The first attempt's seed."),
     click.option("--temperature", metavar="T", help="The first attempt's temperature."),
     click.option("--workers", metavar="N", help="Attempts in flight.  [default: 8 for a server, else 1]"),

@@ -1,6 +1,6 @@
 """The seam between the harness and a model."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Protocol
 
 from harness.errors import HarnessError
@@ -23,6 +23,8 @@ class Request:
     max_tokens: int
     temperature: float = 0
     seed: int = 0
+    sampling: dict[str, float] = field(default_factory=dict)
+    """Further parameters for a server, such as `top_p`."""
     tools: bool = False
     """Whether `PYTHON_TOOL` is offered."""
     reasoning: bool = True

@@ -11,6 +11,9 @@ OPTIONAL = (
     "chat_template_kwargs",
     "reasoning_effort",
     "response_format",
+    "top_k",
+    "presence_penalty",
+    "top_p",
     "seed",
     "max_tokens",
     "temperature",
@@ -26,6 +29,7 @@ def body_for(request: Request, reasoning_off: Body, without: Set[str]) -> Body:
         limit: request.max_tokens,
         "temperature": request.temperature,
         "seed": request.seed,
+        **request.sampling,
     }
     if request.tools:
         body["tools"] = [PYTHON_TOOL]

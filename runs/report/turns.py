@@ -4,7 +4,19 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
-from runs.events import Aided, Answered, Event, Message, Ran, Repaired, Replied, Reply
+from runs.events import (
+    Aided,
+    Answered,
+    Event,
+    Judged,
+    Message,
+    Planned,
+    Ran,
+    Repaired,
+    Replied,
+    Reply,
+    Skipped,
+)
 from runs.trace import Trace
 from runs.wording import count, ending, size
 
@@ -84,11 +96,18 @@ def _actions(events: Trace) -> Iterator[Step]:
                 if event.problem:
                     yield Step("error", "nothing to run", event.problem)
             case Aided():
-                label = "query changed" if event.changes else "answer doubted"
-                yield Step("repair", label, "\n".join(event.changes + event.doubts))
+                yield Step("repair", "query changed", "\n".join(event.changes))
+            case Judged():
+                label = f"{'doubted' if event.doubts else 'passed'} by the {event.by}"
+                yield Step("repair", label, "\n".join(event.doubts), minor=not event.doubts)
+            case Planned():
+                yield Step("told", "plan", "\n".join(f"{n}. {step}" for n, step in enumerate(event.steps, 1)))
+            case Skipped():
+                yield Step("error", f"went on without {event.what}", event.why)
             case Replied(purpose="reading"):
-                text = f"{_transcript(event.messages)}\n\n[reply]\n{event.reply.content}".strip()
-                during.append(Step("reading", f"reading call: {_cost(event.reply)}", text, minor=True))
+                during.append(_side_call(event))
+            case Replied() if event.purpose != "agent":
+                yield _side_call(event)
             case Answered(answer=answer):
                 during.append(Step("answer", f"wrote an answer: {size(answer)}"))
             case Ran():
@@ -100,6 +119,11 @@ def _actions(events: Trace) -> Iterator[Step]:
                     kind: Literal["error", "output"] = "error" if event.failed else "output"
                     yield Step(kind, kind, event.output)
     yield from during
+
+
+def _side_call(call: Replied) -> Step:
+    text = f"{_transcript(call.messages)}\n\n[reply]\n{call.reply.content}".strip()
+    return Step("reading", f"{call.purpose} call: {_cost(call.reply)}", text, minor=True)
 
 
 def _cost(reply: Reply) -> str:

@@ -1,8 +1,8 @@
 """Rewrite a valid query that cannot be what was meant. Results change, so the user is told."""
 
-from harness.aids.rewriting import filters, grain, outputs
+from harness.aids.rewriting import filters, grain, numbers, outputs
 
-BEFORE_MENDING = (filters.membership_keys,)
+BEFORE_MENDING = (filters.membership_keys, outputs.near_names)
 AFTER_MENDING = (
     outputs.ambiguous_columns,
     filters.stored_values,
@@ -15,5 +15,7 @@ AFTER_MENDING = (
     grain.counted_table,
     grain.multiplied_count,
     filters.contradiction,
-    outputs.whole_division,
+    numbers.text_as_number,
+    numbers.nulls_last,
+    numbers.whole_division,
 )

@@ -1,5 +1,6 @@
 """Rules for SELECT: which columns the answer has."""
 
+import difflib
 import re
 
 from sqlglot import exp
@@ -10,6 +11,22 @@ from harness.aids.question import most_columns, requested
 from scouting.briefing import Column
 from scouting.names import column_name, words
 from scouting.relevance import terms
+
+NEAR = 0.85
+
+
+def near_names(scope: Scope) -> None:
+    """A column that no table has is the only one that is spelt nearly like it."""
+    known = {column.name.lower() for table in scope.context.tables.values() for column in table.columns}
+    aliases = {alias.alias.lower() for alias in scope.select.root().find_all(exp.Alias)}
+    for node in scope.columns():
+        wanted = node.name.lower()
+        if wanted in known | aliases or node.is_star or (node.this.quoted and not node.table):
+            continue
+        longer = [name for name in known if f"_{wanted}_" in f"_{name}_"]
+        if len(near := longer or difflib.get_close_matches(wanted, known, cutoff=NEAR)) == 1:
+            scope.say(f"read {node.name} as {near[0]}")
+            node.set("this", name_of(near[0]))
 
 
 def ambiguous_columns(scope: Scope) -> None:
@@ -60,15 +77,6 @@ def names_for_ids(scope: Scope) -> None:
             scope.follow(links[0])
         shown = plain[0].replace(reference(thing.name, names[0].name))
         scope.say(f"showed {shown.sql()} in place of {column.name}")
-
-
-def whole_division(scope: Scope) -> None:
-    for division in scope.find(exp.Div):
-        if not any(
-            not number.is_int for number in division.find_all(exp.Literal) if number.is_number
-        ) and not division.find(exp.Cast, exp.Avg):
-            division.set("this", exp.Mul(this=division.this, expression=exp.Literal.number("1.0")))
-            scope.say("divided without rounding down")
 
 
 def _fit(output: exp.Expr, wanted: str, scope: Scope) -> int:

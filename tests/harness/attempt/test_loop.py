@@ -32,7 +32,8 @@ def test_variables_last_and_the_record_holds_each_step(serve, attempt):
     trace = attempt(server)
     assert trace.answer.rows == [[60]]
     assert [event.kind for event in trace.events] == [
-        *("started", "replied", "repaired", "ran", "replied", "repaired", "answered", "ran", "finished")
+        *("started", "replied", "repaired", "ran", "replied", "repaired", "answered", "ran"),
+        *("judged", "finished"),
     ]
     assert last_said(server.requests[1]) == "3"
     assert [tool["function"]["name"] for tool in server.requests[0]["tools"]] == ["python"]

@@ -1,11 +1,9 @@
-"""Reasons, found by code, to doubt that a query answers its question."""
+"""What a question says and its query does not. Only where the query is the whole computation."""
 
 import re
 
-from harness.aids.compact import View
+from harness.aids.checks.work import Work
 from harness.aids.question import cues, is_understood
-from runs.answer import Answer
-from runs.equivalence import is_empty
 
 # A cue, the SQL of which some must then appear, and the doubt if none does.
 EXPECTED = [
@@ -23,11 +21,11 @@ EXPECTED = [
 NAMED = [(r"\bmax(imum)?\b", r"max|desc"), (r"\bmin(imum)?\b", r"min|order by")]
 
 
-def doubts(question: str, view: View, query: str, answer: Answer) -> list[str]:
-    asks, written = cues(question) if is_understood(question) else set(), query.lower()
+def omissions(work: Work) -> list[str]:
+    question, view = work.context.question, work.context.view
+    asks = cues(question) if is_understood(question) else set()
+    written = " ".join(work.cells[-1].queries).lower()
     found = [doubt for cue, sql, doubt in EXPECTED if cue in asks and not re.search(sql, written)]
-    if is_empty(answer) or answer.rows == [[0]]:
-        found.append("the result is empty")
     if any(re.search(word, question.lower()) and not re.search(sql, written) for word, sql in NAMED):
         found.append("a minimum or maximum is asked for, and is not taken")
     numbers = re.findall(r"(?<![\w.,-])\d+(?![\w,]|\.\d| decimal| million| thousand|%)", question)

@@ -1,0 +1,40 @@
+"""The query that an answer came from, and the records behind it."""
+
+import re
+
+import sqlglot
+from sqlglot import exp
+from sqlglot.errors import SqlglotError
+
+from runs.events import Ran
+
+SAMPLE_ROWS = 8
+
+
+def parse(query: str) -> exp.Query | None:
+    """None unless the text is one query, and sqlglot would write it back with the same functions."""
+    try:
+        (tree,) = sqlglot.parse(query, read="sqlite")
+        written = tree.sql(dialect="sqlite").lower() if isinstance(tree, exp.Query) else ""
+    except (SqlglotError, ValueError, RecursionError):
+        return None
+    same = all(name in written for name in re.findall(r"(\w+)\(", query.lower()))
+    return tree if isinstance(tree, exp.Query) and same else None
+
+
+def last_query(cells: list[Ran]) -> exp.Query | None:
+    return next((parse(ran.queries[-1]) for ran in reversed(cells) if ran.queries), None)
+
+
+def rows_of(select: exp.Select) -> exp.Select:
+    """The rows that a SELECT reads, before they are grouped, sorted or cut."""
+    parts = select.copy().args
+    kept = {part: parts.get(part) for part in ("with_", "from_", "joins", "where")}
+    return exp.Select(expressions=[exp.Star()], **kept)
+
+
+def behind(query: exp.Query | None) -> str:
+    """A query for a sample of the records that this one reads. Empty if it is not a plain SELECT."""
+    if not isinstance(query, exp.Select) or not query.args.get("from_"):
+        return ""
+    return rows_of(query).limit(SAMPLE_ROWS).sql(dialect="sqlite")
