@@ -21,6 +21,7 @@ LINKED = 5  # the best tables, between which joins are followed
 OPENING = 3  # characters
 HAN_OPENING = re.compile(f"[{HAN}]{{{OPENING}}}")
 YEAR_DIGITS = 4  # a shorter number in a question is seldom a value of a text column
+ADJECTIVES = ["", "n", "an", "ian", "ese"]  # Asian for Asia
 PART_WEIGHT = 0.6
 SHORTEST_PART = 4  # of a word that is sought inside another: hero in superhero
 
@@ -109,7 +110,8 @@ def is_mentioned(text: str, question: str, lowered: str) -> bool:
         return text.lower() in lowered
     if len(text) == 2 or text.lower() in STOP_WORDS:  # a code such as IN or US, in its own case only
         return text.isupper() and stands_alone(text, question)
-    return stands_alone(text.lower(), lowered)
+    forms = ADJECTIVES if len(text) >= SHORTEST_PART and text.isalpha() else [""]
+    return any(stands_alone(text.lower() + ending, lowered) for ending in forms)
 
 
 def share_values(matches: list[Match]) -> None:

@@ -1,6 +1,6 @@
-"""What each aid adds: a model's score with all of its profile's aids, and with one changed at a time.
+"""What each aid adds: a model's score with all of its profile's aids, with none, and as they are added in turn.
 
-Options that are not listed here go to `harness run`, such as --model and --api-base. The runs share a reply
+Options that are not listed here go to `harness run`, such as --api-base. The runs share a reply
 cache in OUT, and the same command resumes. Seconds are given only for a run that the cache hardly served.
 """
 
@@ -17,20 +17,23 @@ from harness.profile import configure
 from runs.folder import RunFolder
 from runs.report.compare import paired_change
 
-AIDS = ["focus", "examples", "constrain", "mend", "rewrite", "resample", "check", "read_first", "guidance"]
+AIDS = ["mend", "rewrite", "constrain", "focus", "examples", "resample", "check", "read_first", "guidance"]
 ALL, FIVE = "all aids", "5 attempts"
 
-# Each run's settings, and the run that it is compared with.
-RUNS: dict[str, tuple[dict[str, object], str]] = {
-    ALL: ({}, ""),
-    "no aids": (dict.fromkeys(AIDS, False), ALL),
-    **{f"without {aid}": ({aid: False}, ALL) for aid in AIDS},
-    "with guidance": ({"guidance": True}, ALL),
-    "with review": ({"review": True}, ALL),
-    "stepwise": ({"strategy": "stepwise"}, ALL),
-    FIVE: ({"attempts": 5}, ALL),
-    **{f"{FIVE} without {aid}": ({"attempts": 5, aid: False}, FIVE) for aid in ("vary", "weigh")},
-}
+
+def runs(aids: list[str]) -> dict[str, tuple[dict[str, object], str]]:
+    """Each run's settings, and the run that it is compared with."""
+    names = ["no aids", *(f"+ {aid}" for aid in aids)]
+    ladder = [dict.fromkeys(aids[number:], False) for number in range(len(names))]
+    return {
+        ALL: ({}, ""),
+        **{name: (dict(off), before) for name, off, before in zip(names, ladder, ["", *names], strict=False)},
+        FIVE: ({"attempts": 5, "vary": False, "weigh": False}, ALL),
+        "+ vary": ({"attempts": 5, "vary": True, "weigh": False}, FIVE),
+        "+ weigh": ({"attempts": 5, "vary": True, "weigh": True}, "+ vary"),
+        "review": ({"review": True}, ALL),
+        "stepwise": ({"strategy": "stepwise"}, ALL),
+    }
 
 
 def splits(suite: Path, confirming: list[str], task_ids: list[str]) -> dict[str, list[str]]:
@@ -73,19 +76,33 @@ def costs(folder: RunFolder) -> dict[str, str]:
 @click.argument("suite", type=click.Path(exists=True, path_type=Path))
 @click.option("--out", required=True, type=click.Path(path_type=Path), help="Gets a folder for each run.")
 @click.option("--confirming", default="", help="Databases that are reported apart, separated by commas.")
-@click.option("--only", multiple=True, type=click.Choice(list(RUNS)), help="Make only this run. Repeatable.")
+@click.option("--only", multiple=True, help="Make only this run. Repeatable.")
+@click.option("--model")
+@click.option("--profile")
 @click.argument("options", nargs=-1, type=click.UNPROCESSED)
-def main(suite: Path, out: Path, confirming: str, only: tuple[str, ...], options: tuple[str, ...]) -> None:
+def main(
+    suite: Path,
+    out: Path,
+    confirming: str,
+    only: tuple[str, ...],
+    options: tuple[str, ...],
+    **chosen: str | None,
+) -> None:
+    usual, _ = configure(chosen)
+    planned = runs([aid for aid in AIDS if getattr(usual, aid)])
+    if unknown := set(only) - planned.keys():
+        raise click.UsageError(f"There is no run {unknown.pop()!r}; choose among {', '.join(planned)}.")
+    options += tuple(f"--{name}={value}" for name, value in chosen.items() if value)
     scores: dict[str, dict[str, float]] = {}
     table = []
-    for name in only or RUNS:
-        settings, base = RUNS[name]
-        folder = RunFolder(out / name.replace(" ", "-"))
+    for name in only or planned:
+        settings, base = planned[name]
+        folder = RunFolder(out / name.removeprefix("+ ").replace(" ", "-"))
         click.echo(f"# {name}", err=True)
         suites.harness(
             *("run", suite / "input", "--out", folder.out, "--reply-cache", out / "replies", *options),
             *(f"--set={setting}={value}" for setting, value in settings.items()),
-            cache=configure({})[0].cache,
+            cache=usual.cache,
         )
         scores[name] = {task.task_id: task.score for task in suites.score(folder.out, suite).tasks}
         row = {"Run": name}

@@ -21,7 +21,7 @@ def edit(cell: str, context: Context, *, mend: bool, rewrite: bool) -> str:
     """The cell to run. If it differs, `context.changes` says how. Only an answering query is rewritten."""
     for literal in _queries(cell):
         query, said = str(literal.value), len(context.changes)
-        answering = cell == f"write_answer(sql({query!r}))"
+        answering = cell == f"write_answer(sql({ast.get_source_segment(cell, literal)}))"
         edited = _edited(query, context, mend, rewrite and answering)
         if context.changes[said:] and _is_valid(edited, context.briefing):
             cell = _replaced(cell, literal, repr(edited))

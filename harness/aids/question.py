@@ -141,6 +141,22 @@ def numbers(text: str) -> set[str]:
     return found
 
 
+def bounds(text: str) -> dict[str, bool]:
+    """For each number that plainly bounds something: whether the bound itself is included."""
+    figure = rf"(?:\d[\d,.]*(?<![,.])|(?:{'|'.join(NUMBER_WORDS)})\b)"
+    wordings = {
+        False: rf"(?:than|over|under|above|below|exceed\w*|超过|[大小多少高低]于) ?({figure})",
+        True: rf"(?:at least|at most|not? \w+ than|至少|至多|不超过|不[大小多少高低]于) ?({figure})"
+        rf"|({figure})(?: \w+)? (?:or|and) (?:more|fewer|less|\w+er|above|below|under)\b",
+    }
+    return {
+        number: included
+        for included, wording in wordings.items()
+        for found in re.finditer(wording, text.lower())
+        for number in numbers(found[found.lastindex or 0])
+    }
+
+
 def phrases(text: str) -> set[str]:
     """What may be a value: quoted text, a name in capitals inside a sentence, or a code with digits."""
     quoted = re.findall(r"""(?<![A-Za-z])["'“‘「`]([^"'“”‘’「」`\n]{1,80})["'”’」`]""", text)

@@ -6,12 +6,7 @@ from harness.aids.checks.work import Work
 
 __all__ = ["Work", "doubts"]
 
-CHECKS = (
-    results.emptiness,
-    results.lost_tie,
-    traps.slips,
-    traps.multiplied_sum, retyping.retyped
-)
+CHECKS = (results.emptiness, results.lost_tie, traps.slips, traps.multiplied_sum, retyping.retyped)
 
 
 def doubts(work: Work, *, only_sql: bool) -> list[str]:

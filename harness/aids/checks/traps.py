@@ -15,6 +15,7 @@ from harness.aids.rewriting import filters, grain, numbers, outputs
 SLIPS = (
     (filters.stored_values, "a value is not compared as it is stored"),
     (numbers.text_as_number, "text is compared or summed as if it were a number"),
+    (numbers.strictness, "a bound is not as the question words it"),
     (numbers.whole_division, "a division of integers is rounded down"),
     (grain.needless_joins, "a table that is neither used nor asked about changes the rows"),
     (grain.multiplied_count, "a join makes the count include the same thing several times"),

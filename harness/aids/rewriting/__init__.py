@@ -2,7 +2,7 @@
 
 from harness.aids.rewriting import filters, grain, numbers, outputs
 
-BEFORE_MENDING = (filters.membership_keys, outputs.near_names)
+BEFORE_MENDING = (filters.absence, filters.membership_keys, outputs.near_names)
 AFTER_MENDING = (
     outputs.ambiguous_columns,
     filters.stored_values,
@@ -15,6 +15,7 @@ AFTER_MENDING = (
     grain.counted_table,
     grain.multiplied_count,
     filters.contradiction,
+    numbers.strictness,
     numbers.text_as_number,
     numbers.nulls_last,
     numbers.whole_division,

@@ -5,7 +5,7 @@ from itertools import combinations
 from sqlglot import exp
 
 from harness.aids.focus import ends, likeness
-from harness.aids.query import Scope, conjuncts, reference
+from harness.aids.query import Scope, conjuncts, name_of, reference
 from harness.aids.question import numbers
 from scouting.briefing import Column
 from scouting.relevance import terms
@@ -58,6 +58,32 @@ def membership_keys(scope: Scope) -> None:
             test.set("this", reference(outer.name, sides[0][outer.name]))
             output.replace(reference(inner.tables[0].name, sides[0][inner.tables[0].name]))
             scope.say(f"compared {outer.name} with {inner.tables[0].name} on their join key")
+
+
+def absence(scope: Scope) -> None:
+    """Rows that lack a partner cannot be found by joining the partners."""
+    tests = conjuncts(scope.select.args.get("where"))
+    lacking = tests[0].this if len(tests) == 1 and isinstance(tests[0], exp.Not) else None
+    inner = lacking.find(exp.Select) if isinstance(lacking, exp.In) else None
+    if not inner or inner.args.get("where") or inner.args.get("group") or not scope.on_known_keys():
+        return
+    used = [node for node in scope.columns() if not node.find_ancestor(exp.Where)]
+    shown = {owners[0].name: owners[0] for node in used if (owners := scope.owners(node))}
+    if len(shown) != 1:
+        return
+    (table,) = shown.values()
+    links = [
+        j for other in scope.tables for j in scope.context.links(table, other) if j.left_table != table.name
+    ]
+    if len(links) == 1:
+        key, partners = (
+            reference(table.name, links[0].right_column),
+            exp.Table(this=name_of(links[0].left_table)),
+        )
+        referring = reference(links[0].left_table, links[0].left_column)
+        scope.rejoin([table])
+        scope.set_where([exp.not_(key.isin(query=exp.select(referring).from_(partners)))])
+        scope.say(f"looked for the rows of {table.name} that {links[0].left_table} does not refer to")
 
 
 def invented_filters(scope: Scope) -> None:

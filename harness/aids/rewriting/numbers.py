@@ -4,6 +4,7 @@ import sqlglot
 from sqlglot import exp
 
 from harness.aids.query import Scope, name_of
+from harness.aids.question import bounds
 from scouting.briefing import Column
 from scouting.spelling import quoted
 
@@ -37,6 +38,19 @@ def _as_number(column: Column) -> str | None:
         if said.startswith("numbers as text: CAST"):
             return f"CASE WHEN {name} GLOB '*[0-9]*' THEN CAST({name} AS REAL) END"
     return None
+
+
+def strictness(scope: Scope) -> None:
+    """The wording says whether a bound is included: "at least 3" against "more than 3"."""
+    included = bounds(scope.context.question)
+    if "negation" in scope.context.asks:  # it may have turned the comparison round
+        return
+    for strict, loose in ((exp.GT, exp.GTE), (exp.LT, exp.LTE)):
+        for test in [*scope.find(strict), *scope.find(loose)]:
+            if test.expression.is_number and included.get(test.expression.name) == isinstance(test, strict):
+                before, kind = test.sql(), loose if isinstance(test, strict) else strict
+                after = test.replace(kind(this=test.this, expression=test.expression))
+                scope.say(f"changed {before} to {after.sql()}, as the question words it")
 
 
 def nulls_last(scope: Scope) -> None:

@@ -53,7 +53,11 @@ def told(request):
             "SELECT boat_id, title FROM boats ORDER BY length DESC LIMIT 1",
             "boat_id",
         ),
-        ("Which pupil has the best mark?", "SELECT pupil FROM grades ORDER BY mark DESC LIMIT 1", "text is compared"),
+        (
+            "Which pupil has the best mark?",
+            "SELECT pupil FROM grades ORDER BY mark DESC LIMIT 1",
+            "text is compared",
+        ),
     ],
 )
 def test_a_doubted_answer_is_sent_back_once_and_stands_unchanged(ask, question, sql, doubt):

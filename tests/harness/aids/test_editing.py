@@ -124,6 +124,13 @@ def test_mending_leaves_a_valid_query_alone(prepared, query):
         ),
         ("Which pupil has the best mark?", "SELECT pupil FROM grades ORDER BY mark DESC LIMIT 1", [("Cy",)]),
         ("Which pupil has fewest absences?", "SELECT pupil FROM grades ORDER BY absences LIMIT 1", [("Cy",)]),
+        (
+            "Which titles had no trip yet?",
+            f"SELECT title {JOINED} WHERE year NOT IN (SELECT year FROM trips)",
+            [("Gull",)],
+        ),
+        ("How many boats have a length of at least 12?", "SELECT COUNT(*) FROM boats WHERE length > 12", [(2,)]),
+        ("How many boats have a length under nine?", "SELECT COUNT(*) FROM boats WHERE length <= 9", [(1,)]),
         ("What share of trips were in 2023?", "SELECT SUM(year = 2023) / COUNT(*) FROM trips", [(0.4,)]),
     ],
 )

@@ -27,6 +27,14 @@ def test_changes_are_recorded_and_shown(serve, tmp_path):
     assert any("joined ports" in remark for remark in result.remarks)
 
 
+def test_a_valid_query_is_rewritten_and_the_user_is_shown(serve, tmp_path):
+    result, _ = ask_small(
+        serve, tmp_path, "What is the total catch?", ["SELECT SUM(catch) FROM trips GROUP BY year"]
+    )
+    assert result.answer.rows == [[24]]
+    assert any("dropped a GROUP BY" in remark for remark in result.remarks)
+
+
 def test_if_every_sample_is_doubted_the_least_doubted_stands(serve, tmp_path):
     queries = ["SELECT length FROM boats", "SELECT AVG(length) FROM boats", "SELECT title FROM boats WHERE 0"]
     result, _ = ask_small(serve, tmp_path, "What is the average length of boats from Peru?", queries)

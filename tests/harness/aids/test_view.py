@@ -15,6 +15,7 @@ from harness.profile import open_profile
         ("What is the longest boat's title?", {"boats"}),
         ("How many boats are from Peru?", {"boats", "ports"}),
         ("What was the total catch in Norway?", {"trips", "boats", "ports"}),
+        ("How many boats are Callaoan?", {"boats", "ports"}),
         ("Anything at all?", {"trips", "boats", "ports", "menus", "grades"}),
     ],
 )
