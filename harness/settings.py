@@ -96,7 +96,7 @@ class Settings(BaseModel):
     cell_timeout: Duration = 60
     """Seconds for one cell, without waiting for a model."""
     max_turns: PositiveInt = 20
-    """Replies in one attempt. When they run out, one more asks for the best answer so far."""
+    """Replies in one attempt. When they run out, one more asks for the best answer, unless `sql_only`."""
     max_stumbles: PositiveInt = 5
     """Replies in a row that hold no code, or only code that already failed, before that last request."""
     memory_mb: Annotated[int, Field(ge=128)] = 4096

@@ -24,10 +24,15 @@ ALL, FIVE = "all aids", "5 attempts"
 def runs(aids: list[str]) -> dict[str, tuple[dict[str, object], str]]:
     """Each run's settings, and the run that it is compared with."""
     names = ["no aids", *(f"+ {aid}" for aid in aids)]
-    ladder = [dict.fromkeys(aids[number:], False) for number in range(len(names))]
+    ladder: list[dict[str, object]] = [dict.fromkeys(aids[number:], False) for number in range(len(names))]
+    for off in ladder:
+        if (
+            "resample" in off
+        ):  # such a model repeats its error when shown it, which would only slow the baseline
+            off["max_turns"] = 1
     return {
         ALL: ({}, ""),
-        **{name: (dict(off), before) for name, off, before in zip(names, ladder, ["", *names], strict=False)},
+        **{name: (off, before) for name, off, before in zip(names, ladder, ["", *names], strict=False)},
         FIVE: ({"attempts": 5, "vary": False, "weigh": False}, ALL),
         "+ vary": ({"attempts": 5, "vary": True, "weigh": False}, FIVE),
         "+ weigh": ({"attempts": 5, "vary": True, "weigh": True}, "+ vary"),

@@ -28,11 +28,10 @@ def grammar(view: View, question: str, definitions: list[str], profile: Profile)
     shown = [(match.table.name, column) for match in view.matches for column in columns(match)]
     phrases = wording.phrases(text)
     stored = {value for match in view.matches for values in match.columns.values() for value in values}
-    asked = terms(text)
     for _, column in shown:
         if column.complete and len(column.values) <= MOST_CATEGORY_VALUES:
             values = (value for value in column.values if isinstance(value, str))
-            stored.update(value for value in values if _may_be_meant(value, column, asked))
+            stored.update(value for value in values if _may_be_meant(value, column, text))
     parts = phrases or re.findall(r"\w+", question) or [""]
     return profile.render(
         "grammar",
@@ -49,9 +48,12 @@ def grammar(view: View, question: str, definitions: list[str], profile: Profile)
     )
 
 
-def _may_be_meant(value: str, column: Column, asked: frozenset[str]) -> bool:
+def _may_be_meant(value: str, column: Column, text: str) -> bool:
+    asked = terms(text)
     if value.isascii() and len(value) <= CODE_CHARS:
-        return bool(likeness(column.name, asked)) or any(term[0] == value[:1].lower() for term in asked)
+        shortens = any(word.startswith(value.lower()) for word in asked)  # F for female
+        initials = "".join(re.findall(r"\b[A-Z]", text))  # USA for the United States
+        return bool(likeness(column.name, asked)) or shortens or (len(value) > 1 and value[:2] in initials)
     return is_named(value, asked)
 
 

@@ -127,9 +127,8 @@ def most_columns(question: str) -> int:
 
 def numbers(text: str) -> set[str]:
     """The numbers that a query might take from this text, as SQL spells them."""
-    found = {
-        str(NUMBER_WORDS[word]) for word in re.findall(r"[a-z]+|\S", text.lower()) if word in NUMBER_WORDS
-    }
+    words = re.findall(r"at once|[a-z]+|\S", text.lower())
+    found = {str(NUMBER_WORDS[word]) for word in words if word in NUMBER_WORDS}
     if re.search(r"(?i)\b(positive|negative)\b|[正负]", text):
         found.add("0")
     for digits, scale in _NUMBER.findall(text):

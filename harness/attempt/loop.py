@@ -28,6 +28,7 @@ def _solve(agent: Agent) -> Stop:
         if stumbles == agent.settings.max_stumbles:
             reason = "repeated" if outcome == "repeated" else "malformed"
             break
-    if agent.conversation.turns:
-        agent.conversation.tell(agent.say("last_turn"))
+    if agent.settings.sql_only:  # every reply was already its best answer
+        return reason
+    agent.conversation.tell(agent.say("last_turn"))
     return "answered" if agent.turn() == "answered" else reason

@@ -41,7 +41,7 @@ def _sample_again(agent: Agent, doubts: list[str]) -> None:
     turns = agent.conversation.turns
     samples, before = [(doubts, turns[-1])], len(turns) - 1
     with agent.optional("sampling again"):
-        while samples[-1][0] and len(samples) < MOST_SAMPLES and agent.turns_left >= 0:
+        while samples[-1][0] and len(samples) < MOST_SAMPLES and agent.turns_left > 0:
             if turns[before:]:
                 agent.discard()
             if agent.turn() == "answered":

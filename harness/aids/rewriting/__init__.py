@@ -12,6 +12,9 @@ AFTER_MENDING = (
     grain.needless_joins,
     grain.counted_measure,
     grain.grouping,
+    outputs.names_for_ids,  # again, for the groups that are now shown
+    outputs.listed_statistics,
+    grain.counted_thing,
     grain.counted_table,
     grain.multiplied_count,
     filters.contradiction,

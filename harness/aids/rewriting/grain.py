@@ -74,6 +74,22 @@ def counted_table(scope: Scope) -> None:
         scope.join(children[0])
 
 
+def counted_thing(scope: Scope) -> None:
+    """The table of the things to count for each group is joined, if the query stops short of it."""
+    counted = _counted(scope)
+    stars = [count for count in scope.find(exp.Count) if isinstance(count.this, exp.Star)]
+    named = [t for t in scope.context.tables.values() if counted and _is_table_of(counted, t)]
+    if not stars or not scope.select.args.get("group") or len(named) != 1 or named[0] in scope.tables:
+        return
+    way = scope.way_to(named[0])
+    if way and way[-1].left_table == named[0].name:
+        scope.join(named[0])
+
+
+def _is_table_of(things: tuple[str, ...], table: Table) -> bool:
+    return things[: len(words(table.name))] == words(table.name)
+
+
 def multiplied_count(scope: Scope) -> None:
     """What is counted once for each of its partners in a join is counted by its key."""
     counted = _counted(scope)

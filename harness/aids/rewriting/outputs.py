@@ -13,6 +13,13 @@ from scouting.names import column_name, words
 from scouting.relevance import terms
 
 NEAR = 0.85
+STATISTICS: dict[str, type[exp.AggFunc]] = {
+    **dict.fromkeys(["average", "mean"], exp.Avg),
+    **dict.fromkeys(["minimum", "min", "lowest", "smallest"], exp.Min),
+    **dict.fromkeys(["maximum", "max", "highest", "largest"], exp.Max),
+}
+STATISTIC = re.compile(rf"\b(?:{'|'.join(STATISTICS)})\b", re.IGNORECASE)
+LISTED = re.compile(rf"{STATISTIC.pattern}(?:(?:,? and |, )(?:the )?{STATISTIC.pattern})+", re.IGNORECASE)
 
 
 def near_names(scope: Scope) -> None:
@@ -77,6 +84,20 @@ def names_for_ids(scope: Scope) -> None:
             scope.follow(links[0])
         shown = plain[0].replace(reference(thing.name, names[0].name))
         scope.say(f"showed {shown.sql()} in place of {column.name}")
+
+
+def listed_statistics(scope: Scope) -> None:
+    """Of "the minimum and maximum age", a query that takes only one gets the other too."""
+    select = scope.select
+    listed = LISTED.search(scope.context.question)
+    taken = [output for output in select.expressions if isinstance(output, exp.AggFunc)]
+    if not listed or select.parent or len({output.this.sql() for output in taken if output.this}) != 1:
+        return
+    wanted = [STATISTICS[word.lower()] for word in re.findall(STATISTIC, listed[0])]
+    if {type(output) for output in taken} < set(wanted):
+        others = [output for output in select.expressions if output not in taken]
+        select.set("expressions", [*others, *(kind(this=taken[0].this.copy()) for kind in wanted)])
+        scope.say(f"took each of the {listed[0]}")
 
 
 def _fit(output: exp.Expr, wanted: str, scope: Scope) -> int:

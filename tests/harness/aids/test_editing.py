@@ -129,8 +129,23 @@ def test_mending_leaves_a_valid_query_alone(prepared, query):
             f"SELECT title {JOINED} WHERE year NOT IN (SELECT year FROM trips)",
             [("Gull",)],
         ),
-        ("How many boats have a length of at least 12?", "SELECT COUNT(*) FROM boats WHERE length > 12", [(2,)]),
+        (
+            "How many boats have a length of at least 12?",
+            "SELECT COUNT(*) FROM boats WHERE length > 12",
+            [(2,)],
+        ),
         ("How many boats have a length under nine?", "SELECT COUNT(*) FROM boats WHERE length <= 9", [(1,)]),
+        ("What are the lowest and highest length?", "SELECT MIN(length) FROM boats", [(8, 30)]),
+        (
+            "For each port, how many boats?",
+            "SELECT COUNT(*) FROM boats GROUP BY port_id",
+            [("Bergen", 2), ("Callao", 2)],
+        ),
+        (
+            "How many trips for each country?",
+            "SELECT country, COUNT(*) FROM ports GROUP BY country",
+            [("Norway", 4), ("Peru", 1)],
+        ),
         ("What share of trips were in 2023?", "SELECT SUM(year = 2023) / COUNT(*) FROM trips", [(0.4,)]),
     ],
 )
