@@ -106,7 +106,7 @@ def ask(
             raise HarnessError(f"{text!a} is not valid UTF-8; retype the question, or rename the file.")
     home = chosen.records or chosen.cache / "asked"
     if chosen.records:
-        _check_outside(home, task.paths)
+        check_outside(home, task.paths)
     home.mkdir(parents=True, exist_ok=True)
     out = Path(tempfile.mkdtemp(prefix=f"{datetime.now():%Y%m%d-%H%M%S}-", dir=home))
     batch = Batch([task], out, chosen.model_copy(update={"records": None}), profile)
@@ -130,6 +130,7 @@ def run(
     input: StrPath,
     out: StrPath,
     *,
+    context: StrPath | None = None,
     tasks: str | None = None,
     limit: int | None = None,
     fresh: bool = False,
@@ -137,15 +138,15 @@ def run(
     progress: Callable[[float, int], None] | None = None,
     **settings: object,
 ) -> Summary:
-    """Answer a task folder, or a folder of them, into `out`. The same call again resumes.
+    """Answer a task folder, a folder of them, or a task file about `context`, into `out`.
 
-    `progress` is called with the number of tasks done and their total. Ctrl-C or SIGTERM ends the attempts
-    early, and the summary's `stopped` says so.
+    The same call again resumes. `progress` is called with the number of tasks done and their total. Ctrl-C or
+    SIGTERM ends the attempts early, and the summary's `stopped` says so.
     """
-    selected = select(find_tasks(Path(input)), tasks, limit)
+    selected = select(find_tasks(Path(input), Path(context) if context else None), tasks, limit)
     batch = Batch(selected, Path(out), *_configure(settings, config))
     for folder in (batch.folder.out, batch.folder.records):
-        _check_outside(folder, [path for task in selected for path in task.paths])
+        check_outside(folder, [path for task in selected for path in task.paths])
     return batch.run(Path(input), fresh, (lambda done: progress(done, len(selected))) if progress else None)
 
 
@@ -164,7 +165,10 @@ def open_session(
 
 
 def _configure(given: Mapping[str, object], config: StrPath | None) -> tuple[Settings, Profile]:
-    settings, profile = configure(given, Path(config) if config else None)
+    return announced(*configure(given, Path(config) if config else None))
+
+
+def announced(settings: Settings, profile: Profile) -> tuple[Settings, Profile]:
     log.info(f"Model {settings.model}, profile {profile.name}")
     # A cluster's workers, and a later replay, have other working directories.
     anchored = {
@@ -175,7 +179,7 @@ def _configure(given: Mapping[str, object], config: StrPath | None) -> tuple[Set
     return settings.model_copy(update=anchored), profile
 
 
-def _check_outside(folder: Path, paths: Iterable[Path]) -> None:
+def check_outside(folder: Path, paths: Iterable[Path]) -> None:
     for path in paths:
         data = (path / "context" if is_task(path) else path).resolve()
         inside = folder.resolve().is_relative_to(data)

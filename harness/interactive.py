@@ -35,6 +35,7 @@ class Interactive:
         self.answer: Answer | None = None
         """What `write_answer` last saved."""
         self._readings = readings
+        self._helper = profile.toolkit.helper if profile.toolkit else ""
         self._model = open_model(settings)
         see = image_reader(self._model, settings, profile)
         self.prepared = prepare(paths, settings, _blind if see and readings is not None else see)
@@ -42,6 +43,9 @@ class Interactive:
 
     def __enter__(self) -> Self:
         self._session.__enter__()
+        if self._helper and (loaded := self.run(self._helper)).failed:
+            self.__exit__()
+            raise HarnessError(f"The toolkit's helper.py fails: {loaded.output.splitlines()[-1]}")
         return self
 
     def __exit__(self, *_: object) -> None:

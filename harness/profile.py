@@ -1,7 +1,7 @@
 """A profile is data about a kind of model: a folder of prompt files and a settings.toml."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -10,6 +10,7 @@ import prose
 from harness import settings as settings_module
 from harness.errors import HarnessError
 from harness.settings import DEFAULT_MODEL, Settings, read_toml
+from harness.toolkit import folder as toolkits
 from runs import fingerprint
 
 if TYPE_CHECKING:
@@ -26,6 +27,10 @@ class Profile:
     folder: Path
     prompts: dict[str, str]
     """The text of each prompt file: the folder's own, else the generic one."""
+    toolkit: toolkits.Toolkit | None = None
+
+    def with_toolkit(self, toolkit: toolkits.Toolkit | None) -> "Profile":
+        return replace(self, toolkit=toolkit)
 
     def render(self, prompt: str, **variables: object) -> str:
         from jinja2 import TemplateError
@@ -36,7 +41,8 @@ class Profile:
             raise PromptError(f"The prompt {self.folder / prompt}.jinja is broken: {error}.") from None
 
     def fingerprints(self) -> dict[str, str]:
-        return {name: fingerprint.of_text(text) for name, text in self.prompts.items()}
+        own = {name: fingerprint.of_text(text) for name, text in self.prompts.items()}
+        return own | (self.toolkit.fingerprints() if self.toolkit else {})
 
     def copy(self, out: Path) -> None:
         if out.exists() and any(out.iterdir()):
@@ -87,4 +93,5 @@ def configure(given: Mapping[str, object], config: Path | None = None) -> tuple[
     profile = open_profile(str(chosen.get("profile") or _matching(str(chosen.get("model", DEFAULT_MODEL)))))
     defaults = read_toml(profile.folder / SETTINGS_FILE)
     defaults.pop("match", None)
-    return settings_module.validate(defaults | chosen | {"profile": profile.name}), profile
+    settings = settings_module.validate(defaults | chosen | {"profile": profile.name})
+    return settings, profile.with_toolkit(toolkits.read(settings.toolkit) if settings.toolkit else None)

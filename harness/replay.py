@@ -11,10 +11,11 @@ from harness.profile import Profile, open_profile
 from harness.repair import repair
 from harness.settings import OPERATIONAL, Settings, gather, validate
 from harness.tasks import is_task, read_task
-from runs import fingerprint
+from runs import fingerprint, submission
 from runs.errors import RunError
 from runs.events import Answered, Ran, Repaired, Replied, Started
 from runs.folder import RunFolder, natural_order
+from runs.taskfile import read_lines
 from runs.trace import Trace, read
 from runs.vote import read_vote
 
@@ -87,6 +88,10 @@ def _published(folder: RunFolder, task_id: str, traces: list[Trace]) -> Iterator
         yield "prediction.csv has changed"
     elif fingerprint.of_text(winner.to_csv()) != vote.prediction:
         yield "prediction.csv is not the saved result"
+    if entry := submission.entry(folder, task_id):
+        written = read_lines(folder.submission_path, submission.Entry) if folder.submission_path.exists() else {}
+        if written.get(task_id) != entry:
+            yield "its line of submission.jsonl is not the saved result"
 
 
 def _inputs(trace: Trace, paths: list[Path]) -> Iterator[str]:

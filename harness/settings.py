@@ -32,9 +32,12 @@ PRIVATE = {"api_base", "api_key", "speech_api_base", "speech_api_key", "schedule
 
 OPERATIONAL = PRIVATE | {
     *("profile", "attempts", "time_limit", "workers", "retries", "quiet", "session_start"),
-    *("cache", "reply_cache", "records"),
+    *("cache", "reply_cache", "records", "toolkit"),
 }
-"""These do not change what an attempt answers, so a run may resume with other values."""
+"""These do not change what an attempt answers, so a run may resume with other values.
+
+A profile and a toolkit count by their content, wherever they are.
+"""
 
 
 def _seconds(value: object) -> object:
@@ -119,6 +122,8 @@ class Settings(BaseModel):
     speech_api_key: SecretStr | None = None
     """That server's key."""
 
+    toolkit: Path | None = None
+    """A toolkit's folder, whose functions the session gets."""
     strategy: Literal["direct", "stepwise"] = "direct"
     """`stepwise` plans, codes and verifies one step at a time."""
     review: bool = False

@@ -1,4 +1,4 @@
-"""Tasks in the competition's layout: a folder with a task.json and a context/."""
+"""Tasks in the competition's layout, a folder with a task.json and a context/, or as the lines of a file."""
 
 import json
 import re
@@ -6,7 +6,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from harness.errors import HarnessError
+from runs.events import Listed
 from runs.folder import natural_order
+from runs.taskfile import Line, read_lines
 
 TASK_FILE = "task.json"
 
@@ -20,6 +22,9 @@ class Task:
     """The user's own definitions."""
     problem: str | None = None
     """Why the task cannot be attempted."""
+    listed: Listed | None = None
+    hint: str = ""
+    """What a teacher is told of a training task."""
 
 
 def is_text(text: str) -> bool:
@@ -50,10 +55,35 @@ def read_task(folder: Path) -> Task:
     return Task(folder.name, question.encode(errors="replace").decode(), (folder,))
 
 
-def find_tasks(path: Path) -> list[Task]:
-    """The task at `path`, or those in the folders below it."""
+def read_task_file(path: Path, context: Path | None) -> list[Task]:
+    context = context or path.with_name("context")
+    if not context.exists():
+        raise HarnessError(f"{context} does not exist; name the data that the tasks share with --context.")
+    tasks = [
+        Task(
+            name,
+            line.question or "",
+            (context.absolute(),),
+            problem=None if (line.question or "").strip() else f'A task in {path} has no "question"; add one.',
+            listed=Listed(task_id=line.task_id, guidelines=line.guidelines or ""),
+        )
+        for name, line in read_lines(path, Line).items()
+    ]
+    if not tasks:
+        raise HarnessError(f"{path} is empty; give one task a line.")
+    if path.resolve().is_relative_to(context.resolve()):
+        raise HarnessError(f"{path} would be read as part of the data, answers and all; move it out of {context}.")
+    return tasks
+
+
+def find_tasks(path: Path, context: Path | None = None) -> list[Task]:
+    """The task at `path`, those in the folders below it, or its lines."""
     if not path.exists():
         raise HarnessError(f"{path} does not exist; give a task folder or a folder of them.")
+    if path.is_file() and (context or path.suffix.lower() in (".jsonl", ".ndjson")):
+        return read_task_file(path, context)
+    if context:
+        raise HarnessError(f"{path} is a folder, whose tasks have their own data; leave out --context.")
     if is_task(path):
         task = read_task(path)
         if task.problem:

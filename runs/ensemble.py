@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from datetime import UTC, datetime
 from itertools import zip_longest
 
+from runs import submission
 from runs.errors import RunError
 from runs.files import write_atomically
 from runs.folder import Manifest, RunFolder, natural_order
@@ -24,7 +25,9 @@ def ensemble(folders: Sequence[RunFolder], out: RunFolder) -> dict[str, Vote | N
         _check_task(folders, task_id)
     _clear(out)
     write_atomically(out.manifest_path, _manifest(folders, manifests).model_dump_json(indent=2) + "\n")
-    return {task_id: _merge_task(folders, task_id, out) for task_id in task_ids}
+    votes = {task_id: _merge_task(folders, task_id, out) for task_id in task_ids}
+    submission.write(out)
+    return votes
 
 
 def _check_folders(folders: Sequence[RunFolder], out: RunFolder) -> None:
@@ -64,6 +67,7 @@ def _mismatch(what: str, one: RunFolder, other: RunFolder) -> RunError:
 
 def _clear(out: RunFolder) -> None:
     """Remove what an earlier ensemble wrote here."""
+    out.submission_path.unlink(missing_ok=True)
     for task_id in out.task_ids():
         out.prediction_path(task_id).unlink(missing_ok=True)
         shutil.rmtree(out.records / task_id)

@@ -25,7 +25,7 @@ Stop = Literal[
     "error",  # a fault of the harness
 ]
 
-Purpose = Literal["agent", "reading", "review", "plan", "verify", "route"]
+Purpose = Literal["agent", "reading", "review", "plan", "verify", "route", "distil", "audit", "insight"]
 
 
 class Record(BaseModel):
@@ -63,6 +63,13 @@ class Note(Record):
     text: str
 
 
+class Listed(Record):
+    """What a task file says of a task, besides its question."""
+
+    task_id: str
+    guidelines: str
+
+
 class Started(Record):
     kind: Literal["started"] = "started"
     format: int = FORMAT
@@ -71,6 +78,7 @@ class Started(Record):
     """Counted from 1."""
     time: datetime
     question: str
+    listed: Listed | None = None
     paths: list[str]
     inputs: dict[str, str] = {}
     """The fingerprint of each input file, by its name within the task."""
@@ -150,6 +158,8 @@ class Ran(Record):
     queries: list[str] = []
     """The SQL that ran without error."""
     seconds: float
+    setup: bool = False
+    """The cell is a toolkit's helper.py."""
 
 
 class Answered(Record):

@@ -36,6 +36,7 @@ class RunFolder:
         self.out = out
         self.records = records or out / ".records"
         self.manifest_path = self.records / "run.json"
+        self.submission_path = out / "submission.jsonl"
 
     def prediction_path(self, task_id: str) -> Path:
         return self.out / task_id / "prediction.csv"

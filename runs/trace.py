@@ -53,6 +53,11 @@ class Trace:
         return [doubt for doubts in latest.values() for doubt in doubts]
 
     @property
+    def code(self) -> str:
+        """The attempt's own cells that ran without error."""
+        return "\n".join(ran.code for ran in self.of(Ran) if not ran.failed and not ran.setup)
+
+    @property
     def queries(self) -> list[str]:
         return [query for ran in self.of(Ran) for query in ran.queries]
 

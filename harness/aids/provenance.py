@@ -23,7 +23,9 @@ def parse(query: str) -> exp.Query | None:
 
 
 def last_query(cells: list[Ran]) -> exp.Query | None:
-    return next((parse(ran.queries[-1]) for ran in reversed(cells) if ran.queries), None)
+    """Not one inside a function that another cell defined, such as a toolkit's."""
+    last = next((ran for ran in reversed(cells) if ran.queries), None)
+    return parse(last.queries[-1]) if last and "sql(" in last.code else None
 
 
 def rows_of(select: exp.Select) -> exp.Select:

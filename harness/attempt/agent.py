@@ -10,6 +10,7 @@ from harness.attempt.conversation import Conversation, Turn
 from harness.attempt.host import Host
 from harness.attempt.meter import Meter
 from harness.attempt.opening import Opening
+from harness.errors import HarnessError
 from harness.models.base import ContextOverflow, Request, ToolsRefused
 from harness.profile import PromptError
 from harness.repair import repair
@@ -63,6 +64,7 @@ class Agent:
     def run(self, cells: list[str], turn: Turn) -> Outcome:
         answers, failed, repeated = len(self.answers), False, False
         for code in cells:
+            self.load_toolkit()
             result = self.session.run(code, min(self.settings.cell_timeout, max(self.meter.remaining, 1)))
             if result.failed:
                 failed = True
@@ -74,6 +76,15 @@ class Agent:
         if failed:
             return "repeated" if repeated else "failed"
         return "answered" if len(self.answers) > answers else "ran"
+
+    def load_toolkit(self) -> None:
+        """Into a session that is new, or has lost its worker. As a recorded cell, it replays by itself."""
+        toolkit = self.opening.profile.toolkit
+        if toolkit and toolkit.helper and not self.session.running:
+            result = self.session.run(toolkit.helper)
+            self.sink(Ran(code=toolkit.helper, setup=True, **vars(result)))
+            if result.failed:
+                raise HarnessError(f"The toolkit's helper.py fails: {result.output.splitlines()[-1]}")
 
     def read_first(self) -> None:
         task, host = self.opening.task, self.host

@@ -2,10 +2,12 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 
 from harness.attempt.agent import Agent
 from harness.models.base import Request
 from harness.repair.text import split_thought
+from harness.settings import Settings
 from runs.answer import Answer
 from runs.events import Purpose
 from runs.wording import size
@@ -22,16 +24,25 @@ def consult(agent: Agent, role: Purpose, verdicts: Sequence[str] = (), **shown: 
     prompt = opening.profile.render(
         role, question=opening.task.question, briefing=opening.briefing(BRIEFING_SHARE), **shown
     )
-    request = Request(
+    request = fresh_request(prompt, settings, pattern_for(verdicts) if verdicts else ONE_LINE)
+    request = replace(request, temperature=agent.started.temperature, seed=agent.started.seed)
+    return read_verdict(agent.meter.consult(role, request).content, verdicts)
+
+
+def fresh_request(prompt: str, settings: Settings, pattern: str | None) -> Request:
+    return Request(
         [{"role": "user", "content": prompt}],
         settings.reply_tokens,
-        temperature=agent.started.temperature,
-        seed=agent.started.seed,
+        temperature=settings.temperature,
+        seed=settings.seed,
         sampling=settings.sampling,
         reasoning=settings.reasoning,
-        pattern=rf"{ONE_LINE}\nVerdict: ({'|'.join(verdicts)})" if verdicts else ONE_LINE,
+        pattern=pattern,
     )
-    return read_verdict(agent.meter.consult(role, request).content, verdicts)
+
+
+def pattern_for(verdicts: Sequence[str]) -> str:
+    return rf"{ONE_LINE}\nVerdict: ({'|'.join(verdicts)})"
 
 
 def read_verdict(reply: str, verdicts: Sequence[str]) -> tuple[str, str]:

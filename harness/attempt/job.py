@@ -16,6 +16,7 @@ from harness.prepare import prepare
 from harness.profile import Profile, PromptError
 from harness.settings import Settings
 from harness.tasks import Task
+from harness.toolkit.using import check_fit
 from runs.events import Finished, Started, Stop
 
 STOPS: dict[type[Exception], Stop] = {
@@ -42,7 +43,7 @@ class Job:
     @property
     def angles(self) -> tuple[Angle, ...]:
         """The ways of showing the schema that the task's attempts take in turn."""
-        return ANGLES if self.settings.vary and self.settings.sql_only else ANGLES[:1]
+        return ANGLES if self.settings.vary and self.settings.sql_only and not self.profile.toolkit else ANGLES[:1]
 
     def started(self) -> Started:
         settings = self.settings
@@ -52,6 +53,7 @@ class Job:
             attempt=self.number,
             time=datetime.now(UTC),
             question=self.task.question,
+            listed=self.task.listed,
             paths=[str(path) for path in self.task.paths],
             model=settings.model,
             seed=settings.seed + self.number - 1,
@@ -85,5 +87,7 @@ def _opening(job: Job, model: Model) -> Opening:
     if job.task.problem:
         raise HarnessError(job.task.problem)
     prepared = prepare(job.task.paths, job.settings, image_reader(model, job.settings, job.profile))
+    if job.profile.toolkit:
+        check_fit(job.profile.toolkit, prepared.briefing)
     angle = job.angles[(job.number - 1) % len(job.angles)]
     return Opening(job.task, prepared, job.settings, job.profile, angle)

@@ -13,6 +13,8 @@ from harness.prepare import Prepared
 from harness.profile import Profile
 from harness.settings import Settings
 from harness.tasks import Task
+from harness.toolkit import using
+from harness.toolkit.folder import Toolkit
 from runs.events import Message
 from scouting import render, tokens
 
@@ -65,7 +67,15 @@ class Opening:
 
         return Context(self.task.question, self.relied_on, self.prepared.briefing, self.view)
 
-    def grammar(self) -> str:
+    @cached_property
+    def only_calls(self) -> bool:
+        """A model that would write one query writes one call instead, if the toolkit is for such questions."""
+        toolkit = self.profile.toolkit
+        return self.settings.sql_only and toolkit is not None and using.covers(toolkit, self.task.question)
+
+    def grammar(self) -> str | None:
+        if self.only_calls and self.profile.toolkit:
+            return using.grammar(self.profile.toolkit, self.task.question) if self.settings.constrain else None
         if self.settings.constrain and self.view.matches:
             return grammar(self.view, self.task.question, self.definitions, self.profile)
         return ANY_QUERY
@@ -92,17 +102,26 @@ class Opening:
         )
 
     def messages(self, tools: bool, scale: float) -> list[Message]:
-        def asking(briefing: str, question: str, guidance: str = "") -> Message:
-            text = self.profile.render("task", briefing=briefing, guidance=guidance, question=question)
-            return {"role": "user", "content": text}
-
-        messages: list[Message] = [{"role": "system", "content": self.profile.render("system", tools=tools)}]
-        for example in self._examples():
-            messages.append(asking(example["briefing"], example["question"]))
+        task, render, toolkit = self.task, self.profile.render, self.profile.toolkit or Toolkit()
+        functions, nearest = toolkit.signatures(), using.nearest(toolkit, task.question)
+        advice = [render("guidance", asks=cues(task.question))] * self.settings.guidance
+        asked = {
+            "briefing": "" if self.only_calls else self.briefing(scale),
+            "guidance": "\n".join([*advice, *(f"- {insight}" for insight in toolkit.insights)]).strip(),
+            "guidelines": task.listed.guidelines if task.listed else "",
+            "hint": task.hint,
+            "toolkit": render("toolkit", only=False, functions=functions, examples=nearest) if functions else "",
+        }
+        if self.only_calls:
+            system = render("toolkit", only=True, functions=functions, examples=[])
+            examples = [{"question": e.question, "reply": f"```python\n{e.code}\n```"} for e in nearest]
+        else:
+            system, examples = render("system", tools=tools), self._examples()
+        messages: list[Message] = [{"role": "system", "content": system}]
+        for example in examples:
+            messages.append({"role": "user", "content": render("task", **dict.fromkeys(asked, "") | example)})
             messages.append({"role": "assistant", "content": example["reply"]})
-        question = self.task.question
-        guidance = self.profile.render("guidance", asks=cues(question)) if self.settings.guidance else ""
-        return [*messages, asking(self.briefing(scale), question, guidance)]
+        return [*messages, {"role": "user", "content": render("task", question=task.question, **asked)}]
 
     def _examples(self) -> list[dict[str, str]]:
         """Those for every question, then one for a question of this shape."""

@@ -80,6 +80,7 @@ def begin(
     )
     changes = _setup_changes(folder, manifest)
     if fresh:
+        folder.submission_path.unlink(missing_ok=True)
         for task_id in {task.id for task in tasks}.union(folder.task_ids() if changes else ()):
             withdraw(folder, task_id)
             for path in folder.trace_paths(task_id):
@@ -135,12 +136,12 @@ def _setup_changes(folder: RunFolder, new: Manifest) -> list[str]:
         f"the setting {name} (was {old.settings[name]}, now {new.settings.get(name)})"
         for name in differing(old.settings, new.settings)
         if name in old.settings and name not in OPERATIONAL
-    ] + [f"the prompt {name}" for name in differing(old.prompts, new.prompts)]
+    ] + [f"the {'prompt ' * name.endswith('.jinja')}{name}" for name in differing(old.prompts, new.prompts)]
 
 
 def _task_changes(folder: RunFolder, task: Task) -> list[str]:
     started = _first_standing(folder, [task.id])
     if started is None:
         return []
-    question = ["the question"] if started.question != task.question else []
+    question = ["the question"] if (started.question, started.listed) != (task.question, task.listed) else []
     return question + [f"the file {name}" for name in changed_inputs(started, task.paths)]

@@ -19,7 +19,7 @@ from harness.profile import Profile
 from harness.session import containment
 from harness.settings import Settings
 from harness.tasks import Task
-from runs import trace, vote
+from runs import submission, trace, vote
 from runs.events import Answered, Event, Finished, Replied, Started
 from runs.folder import RunFolder
 from runs.trace import Trace
@@ -30,6 +30,7 @@ Progress = Callable[[float], None]
 """Takes the number of tasks done, with fractions for those under way."""
 
 POLL_SECONDS = 0.2
+SUBMISSION_SECONDS = 10
 OUTAGE_SECONDS = 60
 OUTAGE_ATTEMPTS = 3
 """A server is given up once it has sent no reply for so long, and so many attempts have failed meanwhile."""
@@ -48,6 +49,8 @@ class Batch:
         self.warned: set[str] = set()
         self.last_reply = self.began
         self.failures_since = 0
+        self.listed = [task.listed.task_id for task in tasks if task.listed]
+        self.submitted = self.began
 
     def run(self, source: Path, fresh: bool = False, progress: Progress | None = None) -> Summary:
         tasks = [standing.task for standing in self.standings.values()]
@@ -61,6 +64,7 @@ class Batch:
                 executor = open_executor(self.settings, lambda *news: self.inbox.put(news))
                 with self._catching_signals(), closing(executor):
                     self._work(executor, progress)
+            self._submit()
             seconds = time.monotonic() - self.began
             return summarise(self.folder, list(self.standings), seconds, self.stopped, self.settings.quiet)
 
@@ -72,6 +76,8 @@ class Batch:
                 self.stopped = "time_limit"
             elif isinstance(self._receive(POLL_SECONDS), Finished) and not self.stopped:
                 self._fill(executor, progress)
+                if time.monotonic() > self.submitted + SUBMISSION_SECONDS:
+                    self._submit()
         for _ in range(self.inbox.qsize()):
             self._receive(0)
 
@@ -137,6 +143,11 @@ class Batch:
         if result and result.firm:
             standing.count(result)
         return result
+
+    def _submit(self) -> None:
+        if self.listed:
+            submission.write(self.folder, self.listed)
+        self.submitted = time.monotonic()
 
     def _watch_server(self, event: Event) -> None:
         """A run with a time limit keeps trying: its user has said how long to wait."""

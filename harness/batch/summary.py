@@ -7,6 +7,7 @@ from datetime import timedelta
 from signal import Signals
 
 from harness.batch.resume import RETRIED
+from harness.errors import HarnessError
 from runs.events import Replied
 from runs.folder import RunFolder
 from runs.wording import count
@@ -59,6 +60,14 @@ class Summary:
             return 128 + self.signal
         blameless = all(failure.reason in RETRIED for failure in self.failed.values())
         return int(self.stopped == "outage" or (blameless and not self.answered))
+
+    def require_whole(self) -> None:
+        """For a run that is one step of something larger: stop that too, unless every task had a fair try."""
+        if self.signal:
+            raise SystemExit(self.exit_code)
+        unfair = [failure for failure in self.failed.values() if failure.reason in {*RETRIED, "unfinished"}]
+        if unfair:
+            raise HarnessError(f"A task could not be tried, since {unfair[0].describe()}; mend that, and run again.")
 
     def describe(self) -> str:
         tasks = len(self.answered) + len(self.failed)

@@ -53,17 +53,16 @@ def ask(question: str, paths: tuple[Path, ...], notes: Path | None, out: Path | 
 
 
 def _present(result: "Result") -> None:
-    from runs.events import Ran
     from runs.report.terminal import printable, table
 
     click.echo(table(result.answer, ROWS_SHOWN))
-    code = "\n".join(ran.code for ran in result.trace.of(Ran) if not ran.failed)
-    click.secho(f"\n{printable(code)}\n", dim=True)
+    click.secho(f"\n{printable(result.trace.code)}\n", dim=True)
 
 
 @click.command()
 @click.argument("input", type=options.PATH)
 @click.option("--out", required=True, type=options.PATH, metavar="DIR", help="Gets task_N/prediction.csv.")
+@options.context
 @click.option("--tasks", metavar="3,7,10-40", help="Only these tasks.")
 @click.option("--limit", type=click.IntRange(min=1), metavar="N", help="Only the first N tasks.")
 @click.option("--fresh", is_flag=True, help="Start again, and do not resume.")
@@ -72,7 +71,7 @@ def _present(result: "Result") -> None:
 @options.spelling
 @options.general
 def run(input: Path, out: Path, tasks: str | None, limit: int | None, fresh: bool, **given: Any) -> None:
-    """Answer a task folder, or a folder of them. The same command again resumes.
+    """Answer a task folder, a folder of them, or a JSON-lines file. The same command again resumes.
 
     \b
     Example:

@@ -88,6 +88,7 @@ def scout(paths: tuple[Path, ...], as_json: bool, question: str, **given: Any) -
 @options.paths
 @options.model
 @options.cell_timeout
+@options.toolkit
 @options.spelling
 @options.general
 def shell(paths: tuple[Path, ...], **given: Any) -> None:

@@ -16,7 +16,7 @@ F = TypeVar("F", bound=Callable[..., Any])
 PATH = click.Path(path_type=Path, readable=False)
 
 
-def _all(*options: Callable[[Any], Any]) -> Callable[[F], F]:
+def together(*options: Callable[[Any], Any]) -> Callable[[F], F]:
     def decorate(command: F) -> F:
         for option in reversed(options):
             command = option(command)
@@ -39,19 +39,19 @@ window = click.option(
 
 config = click.option("--config", type=PATH, envvar="HARNESS_CONFIG", help="A TOML file of settings.")
 
-general = _all(
+general = together(
     click.option("--set", "assignments", metavar="KEY=VALUE", multiple=True, help="Any setting. Repeatable."),
     config,
 )
 
-one_run = _all(
+one_run = together(
     click.option(
         "--records", type=PATH, metavar="DIR", help="Where the run's records are.  [default: OUT/.records]"
     ),
     config,
 )
 
-many_runs = _all(
+many_runs = together(
     click.option(
         "--records",
         type=PATH,
@@ -62,7 +62,7 @@ many_runs = _all(
     config,
 )
 
-model = _all(
+model = together(
     click.option(
         "--model",
         metavar="NAME",
@@ -82,17 +82,28 @@ cell_timeout = click.option(
     "--cell-timeout", metavar="S", help="Seconds for one cell, without waiting for a model."
 )
 
-attempts = _all(
-    click.option("--attempts", metavar="N|auto", help="At most N attempts a task, which vote.  [default: 1]"),
-    click.option("--time-limit", metavar="TIME", help="For everything, such as 90s, 45m or 2h."),
+context = click.option(
+    "--context", type=PATH, metavar="DIR", help="The data of a task file.  [default: context/ beside it]"
+)
+
+toolkit = click.option("--toolkit", metavar="DIR", help="Functions that `harness learn` made.")
+
+budgets = together(
     click.option("--attempt-timeout", metavar="S", help="Seconds for one attempt."),
     cell_timeout,
     click.option("--max-turns", metavar="N", help="Replies in one attempt."),
+    click.option("--workers", metavar="N", help="Attempts in flight.  [default: 8 for a server, else 1]"),
+)
+
+attempts = together(
+    click.option("--attempts", metavar="N|auto", help="At most N attempts a task, which vote.  [default: 1]"),
+    click.option("--time-limit", metavar="TIME", help="For everything, such as 90s, 45m or 2h."),
+    budgets,
+    toolkit,
     click.option("--review/--no-review", default=None, help="A reviewer may send an answer back once."),
     click.option("--strategy", metavar="direct|stepwise", help="How an attempt proceeds.  [default: direct]"),
     click.option("--seed", metavar="N", help="The first attempt's seed."),
     click.option("--temperature", metavar="T", help="The first attempt's temperature."),
-    click.option("--workers", metavar="N", help="Attempts in flight.  [default: 8 for a server, else 1]"),
     click.option("--scheduler", metavar="ADDRESS", help="Run the attempts on this Dask cluster."),
     click.option("--records", metavar="DIR", help="Where traces and votes go."),
 )

@@ -30,6 +30,11 @@ class Session:
     def __exit__(self, *_: object) -> None:
         self.close()
 
+    @property
+    def running(self) -> bool:
+        """Whether there is a worker, with the variables of earlier cells."""
+        return self._worker is not None
+
     def close(self) -> None:
         if self._worker:
             self._worker.close()

@@ -86,8 +86,8 @@ class Review:
         if gold and task_id in gold.task_ids:
             key = gold.key(task_id)
             self.gold = key.table
-            self.verdict = key.judge_file(folder.prediction_path(task_id))
-            self.verdicts = {n: key.judge(answer.to_csv().encode()) for n, answer in self.answers.items()}
+            self.verdict = key.judge_run(folder, task_id)
+            self.verdicts = {n: key.judge(answer) for n, answer in self.answers.items()}
 
     def outcome(self) -> Outcome:
         stops = {trace.finished.reason for trace in self.traces if trace.finished}

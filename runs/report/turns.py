@@ -111,7 +111,7 @@ def _actions(events: Trace) -> Iterator[Step]:
             case Answered(answer=answer):
                 during.append(Step("answer", f"wrote an answer: {size(answer)}"))
             case Ran():
-                yield Step("code", "code", event.code)
+                yield Step("code", "toolkit" if event.setup else "code", event.code, minor=event.setup)
                 yield from (Step("sql", "SQL", query) for query in event.queries)
                 yield from during
                 during = []

@@ -44,8 +44,9 @@ def score_run(
 
 def _score_task(folder: RunFolder, task_id: str, suite: Gold) -> TaskScore:
     path = folder.prediction_path(task_id)
-    verdict = suite.key(task_id).judge_file(path)
+    verdict = suite.key(task_id).judge_run(folder, task_id)
     reason = verdict.difference.reason if verdict.difference else ""
     if not path.exists() and (traces := folder.traces(task_id)):
         reason += f" ({', '.join(dict.fromkeys(map(ending, traces)))})"
-    return TaskScore(task_id=task_id, score=verdict.score, reason=reason)
+    listed = suite.lines[task_id].task_id if suite.rule == "dabstep" else task_id
+    return TaskScore(task_id=listed, score=verdict.score, reason=reason)

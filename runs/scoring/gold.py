@@ -2,33 +2,48 @@
 
 import math
 from collections.abc import Callable
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import Path
 
+from runs.answer import Answer
 from runs.errors import RunError
-from runs.folder import natural_order
-from runs.scoring import dataspace, kdd, table
+from runs.folder import RunFolder, natural_order
+from runs.rendering import render
+from runs.scoring import dabstep, dataspace, kdd, table
 from runs.scoring.difference import NO_PREDICTION, Difference, Verdict
 from runs.scoring.table import InvalidTable, Table
+from runs.submission import UNANSWERED, Entry
+from runs.taskfile import Line, read_lines
 
-RULES = ("dataspace", "kdd")
+RULES = ("dataspace", "kdd", "dabstep")
 PENALTY = 0.1
 
 
 class Gold:
-    """`folder` holds task_N/gold.csv, or is a suite's root. With configs the rule is `dataspace`."""
+    """`folder` holds task_N/gold.csv, or is a suite's root. With configs the rule is `dataspace`.
+
+    Or it is a task file with answers, and the rule is `dabstep`.
+    """
 
     def __init__(
         self, folder: Path, *, configs: Path | None = None, rule: str | None = None, penalty: float = PENALTY
     ) -> None:
-        self.rule = rule or ("dataspace" if configs else "kdd")
+        self.rule = rule or ("dataspace" if configs else "dabstep" if folder.is_file() else "kdd")
         if self.rule not in RULES:
             raise RunError(f"There is no rule called {rule!r}; choose {' or '.join(RULES)}.")
         if not 0 <= penalty < math.inf:
             raise RunError(f"The penalty cannot be {penalty}; give a number from 0 up, such as {PENALTY}.")
         self.penalty = penalty
-        self.folder = _holder([folder, folder / "output"], "*/gold.csv", "--gold")
         self.configs = None
+        if (self.rule == "dabstep") != folder.is_file():
+            raise RunError(
+                f"The {self.rule} rule cannot use {folder}; give --gold a task file for dabstep, else a folder."
+            )
+        if self.rule == "dabstep":
+            self.lines = _answered(folder)
+            self.task_ids = sorted(self.lines, key=natural_order)
+            return
+        self.folder = _holder([folder, folder / "output"], "*/gold.csv", "--gold")
         if self.rule == "dataspace":
             if configs is None and not (folder / "evaluation").is_dir():
                 raise RunError("The dataspace rule needs a config for each task; give --configs DIR.")
@@ -40,7 +55,9 @@ class Gold:
             names = [path.parent.name for path in self.folder.glob("*/gold.csv")]
         self.task_ids = sorted(names, key=natural_order)
 
-    def key(self, task_id: str) -> "Key":
+    def key(self, task_id: str) -> "Key | TextKey":
+        if self.rule == "dabstep":
+            return TextKey(self.lines[task_id])
         path = self.folder / task_id / "gold.csv"
         try:
             gold = table.parse(path.read_bytes(), strict=self.configs is not None)
@@ -65,20 +82,56 @@ class Key:
         self._compare = compare
         self._strict = strict
 
-    def judge(self, csv: bytes) -> Verdict:
+    def judge(self, answer: Answer) -> Verdict:
+        return self._judge(answer.to_csv().encode())
+
+    def _judge(self, csv: bytes) -> Verdict:
         try:
             return self._compare(table.parse(csv, strict=self._strict))
         except InvalidTable as error:
             return Verdict(0, Difference("invalid CSV", f"invalid CSV: {error}"))
 
-    def judge_file(self, path: Path) -> Verdict:
+    def judge_run(self, run: RunFolder, task_id: str) -> Verdict:
         try:
-            with path.open("rb") as file:
-                return self.judge(file.read(table.MAX_BYTES + 1 if self._strict else -1))
+            with run.prediction_path(task_id).open("rb") as file:
+                return self._judge(file.read(table.MAX_BYTES + 1 if self._strict else -1))
         except (FileNotFoundError, NotADirectoryError):
             return Verdict(0, NO_PREDICTION)
         except OSError as error:
             return Verdict(0, Difference("invalid CSV", f"unreadable prediction: {error.strerror}"))
+
+
+class TextKey:
+    """One task's answer as a string, ready to judge a submission."""
+
+    def __init__(self, line: Line) -> None:
+        self._line = line
+        self._gold = line.answer or ""
+        self.table = Table(["answer"], [(self._gold,)], 1)
+
+    def judge(self, answer: Answer) -> Verdict:
+        return dabstep.judge(self._gold, render(answer, self._line.guidelines or "", self._line.question or ""))
+
+    def judge_run(self, run: RunFolder, task_id: str) -> Verdict:
+        if not run.submission_path.exists():
+            raise RunError(f"{run.submission_path} does not exist; give the output of a run of a task file.")
+        status = run.submission_path.stat()
+        entry = _submitted(run.submission_path, status.st_ino, status.st_mtime_ns).get(task_id)
+        if entry is None or entry.reasoning_trace == UNANSWERED:
+            return Verdict(0, NO_PREDICTION)
+        return dabstep.judge(self._gold, entry.agent_answer)
+
+
+@lru_cache(maxsize=8)
+def _submitted(path: Path, *_version: int) -> dict[str, Entry]:
+    return read_lines(path, Entry)
+
+
+def _answered(path: Path) -> dict[str, Line]:
+    lines = {name: line for name, line in read_lines(path, Line).items() if line.answer is not None}
+    if not any(line.answer for line in lines.values()):
+        raise RunError(f'No task in {path} has an "answer"; give a task file that has them.')
+    return lines
 
 
 def _holder(places: list[Path], pattern: str, option: str) -> Path:

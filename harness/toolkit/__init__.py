@@ -1,0 +1,1 @@
+"""Functions learned from solved tasks, which a model then only has to call."""
