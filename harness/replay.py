@@ -89,7 +89,9 @@ def _published(folder: RunFolder, task_id: str, traces: list[Trace]) -> Iterator
     elif fingerprint.of_text(winner.to_csv()) != vote.prediction:
         yield "prediction.csv is not the saved result"
     if entry := submission.entry(folder, task_id):
-        written = read_lines(folder.submission_path, submission.Entry) if folder.submission_path.exists() else {}
+        written = (
+            read_lines(folder.submission_path, submission.Entry) if folder.submission_path.exists() else {}
+        )
         if written.get(task_id) != entry:
             yield "its line of submission.jsonl is not the saved result"
 

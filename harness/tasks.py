@@ -64,7 +64,9 @@ def read_task_file(path: Path, context: Path | None) -> list[Task]:
             name,
             line.question or "",
             (context.absolute(),),
-            problem=None if (line.question or "").strip() else f'A task in {path} has no "question"; add one.',
+            problem=None
+            if (line.question or "").strip()
+            else f'A task in {path} has no "question"; add one.',
             listed=Listed(task_id=line.task_id, guidelines=line.guidelines or ""),
         )
         for name, line in read_lines(path, Line).items()
@@ -72,7 +74,9 @@ def read_task_file(path: Path, context: Path | None) -> list[Task]:
     if not tasks:
         raise HarnessError(f"{path} is empty; give one task a line.")
     if path.resolve().is_relative_to(context.resolve()):
-        raise HarnessError(f"{path} would be read as part of the data, answers and all; move it out of {context}.")
+        raise HarnessError(
+            f"{path} would be read as part of the data, answers and all; move it out of {context}."
+        )
     return tasks
 
 

@@ -21,7 +21,9 @@ def entry(folder: RunFolder, name: str) -> Entry | None:
     """None unless the task has a record, and came from a task file."""
     vote = read_vote(folder, name)
     paths = [folder.trace_path(name, vote.winner)] if vote else folder.trace_paths(name)[:1]
-    trace = next((trace for trace in map(read, filter(lambda path: path.exists(), paths)) if trace.events), None)
+    trace = next(
+        (trace for trace in map(read, filter(lambda path: path.exists(), paths)) if trace.events), None
+    )
     if trace is None or (listed := trace.started.listed) is None:
         return None
     if trace.answer is None:

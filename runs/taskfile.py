@@ -41,7 +41,11 @@ def read_lines(path: Path, kind: type[L]) -> dict[str, L]:
         except ValidationError as error:
             fault = error.errors()[0]
             why = " ".join([*(f"{name}:" for name in fault["loc"]), fault["msg"].lower()])
-            raise RunError(f"Line {number} of {path} is not a task ({why}); give one JSON object a line.") from None
+            raise RunError(
+                f"Line {number} of {path} is not a task ({why}); give one JSON object a line."
+            ) from None
         if lines.setdefault(line.folder, line) is not line:
-            raise RunError(f"Line {number} of {path} repeats the task_id {line.task_id}; give each task its own.")
+            raise RunError(
+                f"Line {number} of {path} repeats the task_id {line.task_id}; give each task its own."
+            )
     return lines

@@ -1,4 +1,4 @@
-"""What each aid adds: a model's score with all of its profile's aids, with none, and as they are added in turn.
+"""What each aid adds: a model's score with all its profile's aids, with none, and as each is added.
 
 Options that are not listed here go to `harness run`, such as --api-base. The runs share a reply
 cache in OUT, and the same command resumes. Seconds are given only for a run that the cache hardly served.

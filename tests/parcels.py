@@ -39,7 +39,9 @@ def courier_of(request):
 
 def solving(request):
     courier = courier_of(request)
-    return call(f"write_answer(sql(\"SELECT SUM(grams) FROM parcels WHERE grams > 0 AND courier = '{courier}'\"))")
+    return call(
+        f"write_answer(sql(\"SELECT SUM(grams) FROM parcels WHERE grams > 0 AND courier = '{courier}'\"))"
+    )
 
 
 def calling(request):
@@ -48,7 +50,8 @@ def calling(request):
 
 def distilled(helper, couriers=("Swift", "Heron")):
     calls = "".join(
-        f'# task_{number}: What is the weight carried by {name}?\nwrite_answer(total_grams(courier="{name}"))\n'
+        f"# task_{number}: What is the weight carried by {name}?\n"
+        f'write_answer(total_grams(courier="{name}"))\n'
         for number, name in enumerate(couriers, 1)
     )
     return say(f"```python\n{helper}```\n\n```python\n{calls}```")

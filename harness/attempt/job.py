@@ -43,7 +43,11 @@ class Job:
     @property
     def angles(self) -> tuple[Angle, ...]:
         """The ways of showing the schema that the task's attempts take in turn."""
-        return ANGLES if self.settings.vary and self.settings.sql_only and not self.profile.toolkit else ANGLES[:1]
+        return (
+            ANGLES
+            if self.settings.vary and self.settings.sql_only and not self.profile.toolkit
+            else ANGLES[:1]
+        )
 
     def started(self) -> Started:
         settings = self.settings

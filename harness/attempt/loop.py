@@ -9,7 +9,11 @@ def attempt(agent: Agent) -> Stop:
     settings = agent.settings
     with agent.session:
         agent.load_toolkit()
-        if settings.read_first and agent.opening.prepared.documents.with_data and not agent.opening.only_calls:
+        if (
+            settings.read_first
+            and agent.opening.prepared.documents.with_data
+            and not agent.opening.only_calls
+        ):
             agent.read_first()
         planned = settings.strategy == "stepwise" and stepwise.solve(agent)
         reason = "answered" if planned else _solve(agent)

@@ -69,13 +69,15 @@ class Opening:
 
     @cached_property
     def only_calls(self) -> bool:
-        """A model that would write one query writes one call instead, if the toolkit is for such questions."""
+        """The model writes one call in place of one query, if the toolkit is for such questions."""
         toolkit = self.profile.toolkit
         return self.settings.sql_only and toolkit is not None and using.covers(toolkit, self.task.question)
 
     def grammar(self) -> str | None:
         if self.only_calls and self.profile.toolkit:
-            return using.grammar(self.profile.toolkit, self.task.question) if self.settings.constrain else None
+            return (
+                using.grammar(self.profile.toolkit, self.task.question) if self.settings.constrain else None
+            )
         if self.settings.constrain and self.view.matches:
             return grammar(self.view, self.task.question, self.definitions, self.profile)
         return ANY_QUERY
@@ -110,7 +112,9 @@ class Opening:
             "guidance": "\n".join([*advice, *(f"- {insight}" for insight in toolkit.insights)]).strip(),
             "guidelines": task.listed.guidelines if task.listed else "",
             "hint": task.hint,
-            "toolkit": render("toolkit", only=False, functions=functions, examples=nearest) if functions else "",
+            "toolkit": render("toolkit", only=False, functions=functions, examples=nearest)
+            if functions
+            else "",
         }
         if self.only_calls:
             system = render("toolkit", only=True, functions=functions, examples=[])

@@ -67,7 +67,9 @@ class Summary:
             raise SystemExit(self.exit_code)
         unfair = [failure for failure in self.failed.values() if failure.reason in {*RETRIED, "unfinished"}]
         if unfair:
-            raise HarnessError(f"A task could not be tried, since {unfair[0].describe()}; mend that, and run again.")
+            raise HarnessError(
+                f"A task could not be tried, since {unfair[0].describe()}; mend that, and run again."
+            )
 
     def describe(self) -> str:
         tasks = len(self.answered) + len(self.failed)

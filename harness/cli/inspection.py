@@ -21,10 +21,17 @@ F = TypeVar("F", bound="Callable[..., Any]")
 def scoring_options(*, required: bool) -> Callable[[F], F]:
     options = [
         click.option(
-            "--gold", type=PATH, required=required, help="A folder of task_N/gold.csv, a suite's root or a task file."
+            "--gold",
+            type=PATH,
+            required=required,
+            help="A folder of task_N/gold.csv, a suite's root or a task file.",
         ),
         click.option("--configs", type=PATH, metavar="DIR", help="The dataspace rule's task_N.json files."),
-        click.option("--rule", metavar="dataspace|kdd|dabstep", help="[default: dataspace with --configs, dabstep for a file, else kdd]"),
+        click.option(
+            "--rule",
+            metavar="dataspace|kdd|dabstep",
+            help="[default: dataspace with --configs, dabstep for a file, else kdd]",
+        ),
         click.option(
             "--penalty", default=0.1, show_default=True, help="What extra columns cost under the kdd rule."
         ),

@@ -11,7 +11,9 @@ from harness.cli.options import PATH
 
 answers = options.together(
     options.context,
-    click.option("--gold", type=PATH, help="The answers.  [default: in the task file, or in output/ beside input/]"),
+    click.option(
+        "--gold", type=PATH, help="The answers.  [default: in the task file, or in output/ beside input/]"
+    ),
     click.option("--configs", type=PATH, metavar="DIR", help="The dataspace rule's task_N.json files."),
 )
 
@@ -21,7 +23,11 @@ answers = options.together(
 @click.option("--out", required=True, type=PATH, metavar="TOOLKIT", help="The toolkit's folder.")
 @answers
 @click.option(
-    "--passes", type=click.IntRange(min=1), default=3, show_default=True, help="Tries at each task, and each fault."
+    "--passes",
+    type=click.IntRange(min=1),
+    default=3,
+    show_default=True,
+    help="Tries at each task, and each fault.",
 )
 @click.option("--check", is_flag=True, help="Only test the toolkit, and exit with 1 if a task fails.")
 @click.option("--fresh", is_flag=True, help="Learn the functions again from nothing.")
@@ -43,7 +49,9 @@ def learn(tasks: Path, out: Path, passes: int, check: bool, fresh: bool, **given
 
     if check and fresh:
         raise click.UsageError("--check changes nothing, so it cannot be --fresh; leave one out.")
-    training = Training(Source(tasks=tasks, **{name: given.pop(name) for name in ("context", "gold", "configs")}))
+    training = Training(
+        Source(tasks=tasks, **{name: given.pop(name) for name in ("context", "gold", "configs")})
+    )
     settings, profile = api.announced(*options.configured(given))
     api.check_outside(out, [path for task in training.tasks for path in task.paths])
     learned = learn(training, out, settings, profile.with_toolkit(None), 0 if check else passes, fresh)
@@ -53,10 +61,16 @@ def learn(tasks: Path, out: Path, passes: int, check: bool, fresh: bool, **given
 
 @click.command()
 @click.argument("out", type=PATH)
-@click.option("--toolkit", required=True, type=PATH, help="Gets the insights. It is started if there is none.")
-@click.option("--train", type=PATH, metavar="TASKS", help="To test them on.  [default: those that learn was given]")
+@click.option(
+    "--toolkit", required=True, type=PATH, help="Gets the insights. It is started if there is none."
+)
+@click.option(
+    "--train", type=PATH, metavar="TASKS", help="To test them on.  [default: those that learn was given]"
+)
 @answers
-@click.option("--records", type=PATH, metavar="DIR", help="Where the run's records are.  [default: OUT/.records]")
+@click.option(
+    "--records", type=PATH, metavar="DIR", help="Where the run's records are.  [default: OUT/.records]"
+)
 @options.model
 @options.general
 def reflect(out: Path, toolkit: Path, train: Path | None, records: Path | None, **given: Any) -> None:
@@ -73,7 +87,11 @@ def reflect(out: Path, toolkit: Path, train: Path | None, records: Path | None, 
 
     places = {name: given.pop(name) for name in ("context", "gold", "configs")}
     if any(places.values()) and not train:
-        raise click.UsageError("--context, --gold and --configs describe the training tasks; add --train TASKS.")
+        raise click.UsageError(
+            "--context, --gold and --configs describe the training tasks; add --train TASKS."
+        )
     run = options.run_folder(out, records, given["config"])
     source = Source(tasks=train, **places) if train else None
-    click.echo(printable(reflect(run, toolkit, source, *api.announced(*options.configured(given))).describe()))
+    click.echo(
+        printable(reflect(run, toolkit, source, *api.announced(*options.configured(given))).describe())
+    )

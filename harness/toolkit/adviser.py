@@ -34,7 +34,11 @@ class Adviser:
         try:
             reply = self.model.complete(request)
         except (ServiceFailure, ModelTimeout, ContextOverflow) as error:
-            raise HarnessError(f"The model failed ({str(error).rstrip('.')}); mend that, and run again.") from None
-        called = Replied(purpose=purpose, request=request.fingerprint(), messages=request.messages, reply=reply)
+            raise HarnessError(
+                f"The model failed ({str(error).rstrip('.')}); mend that, and run again."
+            ) from None
+        called = Replied(
+            purpose=purpose, request=request.fingerprint(), messages=request.messages, reply=reply
+        )
         trace.append(self.record, called)
         return reply.content

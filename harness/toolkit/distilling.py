@@ -32,7 +32,10 @@ def revised(toolkit: Toolkit, reply: str, task_ids: list[str]) -> Toolkit:
         except (SyntaxError, ValueError) as error:
             raise Unusable(f"the code of {name} is not valid Python: {error}") from None
     stale = {toolkit.tests.get(task_id) for task_id in calls}
-    examples = [*(e for e in toolkit.examples if e.code not in stale), *(e for e in calls.values() if e.question)]
+    examples = [
+        *(e for e in toolkit.examples if e.code not in stale),
+        *(e for e in calls.values() if e.question),
+    ]
     draft = toolkit.model_copy(update={"helper": helper, "tests": tests, "examples": examples})
     if not draft.functions:
         raise Unusable("it holds no ```python block that defines a function")

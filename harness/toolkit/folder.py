@@ -77,7 +77,9 @@ def exists(folder: Path) -> bool:
 
 def read(folder: Path) -> Toolkit:
     if not exists(folder):
-        raise HarnessError(f"{folder} holds no {MANIFEST}; give a toolkit's folder, as `harness learn` writes it.")
+        raise HarnessError(
+            f"{folder} holds no {MANIFEST}; give a toolkit's folder, as `harness learn` writes it."
+        )
     parts = read_toml(folder / MANIFEST)
     if isinstance(parts.get("format"), int) and parts["format"] > FORMAT:
         raise HarnessError(f"{folder} was written by a newer sql-harness; upgrade to use it.")
@@ -93,7 +95,9 @@ def read(folder: Path) -> Toolkit:
         place = ".".join(map(str, fault["loc"]))
         raise HarnessError(f"The toolkit in {folder} is broken at {place}: {fault['msg'].lower()}.") from None
     except SyntaxError as error:
-        raise HarnessError(f"Line {error.lineno} of {folder / HELPER} is not valid Python: {error.msg}.") from None
+        raise HarnessError(
+            f"Line {error.lineno} of {folder / HELPER} is not valid Python: {error.msg}."
+        ) from None
     return toolkit
 
 
@@ -105,7 +109,10 @@ def write(folder: Path, toolkit: Toolkit) -> None:
     toolkit = toolkit.model_copy(update={"revision": before.revision + 1})
     texts = {
         "helper": (HELPER, toolkit.helper),
-        "examples": (EXAMPLES, tomli_w.dumps(toolkit.model_dump(include={"examples"}), multiline_strings=True)),
+        "examples": (
+            EXAMPLES,
+            tomli_w.dumps(toolkit.model_dump(include={"examples"}), multiline_strings=True),
+        ),
         "tests": (TESTS, tomli_w.dumps(toolkit.model_dump(include={"tests"}), multiline_strings=True)),
         "insights": (INSIGHTS, "# Insights\n\n" + "".join(f"- {insight}\n" for insight in toolkit.insights)),
     }

@@ -32,13 +32,16 @@ class Learned:
     faults: dict[str, str]
 
     def describe(self) -> str:
-        made = f"{count(len(self.toolkit.functions), 'function')}, {count(len(self.toolkit.examples), 'example')}"
+        functions, examples = len(self.toolkit.functions), len(self.toolkit.examples)
+        made = f"{count(functions, 'function')}, {count(examples, 'example')}"
         passing = f"{self.tasks - len(self.faults)} of {count(self.tasks, 'training task')} pass"
         faults = [f"{task_id}: {' '.join(fault.split())}" for task_id, fault in self.faults.items()]
         return "\n".join([*faults, f"Revision {self.toolkit.revision}: {made}; {passing}."])
 
 
-def learn(training: Training, out: Path, settings: Settings, profile: Profile, passes: int, fresh: bool) -> Learned:
+def learn(
+    training: Training, out: Path, settings: Settings, profile: Profile, passes: int, fresh: bool
+) -> Learned:
     """With no passes, the toolkit is only tested."""
     tasks = training.tasks
     toolkit = folder.read(out) if folder.exists(out) or not passes else Toolkit()
@@ -52,7 +55,9 @@ def learn(training: Training, out: Path, settings: Settings, profile: Profile, p
         trial = Trial(training, settings, profile, teacher.read)
         results = trial.run(toolkit)
         if passes and results.faults:
-            solutions = solving.solve([task for task in tasks if task.id in results.faults], trial, work, passes)
+            solutions = solving.solve(
+                [task for task in tasks if task.id in results.faults], trial, work, passes
+            )
             results = _distil(toolkit, results, solutions, trial, teacher, out, passes)
     return Learned(folder.read(out), len(tasks), results.faults)
 
@@ -85,7 +90,9 @@ def _distil(
             }
             for task in failing
         ]
-        reply = teacher.ask("distil", briefing=opening.briefing(), toolkit=toolkit, tasks=shown, rejected=rejected)
+        reply = teacher.ask(
+            "distil", briefing=opening.briefing(), toolkit=toolkit, tasks=shown, rejected=rejected
+        )
         try:
             draft = distilling.revised(toolkit, reply, list(tries))
             tried = trial.run(draft)
@@ -98,7 +105,9 @@ def _distil(
         log.info(f"Revised: {len(tasks) - len(results.faults)} of {len(tasks)} pass")
         if len(results.faults) < len(tasks):
             about = {"needs": results.needs, "teacher": trial.settings.model, "insights_tested": False}
-            folder.write(out, distilling.with_few_examples(toolkit, set(results.faults)).model_copy(update=about))
+            folder.write(
+                out, distilling.with_few_examples(toolkit, set(results.faults)).model_copy(update=about)
+            )
     if len(results.faults) == len(tasks):
         why = rejected or f"{tasks[0].id} fails: {' '.join(results.faults[tasks[0].id].split())}"
         raise HarnessError(f"No toolkit was learned, since {why}; name a stronger teacher with --model.")

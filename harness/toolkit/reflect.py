@@ -69,7 +69,9 @@ class Reflection:
         )
 
 
-def reflect(run: RunFolder, out: Path, source: Source | None, settings: Settings, profile: Profile) -> Reflection:
+def reflect(
+    run: RunFolder, out: Path, source: Source | None, settings: Settings, profile: Profile
+) -> Reflection:
     run.manifest()  # refuses a folder that holds no run
     traces = [trace for task_id in run.task_ids() for trace in run.traces(task_id) if trace.finished]
     if not traces:
@@ -95,7 +97,9 @@ def reflect(run: RunFolder, out: Path, source: Source | None, settings: Settings
         excused = _failed(lost, training, student, prompts.with_toolkit(toolkit))
         lost = [task for task in lost if task not in excused]
     if lost:
-        found.outcome = f"The insights were not kept: {', '.join(task.id for task in lost)} passed without them."
+        found.outcome = (
+            f"The insights were not kept: {', '.join(task.id for task in lost)} passed without them."
+        )
     else:
         folder.write(out, draft)
         tested = "no training task is lost with them" if training else "they are marked untested"
@@ -139,7 +143,9 @@ def _audit(trace: Trace, toolkit: Toolkit, adviser: Adviser, faults: dict[tuple[
         faults[started.question, code] = (" ".join(why.split()) or "no reason given") * (verdict == "strayed")
     used = toolkit.is_used_by(code)
     method = families.method([code] if used else trace.queries[-1:])
-    return Audit(started.task_id, started.attempt, started.question, code, method, used, faults[started.question, code])
+    return Audit(
+        started.task_id, started.attempt, started.question, code, method, used, faults[started.question, code]
+    )
 
 
 def _failed(tasks: list[Task], training: Training, settings: Settings, profile: Profile) -> list[Task]:

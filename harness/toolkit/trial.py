@@ -66,7 +66,9 @@ class Trial:
             return "its call uses no function of helper.py"
         tables = {table.name: [column.name for column in table.columns] for table in prepared.briefing.tables}
         for table, columns in tables_named("\n".join(queries), tables).items():
-            results.needs[table] = [c for c in columns if re.search(rf"(?<!\w){re.escape(c)}(?!\w)", toolkit.helper)]
+            results.needs[table] = [
+                c for c in columns if re.search(rf"(?<!\w){re.escape(c)}(?!\w)", toolkit.helper)
+            ]
         return None
 
     def holds_answer(self, task: Task, cells: list[str]) -> bool:
@@ -82,7 +84,9 @@ class Trial:
             answer, error, _ = self._answer(emptied, cells, _unread)
         return not error and not self.training.fault(task, answer)
 
-    def _answer(self, prepared: Prepared, cells: list[str], read: Read) -> tuple[Answer | None, str, list[str]]:
+    def _answer(
+        self, prepared: Prepared, cells: list[str], read: Read
+    ) -> tuple[Answer | None, str, list[str]]:
         """The answer, the error of a cell that failed, and the queries."""
         answers: list[Answer] = []
         queries: list[str] = []
@@ -99,13 +103,17 @@ def _spelt_out(gold: str, cells: list[str], question: str) -> bool:
     """Whether the gold's figures, if they are too many or too long for chance, are literals of the code."""
     figure = r"\d+(?:\.\d+)?"
     wanted = set(re.findall(figure, gold)) - set(re.findall(figure, question))
-    constants = [node.value for cell in cells for node in ast.walk(ast.parse(cell)) if isinstance(node, ast.Constant)]
+    constants = [
+        node.value for cell in cells for node in ast.walk(ast.parse(cell)) if isinstance(node, ast.Constant)
+    ]
     written = {float(text) for constant in constants for text in re.findall(figure, str(constant))}
     telling = len(wanted) >= TELLING_ITEMS or any(
         len(text.replace(".", "").strip("0")) >= TELLING_DIGITS for text in wanted
     )
     found = [
-        text for text in wanted if any(round(number, len(text.partition(".")[2])) == float(text) for number in written)
+        text
+        for text in wanted
+        if any(round(number, len(text.partition(".")[2])) == float(text) for number in written)
     ]
     return telling and len(found) >= MOSTLY * len(wanted) and sum(map(len, found)) > TELLING_DIGITS
 

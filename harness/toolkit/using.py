@@ -19,7 +19,9 @@ LEAST_LIKENESS = 0.2
 
 
 def check_fit(toolkit: Toolkit, briefing: Briefing) -> None:
-    held = {table.name.lower(): {column.name.lower() for column in table.columns} for table in briefing.tables}
+    held = {
+        table.name.lower(): {column.name.lower() for column in table.columns} for table in briefing.tables
+    }
     missing = [f"the table {table}" for table in toolkit.needs if table.lower() not in held]
     missing += [
         f"the column {table}.{column}"

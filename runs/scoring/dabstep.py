@@ -25,7 +25,9 @@ def judge(gold: str, given: str) -> Verdict:
         reason = f"{shorten(given, QUOTED)!r} where the gold has {shorten(gold, QUOTED)!r}"
         return Verdict(0, Difference("wrong values", reason))
     missing, extra = len(set(wanted) - set(found)), len(set(found) - set(wanted))
-    cause = "wrong rows" if missing and extra else "missing rows" if len(found) < len(wanted) else "extra rows"
+    cause = (
+        "wrong rows" if missing and extra else "missing rows" if len(found) < len(wanted) else "extra rows"
+    )
     reason = f"{count(len(found), 'item')} where the gold has {len(wanted):,}"
     return Verdict(0, Difference(cause, f"{reason}: {missing:,} missing and {extra:,} not in the gold"))
 

@@ -37,7 +37,8 @@ class Gold:
         self.configs = None
         if (self.rule == "dabstep") != folder.is_file():
             raise RunError(
-                f"The {self.rule} rule cannot use {folder}; give --gold a task file for dabstep, else a folder."
+                f"The {self.rule} rule cannot use {folder}; "
+                "give --gold a task file for dabstep, else a folder."
             )
         if self.rule == "dabstep":
             self.lines = _answered(folder)
@@ -110,7 +111,9 @@ class TextKey:
         self.table = Table(["answer"], [(self._gold,)], 1)
 
     def judge(self, answer: Answer) -> Verdict:
-        return dabstep.judge(self._gold, render(answer, self._line.guidelines or "", self._line.question or ""))
+        return dabstep.judge(
+            self._gold, render(answer, self._line.guidelines or "", self._line.question or "")
+        )
 
     def judge_run(self, run: RunFolder, task_id: str) -> Verdict:
         if not run.submission_path.exists():

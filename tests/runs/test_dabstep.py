@@ -66,7 +66,8 @@ def test_any_id_names_one_folder_inside_the_run(task_id):
 
 
 @pytest.mark.parametrize(
-    ("text", "cause"), [('{"task_id": 1}\n\n{', "Line 3"), ("{}", "task_id"), ('{"task_id": 1}\n' * 2, "repeats")]
+    ("text", "cause"),
+    [('{"task_id": 1}\n\n{', "Line 3"), ("{}", "task_id"), ('{"task_id": 1}\n' * 2, "repeats")],
 )
 def test_a_broken_task_file_names_its_line(tmp_path, text, cause):
     (tmp_path / "tasks.jsonl").write_text(text)
@@ -78,7 +79,12 @@ def test_a_task_file_is_run_scored_replayed_and_voted_on(serve, tmp_path):
     ids = ", ".join(map(str, range(500)))
     tasks = [
         {"task_id": 7, "question": "Which ids?", "guidelines": "A comma separated list.", "answer": ids},
-        {"task_id": "../b", "question": "What mean?", "guidelines": "Round to 1 decimal.", "answer": "secret"},
+        {
+            "task_id": "../b",
+            "question": "What mean?",
+            "guidelines": "Round to 1 decimal.",
+            "answer": "secret",
+        },
         {"task_id": "9", "question": "Hmm?", "answer": ""},
     ]
     file, out = tmp_path / "tasks.jsonl", tmp_path / "out"
@@ -87,7 +93,10 @@ def test_a_task_file_is_run_scored_replayed_and_voted_on(serve, tmp_path):
     replies = {"Which ids?": call("write_answer(range(500))"), "What mean?": call("write_answer(20 / 3)")}
     server = serve(lambda r: next((v for k, v in replies.items() if k in str(r["messages"])), say("No.")))
     assert "--context" in refusal(command("run", file, "--out", out, *server.flags))
-    assert command("run", file, "--context", tmp_path / "orders.csv", "--out", out, *server.flags).returncode == 0
+    assert (
+        command("run", file, "--context", tmp_path / "orders.csv", "--out", out, *server.flags).returncode
+        == 0
+    )
 
     submitted = (out / "submission.jsonl").read_text()
     lines = {line["task_id"]: line["agent_answer"] for line in map(json.loads, submitted.splitlines())}

@@ -67,7 +67,9 @@ def test_learned_code_runs_only_in_the_contained_session(learn, tmp_path):
 
 
 def test_tasks_in_folders_are_learned_too(serve, tmp_path):
-    write_task(tmp_path / "input" / "task_1", "What weight in grams did Swift carry?", {"parcels.csv": PARCELS})
+    write_task(
+        tmp_path / "input" / "task_1", "What weight in grams did Swift carry?", {"parcels.csv": PARCELS}
+    )
     (tmp_path / "output" / "task_1").mkdir(parents=True)
     (tmp_path / "output" / "task_1" / "gold.csv").write_text("grams\n1545\n")
     server = serve(teacher(distilled(SOUND)))
@@ -82,7 +84,16 @@ def test_a_folder_with_other_files_is_not_made_a_toolkit(learn, tmp_path):
     assert (tmp_path / "kit" / "helper.py").read_text() == "mine"
 
 
-PIECES = ["```python\n", "```\n", "# task_1: Why?\n", "def f():\n", '    """Doc."""\n', "write_answer(f())\n", "(", "\0"]
+PIECES = [
+    "```python\n",
+    "```\n",
+    "# task_1: Why?\n",
+    "def f():\n",
+    '    """Doc."""\n',
+    "write_answer(f())\n",
+    "(",
+    "\0",
+]
 
 
 @given(st.lists(st.sampled_from(PIECES)))
@@ -98,6 +109,8 @@ def test_any_reply_gives_a_documented_toolkit_or_a_reason(pieces):
 @given(st.text(st.characters(codec="utf-8", exclude_characters="\r")))
 def test_a_toolkit_reads_back_as_it_was_written(tmp_path_factory, text):
     example = folder.Example(question=text, code=text)
-    toolkit = folder.Toolkit(revision=1, helper=SOUND, examples=[example], tests={"task_1": text}, insights=["A."])
+    toolkit = folder.Toolkit(
+        revision=1, helper=SOUND, examples=[example], tests={"task_1": text}, insights=["A."]
+    )
     folder.write(place := tmp_path_factory.mktemp("kit"), toolkit)
     assert folder.read(place) == toolkit

@@ -71,7 +71,14 @@ def test_a_toolkit_whose_training_tasks_are_unknown_asks_for_them(kit, reflect):
 
 
 def test_questions_that_differ_only_in_their_values_are_one_family():
-    questions = ["Total weight for Swift in 2023?", "Which courier is slowest?", "Total weight for Blue Heron in 1999?"]
+    questions = [
+        "Total weight for Swift in 2023?",
+        "Which courier is slowest?",
+        "Total weight for Blue Heron in 1999?",
+    ]
     assert families.families(dict(zip("abc", questions, strict=True))) == [["a", "c"], ["b"]]
-    same = ["SELECT SUM(p.g) AS n FROM t WHERE c = 'x' AND y = 1", "select sum(g) from t where y = 2 and c = 'z'"]
+    same = [
+        "SELECT SUM(p.g) AS n FROM t WHERE c = 'x' AND y = 1",
+        "select sum(g) from t where y = 2 and c = 'z'",
+    ]
     assert families.method(same[:1]) == families.method(same[1:]) != families.method(["SELECT AVG(g) FROM t"])

@@ -40,7 +40,9 @@ def test_the_model_sees_signatures_and_examples_and_the_run_replays_without_the_
 
 def test_a_small_model_writes_sql_for_a_question_of_another_kind(kit, serve, tmp_path):
     server = serve(lambda _: say("```sql\nSELECT MAX(id) FROM parcels\n```"))
-    result = harness.ask("What is the highest id?", tmp_path / "data", toolkit=kit, profile="small", **server.settings)
+    result = harness.ask(
+        "What is the highest id?", tmp_path / "data", toolkit=kit, profile="small", **server.settings
+    )
     assert "CREATE TABLE parcels" in server.requests[0]["messages"][-1]["content"]
     assert result.answer.rows == [[6]]
 
@@ -48,18 +50,25 @@ def test_a_small_model_writes_sql_for_a_question_of_another_kind(kit, serve, tmp
 def test_the_functions_outlast_a_lost_worker(kit, serve, tmp_path):
     crash = call("np.lib.stride_tricks.as_strided(np.zeros(1), [2], [2**45])[1]")
     server = serve(lambda request: calling(request) if turn(request) else crash)
-    result = harness.ask("What weight in grams did Mule carry?", tmp_path / "data", toolkit=kit, **server.settings)
+    result = harness.ask(
+        "What weight in grams did Mule carry?", tmp_path / "data", toolkit=kit, **server.settings
+    )
     assert "restarted" in server.requests[1]["messages"][-1]["content"]
     assert result.answer.rows == [[80]]
 
 
 @pytest.mark.parametrize(
     ("name", "text", "missing"),
-    [("parcels.csv", "id,courier\n1,Mule\n", "the column parcels.grams"), ("x.csv", "a\n1\n", "the table parcels")],
+    [
+        ("parcels.csv", "id,courier\n1,Mule\n", "the column parcels.grams"),
+        ("x.csv", "a\n1\n", "the table parcels"),
+    ],
 )
 def test_a_toolkit_that_does_not_fit_says_what_is_missing(kit, serve, tmp_path, name, text, missing):
     (tmp_path / name).write_text(text)
-    assert missing in refusal(command("ask", "What?", tmp_path / name, "--toolkit", kit, *serve(calling).flags))
+    assert missing in refusal(
+        command("ask", "What?", tmp_path / name, "--toolkit", kit, *serve(calling).flags)
+    )
 
 
 @pytest.mark.parametrize(
@@ -89,7 +98,9 @@ def test_a_broken_toolkit_is_named(tmp_path, name, text, cause):
     ],
 )
 def test_the_grammar_allows_only_the_functions_keywords_and_the_questions_values(arguments, allowed):
-    helper = 'def total(courier: str, least: int = 0, fragile: bool = False, unit: str = "g"):\n    """Doc."""'
+    helper = (
+        'def total(courier: str, least: int = 0, fragile: bool = False, unit: str = "g"):\n    """Doc."""'
+    )
     example = folder.Example(question="In kilos?", code="write_answer(total(unit='kg'))")
     rules = using.grammar(folder.Toolkit(helper=helper, examples=[example]), "Swift (North), from 5 on?")
     matcher = LLMatcher(LLTokenizer("byte"), rules, log_level=0)
