@@ -20,7 +20,7 @@ def render(answer: Answer, guidelines: str, question: str = "") -> str:
     places = next((n for n in map(_places, (guidelines, question)) if n is not None), None)
     yes_no = bool(re.search(r"(?i)\byes\W+(or\W+)?no\b", guidelines))
     rows = [[_text(cell, places, yes_no) for cell in row if cell is not None] for row in answer.rows]
-    pair = re.search(r"[}\w>](: ?)[{<]|\[\w+(: ?)\w+", guidelines)  # {name}:{fee}, or [name: fee, ...]
+    pair = re.search(r"[}>](: ?)[{<]|\[\w+(: ?)\w+", guidelines)  # {name}:{fee}, or [name: fee, ...]
     within = pair[pair.lastindex or 0] if pair else ", " if len(rows) == 1 else ": "
     text = ", ".join(within.join(row) for row in rows if row)
     return f"[{text}]" if pair and pair[2] else text

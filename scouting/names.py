@@ -78,6 +78,6 @@ def subject(table: str) -> Words:
 
 
 def tails(parts: Words) -> list[str]:
-    """The endings of a name, longest first, since the last word is the noun: eyecolour, colour."""
+    """The endings of a name, longest first, since the last word is the noun: homeport, port."""
     endings = ("".join(parts[start:]) for start in range(len(parts)))
     return [ending for ending in endings if len(ending) > 1 and not ending.isdigit()]

@@ -23,7 +23,7 @@ HAN_OPENING = re.compile(f"[{HAN}]{{{OPENING}}}")
 YEAR_DIGITS = 4  # a shorter number in a question is seldom a value of a text column
 ADJECTIVES = ["", "n", "an", "ian", "ese"]  # Asian for Asia
 PART_WEIGHT = 0.6
-SHORTEST_PART = 4  # of a word that is sought inside another: hero in superhero
+SHORTEST_PART = 4  # of a word that is sought inside another: boat in lifeboat
 
 
 @dataclass

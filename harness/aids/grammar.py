@@ -18,6 +18,7 @@ from scouting.spelling import identifier
 MOST_CATEGORY_VALUES = 12
 CODE_CHARS = 3
 """A question seldom spells out a value this short, such as F or USA."""
+SEXES = {"female": r"\b(wom[ae]n|girls?)\b|女", "male": r"\b(m[ae]n|boys?)\b|男"}
 DEFINED = {"negation", "either", "arithmetic", "share"}
 """The cues that a definition can add to the question's."""
 
@@ -41,6 +42,7 @@ def grammar(view: View, question: str, definitions: list[str], profile: Profile)
         numeric=_columns([(table, column) for table, column in shown if _has_figures(column)] or shown),
         dates=_columns([(table, column) for table, column in shown if _has_dates(column)]),
         flags=_columns([(t, c) for t, c in shown if c.complete and c.values and set(c.values) <= {0, 1}]),
+        gaps=_columns([(t, c) for t, c in shown if c.nulls and is_named(c.name, terms(question))]),
         joins=_names(f"{identifier(end)} ON {condition(join)}" for join in view.joins for end in ends(join)),
         numbers=_any_of(wording.numbers(text)),
         texts=_any_of(map(_quoted, stored | phrases)),
@@ -49,7 +51,11 @@ def grammar(view: View, question: str, definitions: list[str], profile: Profile)
 
 
 def _may_be_meant(value: str, column: Column, text: str) -> bool:
-    asked = terms(text)
+    asked = terms(text) | {sex for sex, words in SEXES.items() if re.search(words, text, re.IGNORECASE)}
+    if any(
+        name[:2] == value[:2] and re.search(r"(ch|sh|ian|ese|an)$", name) for name in wording.phrases(text)
+    ):
+        return True  # French for France
     if value.isascii() and len(value) <= CODE_CHARS:
         shortens = any(word.startswith(value.lower()) for word in asked)  # F for female
         initials = "".join(re.findall(r"\b[A-Z]", text))  # USA for the United States

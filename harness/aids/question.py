@@ -19,9 +19,14 @@ NUMBER_WORDS = {
 SCALES = {"thousand": 1e3, "k": 1e3, "million": 1e6, "billion": 1e9, "万": 1e4, "亿": 1e8, "%": 0.01}
 _AMOUNT = rf"(\d+|{'|'.join(NUMBER_WORDS)})"
 _EXTREME = (
-    r"(?<!at )(most|least)|(high|low|larg|small|bigg|great|long|short|old|young|new|lat|earli|few|heavi|light"
-    r"|cheap|fast|slow|tall|deep|wid|clos|near|rich|busi|strong|weak|rar|b)est|worst|top|predominant\w*"
+    r"(?<!at )(most|least)|best|worst|top|(with|ha(s|ve|d|ving)) (the |a )?m(ax|in)(imum|imal)?"
+    r"|(?!\w*(inter|cont|prot|qu|for|harv|arr|inv|sugg|dig|manif|w|hon|mod)est\b)\w{3,}est|(low|new|few|slow)est"
 )
+_FROM_END_TO_END = re.compile(
+    r"(?i)\b(\w+est|most|least|high|low|large|small|old|young|new)( \w+)? to (the )?"
+    r"(\w+est|most|least|high|low|large|small|old|young|new)\b"
+)
+_MONTHS = "january|february|march|april|(?<=in )may|june|july|august|september|october|november|december"
 
 # The English words and the Chinese characters of each cue.
 _CUES = {
@@ -59,15 +64,19 @@ _CUES = {
     "either": (r"either|or(?! (more|fewer|less|her|equal))", "或"),
     "distinct": (r"distinct|different|unique", "不同"),
     "pattern": (
-        r"contain\w*|substring|letters?|words?|(start|begin|end)\w* with|includ\w+|like|having '",
+        r"contain\w*|substring|letters?|words?|(start|begin|end)\w* with|includ\w+|like"
+        r"|\w+['\"] in (its|their|the)",
         "包含|开头|结尾",
     ),
     "order": (
-        r"order\w*|sort\w*|rank\w*|ascending|descending|alphabetical\w*|first|last",
+        r"order\w*|sort\w*|rank\w*|ascending|descending|(in|de)creasing|alphabetical\w*|first|last",
         "排[序名列]|[升降]序",
     ),
+    "first": (r"(first|last)(?![ _]?names?| and last| or last)", "第一|最后"),
+    "then": (r"then|ties?", "再按|其次"),
     "compared": (
-        rf"(than|above|below|same)\b.*\b(average|mean|max\w*|min\w*|any|all|as|{_EXTREME})",
+        rf"(than|above|below|same)\b.*\b(average|mean|max\w*|min\w*|any|all|as|{_EXTREME})"
+        r"|\w+er than (that of )?(?-i:[A-Z])\w+",
         "[高低大小]于.*平均",
     ),
     "share": (r"percent\w*|ratio|proportion|share|fraction|rate", "比例|占比|百分|率"),
@@ -75,7 +84,8 @@ _CUES = {
         r"difference|times|plus|minus|divided|how (much|many) (\w+ )?(more|less|fewer)|revenue|per",
         "差|倍",
     ),
-    "time": (r"years?|months?|days?|dates?|weeks?|quarters?|hours?|\d{4}", "[年月日周]|季度"),
+    "time": (rf"years?|months?|days?|dates?|weeks?|quarters?|hours?|\d{{4}}|{_MONTHS}", "[年月日周]|季度"),
+    "month": (_MONTHS, "\\d月"),
     "rounding": (r"round\w*|decimals?", "小数"),
     "everything": (r"(all|full|every) (the )?(info\w*|details?|columns|fields|data)|everything", "所有信息"),
 }
@@ -94,6 +104,7 @@ _NUMBER = re.compile(rf"(?<![\d.])(\d[\d,]*(?:\.\d+)?) ?({'|'.join(SCALES)})?", 
 def cues(question: str) -> set[str]:
     """In another language, anything may be asked."""
     understood = is_understood(question)
+    question = _FROM_END_TO_END.sub("sorted", question)
     return {name for name, cue in CUES.items() if not understood or cue.search(question)}
 
 
@@ -112,17 +123,16 @@ def defining(question: str, notes: str) -> list[str]:
 
 def requested(question: str) -> str:
     """The parts of a question that say what to show, without those that say which rows or in what order."""
-    clauses = re.split(r"[.?!;。？]\s*|(?=,? and (?:how|what|which)\b)", question)
+    question = re.sub(r",? ((along|together) with|with (their|its))\b", " and", question)
+    asking = "how|what|which|list|show|give|find|return|tell"
+    clauses = re.split(rf"[.?!;。？]\s*|(?=(?:,? and|,) (?!which (?:is|are|ha))(?:{asking})\b)", question)
     return " ".join(_QUALIFIER.split(clause)[0] for clause in clauses)
 
 
-def most_columns(question: str) -> int:
-    """How many things the question lists, and one more to name the groups of an "each"."""
-    wanted = requested(question)
-    listed = 1 + len(
-        re.findall(r",? and |,|、|和|及| as well as ", re.sub(r"(?i)^(for|in|among) [^,]*,", "", wanted))
-    )
-    return listed + ("each" in cues(question))
+def listed(question: str) -> int:
+    """How many things the question asks to see."""
+    wanted = re.sub(r"(?i)^(for|in|among|of) [^,]*,", "", requested(question))
+    return 1 + len(re.findall(r",? and |,|、|和|及| as well as ", wanted))
 
 
 def numbers(text: str) -> set[str]:
@@ -131,6 +141,7 @@ def numbers(text: str) -> set[str]:
     found = {str(NUMBER_WORDS[word]) for word in words if word in NUMBER_WORDS}
     if re.search(r"(?i)\b(positive|negative)\b|[正负]", text):
         found.add("0")
+    found.update(re.findall(r"(?<![^\s(])-\d+(?:\.\d+)?", text))
     for digits, scale in _NUMBER.findall(text):
         grouped = re.fullmatch(r"\d{1,3}(,\d{3})+(\.\d+)?,?", digits)
         plain = [digits.replace(",", "")] if grouped else list(filter(None, digits.split(",")))
@@ -148,12 +159,15 @@ def bounds(text: str) -> dict[str, bool]:
         True: rf"(?:at least|at most|not? \w+ than|至少|至多|不超过|不[大小多少高低]于) ?({figure})"
         rf"|({figure})(?: \w+)? (?:or|and) (?:more|fewer|less|\w+er|above|below|under)\b",
     }
-    return {
-        number: included
+    found = {
+        (hit.end(hit.lastindex or 0), number): included
         for included, wording in wordings.items()
-        for found in re.finditer(wording, text.lower())
-        for number in numbers(found[found.lastindex or 0])
+        for hit in re.finditer(wording, text.lower())
+        for number in numbers(hit[hit.lastindex or 0])
     }
+    said = {(number, included) for (_, number), included in found.items()}
+    plain = {number: included for number, included in said if (number, not included) not in said}
+    return {} if re.search(r"(?i)equal|inclusive|等于|含", text) else plain
 
 
 def phrases(text: str) -> set[str]:

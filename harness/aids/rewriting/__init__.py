@@ -22,4 +22,6 @@ AFTER_MENDING = (
     numbers.text_as_number,
     numbers.nulls_last,
     numbers.whole_division,
+    numbers.runner_up,
+    grain.counted_groups,
 )

@@ -1,13 +1,14 @@
 """Rules for WHERE: which rows a query keeps."""
 
+import re
 from itertools import combinations
 
 from sqlglot import exp
 
-from harness.aids.focus import ends, likeness
+from harness.aids.focus import ends, is_named, likeness
 from harness.aids.query import Scope, conjuncts, name_of, reference
 from harness.aids.question import numbers
-from scouting.briefing import Column
+from scouting.briefing import Column, Table
 from scouting.relevance import terms
 
 
@@ -23,7 +24,8 @@ def stored_values(scope: Scope) -> None:
             reachable = [
                 (way, t) for t in scope.context.tables.values() if (way := scope.way_to(t)) is not None
             ]
-            places += [(t, c) for _, t in sorted(reachable, key=lambda pair: len(pair[0])) for c in t.columns]
+            nearest = [(t, c) for _, t in sorted(reachable, key=lambda pair: len(pair[0])) for c in t.columns]
+            places += [place for place in nearest if not _is_peer(found, place, scope.context.question)]
         spellings = (
             (t, c, held) for t, c in places for held in _held(c) if held.casefold() == value.name.casefold()
         )
@@ -33,6 +35,15 @@ def stored_values(scope: Scope) -> None:
             test.set("this", reference(better[0].name, better[1].name))
             test.set("expression", exp.Literal.string(better[2]))
             scope.say(f"changed {before} to {test.sql()}, as the value is stored")
+
+
+def _is_peer(written: tuple[Table, Column], other: tuple[Table, Column], question: str) -> bool:
+    """Whether the written column holds such values as the other does, so that finding none is an answer."""
+    (table, column), (other_table, other_column) = written, other
+    if table is other_table:
+        return not set(_held(column)).isdisjoint(_held(other_column))
+    named = [is_named(each.name, terms(question)) for each in (table, other_table)]
+    return column.name.lower() == other_column.name.lower() and named == [True, False]
 
 
 def membership_keys(scope: Scope) -> None:
@@ -47,10 +58,17 @@ def membership_keys(scope: Scope) -> None:
         if (
             not inner
             or not isinstance(test.this, exp.Column)
-            or not isinstance(inner.select.expressions[0], exp.Column)
+            or not isinstance(output := next(iter(inner.select.expressions), None), exp.Column)
         ):
             continue
-        outer, output = scope.tables[0], inner.select.expressions[0]
+        tested = scope.resolve(test.this)
+        if (
+            tested
+            and inner.resolve(output)
+            and re.search(r"(?i)\b(same|also|shar\w+)\b", scope.context.question)
+        ):
+            continue
+        outer = tested[0] if tested and tested[0] is not inner.tables[0] else scope.tables[0]
         links = scope.context.links(outer, inner.tables[0])
         sides = [dict(zip(ends(link), (link.left_column, link.right_column), strict=True)) for link in links]
         written = {outer.name: test.this.name.lower(), inner.tables[0].name: output.name.lower()}
@@ -75,7 +93,7 @@ def absence(scope: Scope) -> None:
     links = [
         j for other in scope.tables for j in scope.context.links(table, other) if j.left_table != table.name
     ]
-    if len(links) == 1:
+    if [link.left_table.lower() for link in links] == [t.name.lower() for t in inner.find_all(exp.Table)][:1]:
         key, partners = (
             reference(table.name, links[0].right_column),
             exp.Table(this=name_of(links[0].left_table)),
@@ -96,6 +114,8 @@ def invented_filters(scope: Scope) -> None:
         if not found or not isinstance(test.expression, exp.Literal) or likeness(found[1].name, terms(text)):
             return False
         value = test.expression.name.strip("%")
+        if value in _held(found[1]) or re.match(r"\d{4}-", value):  # perhaps said in other words
+            return False
         return (
             value not in numbers(text)
             if test.expression.is_number

@@ -22,6 +22,11 @@ def needless_joins(scope: Scope) -> None:
         return table.name in used or (table.name.lower() not in excluded and is_named(table.name, asked))
 
     kept = [table for table in scope.tables if needed(table) or (counting and scope.select.args.get("group"))]
+    unnamed_count = counting and not any(likeness(table.name, _counted(scope)) for table in kept)
+    existence = scope.select.args.get("distinct") and not scope.select.args.get("where")
+    if unnamed_count or existence:  # the question may have its own word for the rows that refer to these
+        referring = {j.left_table for one in kept for t in scope.tables for j in scope.context.links(one, t)}
+        kept = [table for table in scope.tables if table in kept or table.name in referring]
     if not kept or len(kept) == len(scope.tables) or not scope.on_known_keys():
         return
     before = scope.tables
@@ -40,12 +45,12 @@ def grouping(scope: Scope) -> None:
         select.group_by(*(column.copy() for column in plain), copy=False)
         scope.say(f"grouped by {', '.join(column.sql() for column in plain)}")
     elif (
-        not plain
+        all(output.find(exp.AggFunc) for output in select.expressions)
         and select.args.get("group")
         and not any(map(select.args.get, ("having", "order")))
         and select.parent is None
     ):
-        if "each" in asks:
+        if "each" in asks or ("distinct" in asks and "count" not in asks):
             select.set(
                 "expressions",
                 [*(key.copy() for key in select.args["group"].expressions), *select.expressions],
@@ -97,9 +102,9 @@ def multiplied_count(scope: Scope) -> None:
     if not counted or scope.select.args.get("group") or [output.sql() for output in outputs] != ["COUNT(*)"]:
         return
     named = [t for t in scope.tables if max(likeness(t.name, counted).values(), default=0) == 1]
-    links = [
-        link for other in scope.tables for table in named[:1] for link in scope.context.links(table, other)
-    ]
+    if len(named) != 1:
+        return
+    links = [link for other in scope.tables for link in scope.context.links(named[0], other)]
     if link := next(
         (j for j in links if j.right_table == named[0].name and j.cardinality == "many-to-one"), None
     ):
@@ -109,14 +114,16 @@ def multiplied_count(scope: Scope) -> None:
 
 def counted_measure(scope: Scope) -> None:
     """To ask "how many seats" of a table with a column of seats is to ask for their sum."""
-    counted = _counted(scope)
+    counted, where = _counted(scope), scope.select.args.get("where")
+    tested = [scope.resolve(node) for node in scope.columns(where)] if where else []
     measures = [
         (table, column)
         for table in scope.tables
         for column in table.columns
         if isinstance(column.minimum, int | float)
         and column_name(column.name).stem[-1:] == counted[:1]
-        and not column_name(column.name).is_id
+        and not (column_name(column.name).is_id or column_name(column.name).is_time)
+        and (table, column) not in tested
     ]
     if len(measures) == 1 and not any(
         words(table.name)[-1:] == counted[:1] for table in scope.context.tables.values()
@@ -124,6 +131,23 @@ def counted_measure(scope: Scope) -> None:
         for count in [count for count in scope.find(exp.Count) if count.parent is scope.select]:
             total = count.replace(exp.Sum(this=reference(measures[0][0].name, measures[0][1].name)))
             scope.say(f"took {total.sql()} in place of {count.sql()}")
+
+
+def counted_groups(scope: Scope) -> None:
+    """To ask how many things pass a test on their totals is to ask for the number of groups."""
+    select, counted = scope.select, _counted(scope)[:1]
+    if select.parent or not select.args.get("having") or "each" in scope.context.asks:
+        return
+    group = select.args.get("group")
+    keys = [found for node in (group.expressions if group else []) if (found := scope.resolve(node))]
+    names = [column.name for _, column in keys] + [t.name for t, column in keys if column.distinct == t.rows]
+    if [type(o) for o in select.expressions] == [exp.Count] and any(likeness(n, counted) for n in names):
+        groups = exp.select("COUNT(*)").from_(select.copy().subquery())
+        for part in list(select.args):
+            select.set(part, None)
+        for part, value in groups.args.items():
+            select.set(part, value)
+        scope.say("counted the groups, and not the rows of each")
 
 
 def _counted(scope: Scope) -> tuple[str, ...]:

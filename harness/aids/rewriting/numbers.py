@@ -1,5 +1,7 @@
 """Rules for sums and comparisons that SQLite gets quietly wrong."""
 
+import re
+
 import sqlglot
 from sqlglot import exp
 
@@ -9,6 +11,7 @@ from scouting.briefing import Column
 from scouting.spelling import quoted
 
 COMPUTING = (exp.Sum, exp.Avg, exp.Max, exp.Min, exp.Ordered, exp.Add, exp.Sub, exp.Mul, exp.Div)
+PLACES = ["second", "third", "fourth", "fifth"]
 COMPARING = (exp.GT, exp.GTE, exp.LT, exp.LTE, exp.Between)
 
 
@@ -61,6 +64,15 @@ def nulls_last(scope: Scope) -> None:
         if key.args.get("nulls_first") and (isinstance(key.this, exp.Case) or (found and found[1].nulls)):
             key.set("nulls_first", False)
             scope.say("put the rows without a value last")
+
+
+def runner_up(scope: Scope) -> None:
+    """The "second highest" is not the first row."""
+    select, limit = scope.select, scope.select.args.get("limit")
+    found = re.search(rf"(?i)\b({'|'.join(PLACES)})[ -](\w+est|most|least|worst)\b", scope.context.question)
+    if found and limit and limit.expression.name == "1" and not (select.args.get("offset") or select.parent):
+        select.offset(PLACES.index(found[1].lower()) + 1, copy=False)
+        scope.say(f"took the {found[1]} row")
 
 
 def whole_division(scope: Scope) -> None:

@@ -7,7 +7,7 @@ from sqlglot import exp
 
 from harness.aids.focus import likeness
 from harness.aids.query import Scope, name_of, reference
-from harness.aids.question import most_columns, requested
+from harness.aids.question import listed, requested
 from scouting.briefing import Column
 from scouting.names import column_name, words
 from scouting.relevance import terms
@@ -54,8 +54,11 @@ def unasked_columns(scope: Scope) -> None:
     question = scope.context.question
     outputs = list({output.sql().lower(): output for output in select.expressions}.values())
     fit = {id(output): _fit(output.unalias(), requested(question), scope) for output in outputs}
-    kept = [output for output in outputs if fit[id(output)] >= 0] or outputs
-    while len(kept) > most_columns(question) and any(fit[id(o)] > 0 for o in kept):
+    kept = [
+        output for output in outputs if fit[id(output)] >= 0 or len(outputs) <= listed(question)
+    ] or outputs
+    most = listed(question) + ("each" in scope.context.asks)  # one more names the groups
+    while len(kept) > most and any(fit[id(o)] > 0 for o in kept):
         if not (vague := [output for output in kept if fit[id(output)] == 0]):
             break
         kept.remove(vague[-1])
@@ -89,15 +92,15 @@ def names_for_ids(scope: Scope) -> None:
 def listed_statistics(scope: Scope) -> None:
     """Of "the minimum and maximum age", a query that takes only one gets the other too."""
     select = scope.select
-    listed = LISTED.search(scope.context.question)
+    wording = LISTED.search(scope.context.question)
     taken = [output for output in select.expressions if isinstance(output, exp.AggFunc)]
-    if not listed or select.parent or len({output.this.sql() for output in taken if output.this}) != 1:
+    if not wording or select.parent or len({output.this.sql() for output in taken if output.this}) != 1:
         return
-    wanted = [STATISTICS[word.lower()] for word in re.findall(STATISTIC, listed[0])]
+    wanted = [STATISTICS[word.lower()] for word in re.findall(STATISTIC, wording[0])]
     if {type(output) for output in taken} < set(wanted):
         others = [output for output in select.expressions if output not in taken]
         select.set("expressions", [*others, *(kind(this=taken[0].this.copy()) for kind in wanted)])
-        scope.say(f"took each of the {listed[0]}")
+        scope.say(f"took each of the {wording[0]}")
 
 
 def _fit(output: exp.Expr, wanted: str, scope: Scope) -> int:
@@ -105,7 +108,7 @@ def _fit(output: exp.Expr, wanted: str, scope: Scope) -> int:
     if isinstance(output, exp.Count):
         return (
             1
-            if re.search(r"(?i)\b(how (many|often)|(numbers?|amount) of|counts?|total)\b|多少|数", wanted)
+            if re.search(r"(?i)\b(how (many|often)|(numbers?|amount) of|counts?|total)\b|多少|几|数", wanted)
             else -1
         )
     found = scope.resolve(output)

@@ -146,6 +146,16 @@ def test_mending_leaves_a_valid_query_alone(prepared, query):
             "SELECT country, COUNT(*) FROM ports GROUP BY country",
             [("Norway", 4), ("Peru", 1)],
         ),
+        (
+            "Title of the second longest boat?",
+            "SELECT title FROM boats ORDER BY length DESC LIMIT 1",
+            [("Tern",)],
+        ),
+        (
+            "How many boats have more than 1 trip?",
+            "SELECT COUNT(*) FROM trips GROUP BY boat_id HAVING COUNT(*) > 1",
+            [(1,)],
+        ),
         ("What share of trips were in 2023?", "SELECT SUM(year = 2023) / COUNT(*) FROM trips", [(0.4,)]),
     ],
 )
@@ -166,6 +176,33 @@ def test_a_query_that_cannot_be_meant_is_rewritten(prepared, question, query, ex
         ),
         ("Titles of boats that made trips?", f"SELECT DISTINCT title {JOINED}"),
         ("How many trips did Tern make?", f"SELECT COUNT(*) {JOINED} WHERE title = 'Tern'"),
+        ("How many voyages did Tern make?", f"SELECT COUNT(*) {JOINED} WHERE title = 'Tern'"),
+        ("Tern有多少次航行?", f"SELECT COUNT(*) {JOINED} WHERE title = 'Tern'"),
+        ("Titles of boats that sailed?", f"SELECT DISTINCT title {JOINED}"),
+        ("How many boat trips were made?", f"SELECT COUNT(*) {JOINED}"),
+        ("List boat titles along with their lengths.", "SELECT title, length FROM boats ORDER BY length"),
+        (
+            "For boats that are over 9, list the title and length.",
+            "SELECT title, length FROM boats WHERE length > 9",
+        ),
+        ("最长的船的名字和长度是什么?", "SELECT title, length FROM boats ORDER BY length DESC LIMIT 1"),
+        ("How many trips in each decade?", "SELECT year / 10.0, COUNT(*) FROM trips GROUP BY year / 10.0"),
+        (
+            "Names of Norse ports with an id over 3?",
+            "SELECT name FROM ports WHERE port_id > 3 AND country = 'Norway'",
+        ),
+        (
+            "Which port names have a boat without trips?",
+            "SELECT name FROM ports JOIN boats ON boats.port_id = ports.port_id "
+            "WHERE boat_id NOT IN (SELECT boat_id FROM trips)",
+        ),
+        ("How many years have trips?", "SELECT COUNT(DISTINCT year) FROM trips"),
+        ("How many catches are above 4?", "SELECT COUNT(*) FROM trips WHERE catch > 4"),
+        (
+            "Which port names are also boat titles?",
+            "SELECT name FROM ports WHERE name IN (SELECT title FROM boats)",
+        ),
+        ("Titles with a length equal to or greater than 9?", "SELECT title FROM boats WHERE length >= 9"),
     ],
 )
 def test_a_right_query_is_not_rewritten(prepared, question, query):

@@ -45,13 +45,41 @@ def test_each_angle_shows_the_schema_differently(prepared):
     ],
 )
 def test_the_grammar_allows_only_the_shown_names_and_the_questions_values(prepared, query, allowed):
-    question = "How many boats from Peru have a length over eight?"
+    assert allows(prepared, "How many boats from Peru have a length over eight?", query) is allowed
+
+
+@pytest.mark.parametrize(
+    ("question", "query"),
+    [
+        (
+            "Title of the boat with the maximum length?",
+            "SELECT title FROM boats ORDER BY length DESC LIMIT 1",
+        ),
+        ("Which is the grandest boat?", "SELECT title FROM boats ORDER BY length DESC LIMIT 1"),
+        ("List the boats from longest to shortest.", "SELECT title FROM boats ORDER BY length DESC"),
+        (
+            "List the boats by decreasing length, then title.",
+            "SELECT title FROM boats ORDER BY length DESC, title",
+        ),
+        ("Which trip was the first?", "SELECT trip_id FROM trips ORDER BY year LIMIT 1"),
+        ("Which pupils have no absences?", "SELECT pupil FROM grades WHERE absences IS NULL"),
+        ("List the English ports.", "SELECT name FROM ports WHERE country = 'England'"),
+        ("Which trips have a catch above -2?", "SELECT trip_id FROM trips WHERE catch > -2"),
+        (
+            "Which boats are longer than Auk?",
+            "SELECT title FROM boats WHERE length > (SELECT length FROM boats WHERE title = 'Auk')",
+        ),
+    ],
+)
+def test_the_grammar_allows_what_the_wording_calls_for(prepared, question, query):
+    assert allows(prepared, question, query)
+
+
+def allows(prepared, question, query):
     rules = grammar(View.of(prepared.briefing, question, True), question, [], open_profile("small"))
     matcher = LLMatcher(LLTokenizer("byte"), rules, log_level=0)
     assert not matcher.is_error(), matcher.get_error()
-    assert (
-        matcher.consume_tokens(list(f"```sql\n{query}\n```".encode())) and matcher.is_accepting()
-    ) is allowed
+    return matcher.consume_tokens(list(f"```sql\n{query}\n```".encode())) and matcher.is_accepting()
 
 
 @given(st.text(max_size=40), st.sampled_from(["", "What of the boats ", "哪些 ", 'the "']))
