@@ -48,7 +48,7 @@ def test_times_are_read_in_any_unit(hours, minutes, seconds):
         ({"time_limit": "soon"}, "such as 90s"),
         ({"attempts": "0"}, "'0' does not fit the setting attempts"),
         ({"temperature": "nan"}, "temperature"),
-        ({"profile": "nope"}, "generic, small"),
+        ({"profile": "nope"}, "generic, qwen3.5, small"),
         ({"api_base": "http://127.0.0.1:1"}, "--model"),
     ],
 )
