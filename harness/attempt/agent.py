@@ -133,7 +133,7 @@ class Agent:
             sampling=settings.sampling,
             tools=self.conversation.tools,
             reasoning=settings.reasoning,
-            grammar=self.opening.grammar() if settings.sql_only else None,
+            grammar=self.opening.grammar(first_try=not self.discarded) if settings.sql_only else None,
         )
 
     def _edited(self, cell: str) -> str:

@@ -13,7 +13,7 @@ from harness.prepare import Prepared
 from harness.profile import Profile
 from harness.settings import Settings
 from harness.tasks import Task
-from harness.toolkit import using
+from harness.toolkit import calls, using
 from harness.toolkit.folder import Toolkit
 from runs.events import Message
 from scouting import render, tokens
@@ -73,10 +73,12 @@ class Opening:
         toolkit = self.profile.toolkit
         return self.settings.sql_only and toolkit is not None and using.covers(toolkit, self.task.question)
 
-    def grammar(self) -> str | None:
+    def grammar(self, first_try: bool) -> str | None:
         if self.only_calls and self.profile.toolkit:
             return (
-                using.grammar(self.profile.toolkit, self.task.question) if self.settings.constrain else None
+                calls.grammar(self.profile.toolkit, self.task.question, narrow=first_try)
+                if self.settings.constrain
+                else None
             )
         if self.settings.constrain and self.view.matches:
             return grammar(self.view, self.task.question, self.definitions, self.profile)

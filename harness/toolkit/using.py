@@ -1,13 +1,9 @@
-"""A toolkit in an attempt: whether it fits the data, its nearest examples, and the calls worth writing."""
+"""A toolkit in an attempt: whether it fits the data, and its nearest examples."""
 
 import ast
-import json
 import math
-import re
 from collections import Counter
-from collections.abc import Iterator
 
-from harness.aids.question import numbers
 from harness.errors import HarnessError
 from harness.toolkit.folder import Example, Toolkit, first_line
 from scouting.briefing import Briefing
@@ -52,46 +48,11 @@ def nearest(toolkit: Toolkit, question: str) -> list[Example]:
     return sorted(toolkit.examples, key=score)[-EXAMPLES_SHOWN:]
 
 
+def fitness(toolkit: Toolkit, function: ast.FunctionDef, question: str) -> float:
+    """How like the question is to the function's description, or to one of its examples."""
+    examples = [example.question for example in toolkit.examples if f"{function.name}(" in example.code]
+    return max(likeness(question, text) for text in [f"{function.name} {first_line(function)}", *examples])
+
+
 def covers(toolkit: Toolkit, question: str) -> bool:
-    described = [f"{function.name} {first_line(function)}" for function in toolkit.functions]
-    known = described + [example.question for example in toolkit.examples]
-    return bool(described) and max(likeness(question, text) for text in known) >= LEAST_LIKENESS
-
-
-def grammar(toolkit: Toolkit, question: str) -> str:
-    """One call with keywords, in Lark's syntax. A value is from the question, or a constant of an example."""
-    calls = []
-    for function in toolkit.functions:
-        parameters = [*function.args.args, *function.args.kwonlyargs]
-        keywords = " | ".join(f'"{each.arg}=" ({_values(toolkit, each)})' for each in parameters)
-        arguments = f'(({keywords}) (", " ({keywords}))~0..{len(parameters)})?' if parameters else ""
-        calls.append(f'"{function.name}(" {arguments} ")"')
-    chunks = re.findall(r"[A-Za-z\d]+|.", re.sub(r'["\\\s]', " ", question)) or [" "]
-    return "\n".join(
-        [
-            f'start: "```python\\nwrite_answer(" ({" | ".join(calls)}) ")\\n```"',
-            f"number: {' | '.join(map(json.dumps, sorted(numbers(question) or ['0'])))}",
-            'flag: "True" | "False"',
-            'TEXT: "\\"" PART "\\""',
-            f"PART: %regex {json.dumps({'substring_chunks': chunks}, ensure_ascii=False)}",
-        ]
-    )
-
-
-def _values(toolkit: Toolkit, parameter: ast.arg) -> str:
-    hint = ast.unparse(parameter.annotation) if parameter.annotation else ""
-    kinds = {"number": r"\b(int|float)\b", "flag": r"\bbool\b", "TEXT": r"\bstr\b"}
-    allowed = [kind for kind, pattern in kinds.items() if re.search(pattern, hint)] or list(kinds)
-    literals = re.findall(r"'([^']*)'", hint) if "Literal" in hint else []
-    constants = [*map(json.dumps, literals), *_constants(toolkit, parameter.arg)]
-    one = " | ".join([*allowed, *sorted({json.dumps(constant) for constant in constants})])
-    listed = f'"[" ({one}) (", " ({one}))~0..20 "]"'
-    return listed if hint.startswith("list") else f"{one} | {listed}" if "list" in hint else one
-
-
-def _constants(toolkit: Toolkit, keyword: str) -> Iterator[str]:
-    """What the examples pass for it without taking it from their question."""
-    for example in toolkit.examples:
-        for given in re.findall(rf"""\b{keyword}=(?:"([^"\\]*)"|'([^'\\]*)'|(-?[\d.]+))""", example.code):
-            if "".join(given) not in example.question:
-                yield given[2] or json.dumps("".join(given), ensure_ascii=False)
+    return any(fitness(toolkit, function, question) >= LEAST_LIKENESS for function in toolkit.functions)

@@ -25,14 +25,17 @@ def omissions(work: Work) -> list[str]:
     question, view = work.context.question, work.context.view
     cell = work.cells[-1]
     numbers = re.findall(r"(?<![\w.,-])\d+(?![\w,]|\.\d| decimal| million| thousand|%)", question)
+    values = {values[0] for match in view.matches for values in match.columns.values() if values}
+    longest = [value for value in values if not any(value != other and value in other for other in values)]
+    given = [*numbers, *sorted(longest)]
     if "sql(" not in cell.code:  # a call of a toolkit's function
-        return [f"the question's {number} is not used" for number in numbers if number not in cell.code]
+        return [
+            f"the question's {item} is not used" for item in given if item.lower() not in cell.code.lower()
+        ]
     asks = cues(question) if is_understood(question) else set()
     written = " ".join(cell.queries).lower()
     found = [doubt for cue, sql, doubt in EXPECTED if cue in asks and not re.search(sql, written)]
     if any(re.search(word, question.lower()) and not re.search(sql, written) for word, sql in NAMED):
         found.append("a minimum or maximum is asked for, and is not taken")
-    values = {values[0] for match in view.matches for values in match.columns.values() if values}
-    longest = [value for value in values if not any(value != other and value in other for other in values)]
-    unused = [item for item in [*numbers, *sorted(longest)] if item.lower().replace("'", "''") not in written]
+    unused = [item for item in given if item.lower().replace("'", "''") not in written]
     return found + [f"the question's {item} is not used" for item in unused]

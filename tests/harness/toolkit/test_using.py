@@ -11,7 +11,7 @@ from parcels import NAIVE, SOUND, calling, write_tasks
 from scripted_server import call, say, turn
 
 import harness
-from harness.toolkit import folder, using
+from harness.toolkit import calls, folder
 
 
 @pytest.mark.parametrize("profile", ["generic", "small"])
@@ -91,9 +91,9 @@ def test_a_broken_toolkit_is_named(tmp_path, name, text, cause):
     ("arguments", "allowed"),
     [
         ('courier="Swift (North)", least=5, fragile=True', True),
-        ('unit="kg"', True),
+        ('unit="kg", courier="Swift"', True),
         ('courier="Heron"', False),
-        ("least=6", False),
+        ('courier="Swift", least=6', False),
         ('colour="Swift"', False),
     ],
 )
@@ -102,14 +102,35 @@ def test_the_grammar_allows_only_the_functions_keywords_and_the_questions_values
         'def total(courier: str, least: int = 0, fragile: bool = False, unit: str = "g"):\n    """Doc."""'
     )
     example = folder.Example(question="In kilos?", code="write_answer(total(unit='kg'))")
-    rules = using.grammar(folder.Toolkit(helper=helper, examples=[example]), "Swift (North), from 5 on?")
+    toolkit = folder.Toolkit(helper=helper, examples=[example])
+    assert allows(calls.grammar(toolkit, "Swift (North), from 5 on?", narrow=False), arguments) is allowed
+
+
+@pytest.mark.parametrize(
+    ("question", "arguments", "allowed"),
+    [
+        ("Swift?", 'courier="Swift"', True),
+        ("Swift?", 'courier="Swift", courier="Swift"', False),
+        ("Swift?", 'courier="Swift", fragile=False', False),
+        ("Swift, if fragile?", 'courier="Swift"', False),
+        ("Swift, if fragile?", "fragile=True", False),
+        ("Swift, if fragile?", 'fragile=True, courier="Swift"', True),
+        ("Swift, with glass?", 'courier="Swift", fragile=True', True),
+    ],
+)
+def test_a_first_try_passes_once_each_keyword_that_the_question_calls_for(question, arguments, allowed):
+    helper = 'def total(courier: str, fragile: bool | None = None):\n    """Doc.\n\n    fragile: glass"""'
+    assert allows(calls.grammar(folder.Toolkit(helper=helper), question, narrow=True), arguments) is allowed
+
+
+def allows(rules, arguments):
     matcher = LLMatcher(LLTokenizer("byte"), rules, log_level=0)
     assert not matcher.is_error(), matcher.get_error()
     reply = f"```python\nwrite_answer(total({arguments}))\n```"
-    assert (matcher.consume_tokens(list(reply.encode())) and matcher.is_accepting()) is allowed
+    return matcher.consume_tokens(list(reply.encode())) and matcher.is_accepting()
 
 
-@given(st.text(max_size=40))
-def test_any_question_gives_a_valid_grammar_for_the_example_toolkit(question):
+@given(st.text(max_size=40), st.booleans())
+def test_any_question_gives_a_valid_grammar_for_the_example_toolkit(question, narrow):
     toolkit = folder.read(Path(__file__).parents[3] / "examples" / "fees-toolkit")
-    assert LLMatcher.validate_grammar(using.grammar(toolkit, question)) == ""
+    assert LLMatcher.validate_grammar(calls.grammar(toolkit, question, narrow)) == ""
