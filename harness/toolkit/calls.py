@@ -70,7 +70,7 @@ def _rules(toolkit: Toolkit, function: ast.FunctionDef, n: int, question: str, n
 
 
 def _is_hinted(toolkit: Toolkit, function: ast.FunctionDef, keyword: str, question: str) -> bool:
-    """By a word of the keyword or of its line in the docstring, or by what sets apart the examples that pass it."""
+    """By a word of the keyword, of its line in the docstring, or of just those examples that pass it."""
     line = re.search(rf"(?m)^\W*{keyword}\b.*", ast.get_docstring(function) or "")
     examples = [example for example in toolkit.examples if f"{function.name}(" in example.code]
     passing = [terms(example.question) for example in examples if f"{keyword}=" in example.code]
