@@ -6,6 +6,7 @@ FILES = {
     "trips.csv": "trip_id,boat_id,year,catch\n"
     "1,21,2023,5\n2,21,2024,7\n3,22,2024,9\n4,23,2023,2\n5,21,2024,1\n",
     "grades.csv": "pupil,mark,absences\nAnn,9 kg,\nBo,10 kg,4\nCy,11 kg,2\nDi,8 kg,7\n",
-    "menus.csv": "dish,price\nSoup,4\nPie,6\n",
+    "menus.json": '[{"dish": "Soup", "price": 4, "tags": ["hot", "wet"]}, '
+    '{"dish": "Pie", "price": 6, "tags": ["hot"]}]',
 }
 JOINED = "FROM boats JOIN trips ON trips.boat_id = boats.boat_id"

@@ -18,6 +18,7 @@ AFTER_MENDING = (
     grain.counted_table,
     grain.multiplied_count,
     filters.contradiction,
+    filters.list_members,
     numbers.strictness,
     numbers.text_as_number,
     numbers.nulls_last,

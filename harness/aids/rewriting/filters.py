@@ -16,7 +16,12 @@ def stored_values(scope: Scope) -> None:
     """A text is compared with the column that holds it, in its stored spelling."""
     for test in [*scope.find(exp.EQ), *scope.find(exp.NEQ)]:
         found, value = scope.resolve(test.this), test.expression
-        if not found or not value.is_string or value.name in _held(found[1]):
+        if (
+            not found
+            or not value.is_string
+            or value.name in _held(found[1])
+            or _holds_lists(scope, test.this)
+        ):
             continue
         table, column = found
         places = [(table, column)]
@@ -135,6 +140,7 @@ def contradiction(scope: Scope) -> None:
         t
         for t in tests
         if isinstance(t, exp.EQ) and isinstance(t.expression, exp.Literal) and scope.resolve(t.this)
+        if not _holds_lists(scope, t.this)
     ]
     for one, other in combinations(equal, 2):
         if scope.resolve(one.this) == scope.resolve(other.this) and one.expression != other.expression:
@@ -157,6 +163,25 @@ def contradiction(scope: Scope) -> None:
                 scope.set_where([*rest, exp.or_(one, other)])
             scope.say(f"looked for {one.sql()} and {other.sql()} in separate rows")
             return
+
+
+def list_members(scope: Scope) -> None:
+    """A list never equals one of its items."""
+    for test in scope.find(exp.EQ):
+        for side, other in ((test.this, test.expression), (test.expression, test.this)):
+            if (
+                _holds_lists(scope, side)
+                and not _holds_lists(scope, other)
+                and not other.name.startswith("[")
+            ):
+                items = exp.select("value").from_(exp.Table(this=exp.func("json_each", side.copy())))
+                test.replace(other.copy().isin(query=items))
+                scope.say(f"looked for {other.sql()} among the items of {side.sql()}")
+
+
+def _holds_lists(scope: Scope, node: exp.Expr) -> bool:
+    found = scope.resolve(node)
+    return bool(found and any(finding.claim.startswith("JSON lists") for finding in found[1].findings))
 
 
 def _held(column: Column) -> list[str]:

@@ -156,6 +156,11 @@ def test_mending_leaves_a_valid_query_alone(prepared, query):
             "SELECT COUNT(*) FROM trips GROUP BY boat_id HAVING COUNT(*) > 1",
             [(1,)],
         ),
+        (
+            "Which dish has tags hot and wet?",
+            "SELECT dish FROM menus WHERE tags = 'hot' AND tags = 'wet'",
+            [("Soup",)],
+        ),
         ("What share of trips were in 2023?", "SELECT SUM(year = 2023) / COUNT(*) FROM trips", [(0.4,)]),
     ],
 )
