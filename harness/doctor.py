@@ -29,7 +29,6 @@ PROBE_TOKENS = 300
 LEAST_CONTEXT = 1024
 CONTEXT_SHARE = 0.95
 LEAST_MEMORY_GB = 4
-EXTRAS = {"video": ("av", "faster_whisper", "rapidocr", "safetensors"), "cluster": ("dask", "distributed")}
 FAILURES = (ContextOverflow, ModelTimeout, ModelUnusable, ServiceFailure, ToolsRefused)
 
 

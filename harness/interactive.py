@@ -31,6 +31,7 @@ class Interactive:
         settings: Settings,
         profile: Profile,
         readings: Mapping[str, str] | None = None,
+        analysis: bool = False,
     ) -> None:
         self.answer: Answer | None = None
         """What `write_answer` last saved."""
@@ -39,7 +40,8 @@ class Interactive:
         self._model = open_model(settings)
         see = image_reader(self._model, settings, profile)
         self.prepared = prepare(paths, settings, _blind if see and readings is not None else see)
-        self._session = Host(self.prepared, settings, profile, self._read, self._answered).open_session()
+        self.host = Host(self.prepared, settings, profile, self._read, no_answer if analysis else self._answered)
+        self._session = self.host.open_session(analysis)
 
     def __enter__(self) -> Self:
         self._session.__enter__()
@@ -56,6 +58,10 @@ class Interactive:
         """Run one cell. The result has its `output`, and whether it `failed`."""
         return self._session.run(code)
 
+    def restart(self) -> None:
+        """Forget every variable."""
+        self._session.close()
+
     def _answered(self, answer: Answer) -> None:
         self.answer = answer
 
@@ -66,6 +72,10 @@ class Interactive:
         if reply is None:
             raise HelperError("this reading call was not recorded: the document or the prompts have changed")
         return reply
+
+
+def no_answer(_answer: Answer) -> None:
+    raise HelperError("A notebook has no answer to write. Print the result, and end with your findings in words.")
 
 
 def _blind(_png: bytes) -> str:

@@ -123,8 +123,10 @@ def _cells(trace: Trace, paths: list[Path], settings: Settings, profile: Profile
     cells = trace.of(Ran)
     if not cells:
         return
-    with Interactive(paths, settings, profile, recorded_readings(trace)) as session:
+    with Interactive(paths, settings, profile, recorded_readings(trace), trace.started.exploring) as session:
         for number, cell in enumerate(cells, 1):
+            if cell.restarted:
+                session.restart()
             result = session.run(cell.code)
             if result.failed != cell.failed:
                 yield f"cell {number} now " + (

@@ -27,12 +27,15 @@ DEFAULT_MODEL = "local/HuggingFaceTB/SmolLM2-1.7B-Instruct"
 COMPETITION_VARIABLES = {"MODEL_NAME": "model", "MODEL_API_URL": "api_base", "MODEL_API_KEY": "api_key"}
 SERVER_WORKERS = 8
 
-PRIVATE = {"api_base", "api_key", "speech_api_base", "speech_api_key", "scheduler"}
+PRIVATE = {
+    *("api_base", "api_key", "speech_api_base", "speech_api_key", "vision_api_base", "vision_api_key"),
+    "scheduler",
+}
 """Never recorded: keys, and addresses, which can hold keys."""
 
 OPERATIONAL = PRIVATE | {
     *("profile", "attempts", "time_limit", "workers", "retries", "quiet", "session_start"),
-    *("cache", "reply_cache", "records", "toolkit"),
+    *("cache", "reply_cache", "records", "toolkit", "vision_model"),
 }
 """These do not change what an attempt answers, so a run may resume with other values.
 
@@ -121,6 +124,12 @@ class Settings(BaseModel):
     """The URL of an OpenAI-compatible transcription server."""
     speech_api_key: SecretStr | None = None
     """That server's key."""
+    vision_model: str | None = None
+    """Describes the plots of `explore`. By default the model itself, if `vision` is on."""
+    vision_api_base: str | None = None
+    """Its server. By default, that of `api_base`, with its key."""
+    vision_api_key: SecretStr | None = None
+    """The key for `vision_api_base`."""
 
     toolkit: Path | None = None
     """A toolkit's folder, whose functions the session gets."""

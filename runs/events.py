@@ -25,7 +25,7 @@ Stop = Literal[
     "error",  # a fault of the harness
 ]
 
-Purpose = Literal["agent", "reading", "review", "plan", "verify", "route", "distil", "audit", "insight"]
+Purpose = Literal["agent", "reading", "review", "plan", "verify", "route", "distil", "audit", "insight", "query", "look", "findings"]
 
 
 class Record(BaseModel):
@@ -79,6 +79,8 @@ class Started(Record):
     time: datetime
     question: str
     listed: Listed | None = None
+    exploring: bool = False
+    """The attempt writes a notebook, and its session can plot."""
     paths: list[str]
     inputs: dict[str, str] = {}
     """The fingerprint of each input file, by its name within the task."""
@@ -160,6 +162,8 @@ class Ran(Record):
     seconds: float
     setup: bool = False
     """The cell is a toolkit's helper.py."""
+    restarted: bool = False
+    """The cell ran in a new session, without the variables of those before it."""
 
 
 class Answered(Record):

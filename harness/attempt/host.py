@@ -40,14 +40,20 @@ class Host:
         self.extracting = False
         self.extracted: dict[str, Answer] = {}
 
-    def open_session(self) -> Session:
+    def open_session(self, analysis: bool = False) -> Session:
         limits = Limits(
             seconds=self.settings.cell_timeout,
             memory_mb=self.settings.memory_mb,
-            output_chars=min(self.settings.context_window // 4, MOST_OUTPUT_CHARS),
+            output_chars=MOST_OUTPUT_CHARS if analysis else self.output_chars,
+            analysis=analysis,
             start=self.settings.session_start,
         )
         return Session(self.prepared.database, self, limits)
+
+    @property
+    def output_chars(self) -> int:
+        """How much of a cell's output the model sees."""
+        return min(self.settings.context_window // 4, MOST_OUTPUT_CHARS)
 
     def schema(self, table: str | None) -> str:
         if table is None:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Literal, Protocol
 
 if TYPE_CHECKING:  # The worker imports this module, and has no use for pydantic.
+    from harness.session.messages import Figure
     from runs.answer import Answer
 
 
@@ -20,6 +21,8 @@ class Limits:
     """`auto` forks on Linux. `spawn` is what every other system does."""
     kernel: bool = True
     """False acts as on a kernel without Landlock and seccomp."""
+    analysis: bool = False
+    """Cells can also plot, `predict` and `forecast`."""
 
 
 @dataclass(frozen=True)
@@ -29,6 +32,7 @@ class CellResult:
     queries: list[str]
     """The SQL that ran without error."""
     seconds: float
+    figures: list[Figure] = field(default_factory=list)
 
 
 @dataclass(frozen=True)

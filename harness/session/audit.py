@@ -6,6 +6,7 @@ It stops mistakes and plain attempts. Only the kernel stops code that sets out t
 import os
 import sys
 import zoneinfo
+from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -50,19 +51,19 @@ def readable_folders() -> tuple[Path, ...]:
     return tuple({folder.resolve() for folder in folders if folder.is_dir()})
 
 
-def is_readable(path: str | bytes) -> bool:
+def is_readable(path: str | bytes, also: Sequence[Path] = ()) -> bool:
     resolved = Path(os.fsdecode(path)).resolve()
-    return any(resolved.is_relative_to(folder) for folder in readable_folders())
+    return any(resolved.is_relative_to(folder) for folder in (*readable_folders(), *also))
 
 
-def refusal(event: str, arguments: tuple[Any, ...]) -> str | None:
+def refusal(event: str, arguments: tuple[Any, ...], readable: Sequence[Path]) -> str | None:
     if event == "open" and arguments[2] & WRITING:
         return NO_WRITING
     if event == "open" or event in LISTING:
         path = arguments[0]
         return (
             None
-            if isinstance(path, str | bytes | os.PathLike) and is_readable(os.fspath(path))
+            if isinstance(path, str | bytes | os.PathLike) and is_readable(os.fspath(path), readable)
             else NO_READING
         )
     if event == "import":
@@ -70,9 +71,9 @@ def refusal(event: str, arguments: tuple[Any, ...]) -> str | None:
     return REFUSED.get(event) or REFUSED.get(event.partition(".")[0])
 
 
-def install() -> None:
+def install(readable: Sequence[Path]) -> None:
     def hook(event: str, arguments: tuple[Any, ...]) -> None:
-        if advice := refusal(event, arguments):
+        if advice := refusal(event, arguments, readable):
             raise PermissionError(advice)
 
     sys.addaudithook(hook)

@@ -3,15 +3,17 @@
 import ast
 import sys
 import traceback
-from collections.abc import Iterator
-from contextlib import contextmanager, redirect_stderr, redirect_stdout
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, redirect_stderr, redirect_stdout, suppress
+from dataclasses import dataclass, field
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from harness.session.check import HELPERS, check, drop_needless_imports
 from harness.session.helpers import Helpers
-from harness.session.messages import Done
+from harness.session.messages import Done, Figure
 from harness.session.output import Output, Text, describe, shorten
 
 ROOM_TO_GO_ON = 48 << 20
@@ -48,11 +50,24 @@ class Interrupts:
 interrupts = Interrupts()
 
 
+@dataclass(frozen=True)
+class Extension:
+    """What a session has beyond the usual."""
+
+    names: dict[str, object] = field(default_factory=dict)
+    modules: frozenset[str] = frozenset()
+    take_figures: Callable[[], list[Figure]] = list
+    readable: list[Path] = field(default_factory=list)
+
+
 class Interpreter:
-    def __init__(self, helpers: Helpers, output_chars: int) -> None:
+    def __init__(self, helpers: Helpers, output_chars: int, extension: Extension) -> None:
         self._helpers = helpers
+        self._extension = extension
+        self._figures: list[Figure] = []
         self._output_chars = output_chars
         self._predefined = {"pd": pd, "np": np, **{name: getattr(helpers, name) for name in HELPERS}}
+        self._predefined |= extension.names
         self._namespace = {
             "__name__": "__main__",
             "__helpers__": helpers,
@@ -66,11 +81,15 @@ class Interpreter:
     def run(self, code: str) -> Done:
         output = Output(self._output_chars)
         with redirect_stdout(output), redirect_stderr(output):
-            error = self._attempt(code)
+            self._figures = []
+            if error := self._attempt(code):
+                with suppress(Exception):  # Half-drawn figures must not pass to the next cell.
+                    self._extension.take_figures()
         # The error and the notes come last and have their own room, so no flood of output hides them.
         ending = shorten("\n".join(filter(None, [error, *self._restore()])), self._output_chars // 2)
         printed = output.text(self._output_chars - len(ending) - bool(ending)).rstrip("\n")
-        return Done("\n".join(filter(None, [printed, ending])), bool(error), self._helpers.take_queries())
+        shown = "\n".join(filter(None, [printed, ending]))
+        return Done(shown, bool(error), self._helpers.take_queries(), self._figures)
 
     def _attempt(self, code: str) -> str | None:
         """Run the code, and return what went wrong."""
@@ -79,12 +98,13 @@ class Interpreter:
         interrupts.fired = False
         try:
             tree = ast.parse(code, file)
-            for note in drop_needless_imports(tree):
+            for note in drop_needless_imports(tree, self._extension.modules):
                 print(note)
-            if refusal := check(tree):
+            if refusal := check(tree, self._extension.modules):
                 return refusal
             with interrupts.allowed(True):
                 self._execute(tree, file)
+                self._figures = self._extension.take_figures()
         except SystemExit as stop:
             if stop.code:
                 return describe(stop, self._sources)

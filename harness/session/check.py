@@ -10,6 +10,7 @@ NO_CONNECTING = "The database is already connected. Use sql(query), which return
 NO_NETWORK = "There is no network here. All the data is in sql(query) and prose_helper()."
 NO_SYSTEM = "The system cannot be reached from here. Use schema(), sql(query), pandas and prose_helper()."
 NO_PLOTS = "Plots cannot be shown here. Print the numbers, or finish with write_answer(df)."
+ONLY_MATPLOTLIB = "Plot with matplotlib, which is predefined as plt."
 NO_PACKAGE = "Use pandas, numpy, or a standard module such as re, math, statistics, datetime or json."
 NO_EVAL = "Write the code out. To parse text, use json.loads or ast.literal_eval."
 PREDEFINED = "schema, sql, write_answer and prose_helper are already defined: call them with no import."
@@ -43,7 +44,7 @@ ATTRIBUTE_ADVICE = {
 }
 
 
-def drop_needless_imports(tree: ast.Module) -> list[str]:
+def drop_needless_imports(tree: ast.Module, also: frozenset[str]) -> list[str]:
     """Remove each refused import that the cell can do without, and return a note for each.
 
     Models write `import os` or `from tools import sql` out of habit, which is not worth a turn.
@@ -51,7 +52,7 @@ def drop_needless_imports(tree: ast.Module) -> list[str]:
     needed = {"*", *(node.id for node in ast.walk(tree) if isinstance(node, ast.Name))}.difference(HELPERS)
     notes = []
     for node in list(tree.body):
-        if isinstance(node, ast.Import | ast.ImportFrom) and (found := _fault(node)):
+        if isinstance(node, ast.Import | ast.ImportFrom) and (found := _fault(node, also)):
             bound = {alias.asname or alias.name.partition(".")[0] for alias in node.names}
             if not bound & needed:
                 tree.body.remove(node)
@@ -59,21 +60,21 @@ def drop_needless_imports(tree: ast.Module) -> list[str]:
     return notes
 
 
-def check(tree: ast.Module) -> str | None:
-    """Why this cell will not be run, and what to use instead."""
+def check(tree: ast.Module, also: frozenset[str]) -> str | None:
+    """Why this cell will not be run, and what to use instead. `also` holds further modules that it may use."""
     for node in ast.walk(tree):
-        if found := _fault(node):
+        if found := _fault(node, also):
             name, advice = found
             return f"The cell was not run: {name} is not available. {advice}"
     return None
 
 
-def _fault(node: ast.AST) -> tuple[str, str] | None:
+def _fault(node: ast.AST, also: frozenset[str]) -> tuple[str, str] | None:
     match node:
         case ast.Import(names=names):
-            return _import_fault([alias.name for alias in names])
+            return _import_fault([alias.name for alias in names], also)
         case ast.ImportFrom(module=module, names=names):
-            return _import_fault([f"{module}.{alias.name}" for alias in names])
+            return _import_fault([f"{module}.{alias.name}" for alias in names], also)
         case ast.Call(func=ast.Name(id=name)) if name in FUNCTION_ADVICE:
             return f"{name}()", FUNCTION_ADVICE[name]
         case ast.Attribute(attr=name) if name in ATTRIBUTE_ADVICE:
@@ -81,10 +82,11 @@ def _fault(node: ast.AST) -> tuple[str, str] | None:
     return None
 
 
-def _import_fault(names: list[str]) -> tuple[str, str] | None:
+def _import_fault(names: list[str], also: frozenset[str]) -> tuple[str, str] | None:
     for name in names:
         parts = name.split(".")
-        if parts[0] not in HARMLESS_MODULES and ".".join(parts[:2]) not in HARMLESS_MODULES:
+        if parts[0] not in HARMLESS_MODULES | also and ".".join(parts[:2]) not in HARMLESS_MODULES:
             advice = PREDEFINED if parts[-1] in HELPERS else NO_PACKAGE
-            return f"the module {parts[0]}", MODULE_ADVICE.get(parts[0], advice)
+            advice = MODULE_ADVICE.get(parts[0], advice)
+            return f"the module {parts[0]}", ONLY_MATPLOTLIB if also and advice == NO_PLOTS else advice
     return None

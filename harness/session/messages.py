@@ -41,6 +41,7 @@ class Setup:
     address_space_mb: int | None
     output_chars: int
     kernel: bool
+    analysis: bool
 
 
 @dataclass
@@ -83,10 +84,19 @@ class AnswerCall:
 
 
 @dataclass
+class Figure:
+    png: str
+    """In base64."""
+    description: str
+    warning: str
+
+
+@dataclass
 class Done:
     output: str
     failed: bool
     queries: Items[str]
+    figures: Items[Figure] = field(default_factory=list)
     kind: Literal["done"] = "done"
 
 

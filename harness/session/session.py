@@ -51,7 +51,8 @@ class Session:
         except BaseException:
             self.close()  # The worker is in mid-cell, waiting for a reply that will not come.
             raise
-        return CellResult(done.output[: self._limits.output_chars], done.failed, done.queries, self._spent)
+        output = done.output[: self._limits.output_chars]
+        return CellResult(output, done.failed, done.queries, self._spent, done.figures)
 
     def _converse(self, code: str, seconds: float) -> Done:
         self._worker = self._worker or WorkerProcess(self._database, self._limits)
@@ -72,25 +73,26 @@ class Session:
         if calls > MAX_HELPER_CALLS:
             return Reply(f"One cell can call the helpers at most {MAX_HELPER_CALLS} times.", failed=True)
         try:
-            return self._ask_host(call)
+            return ask_host(self._host, call)
         except HelperError as error:
             return Reply(str(error), failed=True)
 
-    def _ask_host(self, call: Call) -> Reply:
-        from runs.answer import Answer  # Late, because the worker imports this package too.
 
-        match call:
-            case SchemaCall():
-                return Reply(self._host.schema(call.table))
-            case AnswerCall():
-                self._host.answered(Answer(columns=call.answer.columns, rows=call.answer.rows))
-                return Reply()
-            case ProseCall():
-                arguments = asdict(call)
-                del arguments["kind"]
-                if call.rows is None:
-                    del arguments["rows"]
-                result = self._host.prose(arguments)
-                return Reply(
-                    result.text, {name: Table(t.columns, t.rows) for name, t in result.tables.items()}
-                )
+def ask_host(host: Host, call: Call) -> Reply:
+    from runs.answer import Answer  # Late, because the worker imports this package too.
+
+    match call:
+        case SchemaCall():
+            return Reply(host.schema(call.table))
+        case AnswerCall():
+            host.answered(Answer(columns=call.answer.columns, rows=call.answer.rows))
+            return Reply()
+        case ProseCall():
+            arguments = asdict(call)
+            del arguments["kind"]
+            if call.rows is None:
+                del arguments["rows"]
+            result = host.prose(arguments)
+            return Reply(
+                result.text, {name: Table(t.columns, t.rows) for name, t in result.tables.items()}
+            )

@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 
 from harness.session import audit, kernel, messages
-from harness.session.cell import Interpreter, interrupts
+from harness.session.cell import Extension, Interpreter, interrupts
 from harness.session.check import HARMLESS_MODULES
 from harness.session.database import Database
 from harness.session.helpers import Helpers
@@ -54,7 +54,7 @@ def prepare() -> None:
 def rehearse() -> None:
     """Run a typical cell, so that what pandas loads on first use is loaded once for all forks."""
     database = Database(":memory:")
-    done = Interpreter(Helpers(database, lambda _: messages.Reply()), output_chars=1000).run(REHEARSAL)
+    done = Interpreter(Helpers(database, lambda _: messages.Reply()), 1000, Extension()).run(REHEARSAL)
     database.close()
     if done.failed:
         raise RuntimeError(done.output)
@@ -81,7 +81,7 @@ class Channel:
         return messages.Reply(reply["text"], tables, reply["failed"])
 
 
-def confine(setup: messages.Setup) -> None:
+def confine(setup: messages.Setup, readable: list[Path]) -> None:
     null = os.open(os.devnull, os.O_RDWR)
     for standard in range(3):
         os.dup2(null, standard)
@@ -89,8 +89,8 @@ def confine(setup: messages.Setup) -> None:
     sys.stdin = io.StringIO()
     kernel.limit_resources(setup.address_space_mb)
     if setup.kernel:
-        kernel.confine(audit.readable_folders())
-    audit.install()
+        kernel.confine([*audit.readable_folders(), *readable])
+    audit.install(readable)
 
 
 def serve() -> None:
@@ -102,11 +102,16 @@ def serve() -> None:
     try:
         # Opened first and kept open, so the worker needs no right to any path in the cache.
         database = Database(f"{Path(setup.database).as_uri()}?mode=ro&immutable=1")
-        confine(setup)
+        helpers, extension = Helpers(database, channel.call), Extension()
+        if setup.analysis:
+            from harness.analysis import contained
+
+            extension = contained.extension(helpers.sql)
+        confine(setup, extension.readable)
     except (OSError, sqlite3.Error) as error:
         channel.send(messages.Ready(os.getpid(), f"Cannot start a session on {setup.database}: {error}"))
         return
-    interpreter = Interpreter(Helpers(database, channel.call), setup.output_chars)
+    interpreter = Interpreter(helpers, setup.output_chars, extension)
     channel.send(messages.Ready(os.getpid()))
     try:
         for line in channel.reader:

@@ -1,0 +1,109 @@
+"""Dated values as a regular series, with its season."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from harness.analysis.tables import as_dates
+from harness.analysis.wording import Unfit
+from scouting.names import lexicon, words
+
+# Each period: pandas' name for it, its least length in days, and how many make a season.
+PERIODS = {
+    "year": ("Y", 365, 1),
+    "quarter": ("Q", 89, 4),
+    "month": ("M", 28, 12),
+    "week": ("W", 7, 52),
+    "day": ("D", 1, 7),
+    "hour": ("h", 1 / 24, 24),
+}
+MOST_POINTS = 1500
+LEVELS = lexicon(
+    "age average avg balance height humidity index length level mean median pct per percent percentage pressure "
+    "price rate rating ratio score share speed temp temperature 价 率 均 温"
+)
+SEASONAL = 0.4
+"""The least autocorrelation at which a cycle counts as a season."""
+
+
+@dataclass(frozen=True)
+class Series:
+    values: "pd.Series[float]"
+    """By period, or by step where the times are plain numbers."""
+    period: str
+    what: str
+    notes: list[str]
+
+
+def adds_up(name: str) -> bool:
+    return LEVELS.isdisjoint(words(name)) and "%" not in name
+
+
+def regular(sums: pd.DataFrame, time: str, value: str, period: str | None, how: str | None) -> Series:
+    """`sums` has each `time` once, with the `sum` and `count` of its values."""
+    if period not in (None, *PERIODS) or how not in (None, "sum", "mean"):
+        raise Unfit(f'`every` is one of {", ".join(PERIODS)}, and `how` is "sum" or "mean".')
+    sums = sums[sums["time"].notna() & (sums["count"] > 0)].infer_objects()
+    dates = as_dates(sums["time"], time)
+    notes = []
+    if dates is not None:
+        if unread := int(sums["count"][dates.isna()].sum()):
+            notes.append(f"{unread:,} rows whose {time} is no date are left out.")
+        sums, dates = sums[dates.notna()], dates.dropna()
+        period = period or _period(dates)
+        keys: Any = dates.dt.to_period(PERIODS[period][0])
+        every: Any = pd.period_range(keys.min(), keys.max())
+    elif pd.api.types.is_integer_dtype(sums["time"]) and np.ptp(sums["time"].to_numpy(dtype=float)) < 2 * len(sums):
+        period, keys = "step", sums["time"]
+        every = pd.RangeIndex(keys.min(), keys.max() + 1)
+    else:
+        raise Unfit(f"{time} holds neither dates nor evenly spaced whole numbers, so it cannot order a series.")
+    totals = sums[["sum", "count"]].astype(float).groupby(keys).sum().reindex(every)
+    several = totals["count"].max() > 1
+    how = how or ("sum" if several and adds_up(value) else "mean")
+    values = totals["sum"] if how == "sum" else totals["sum"] / totals["count"]
+    if dates is not None and how == "sum" and (partial := _partial(dates, every, totals["count"])):
+        values = values.drop(partial)
+        notes.append(f"The data covers only part of {' and '.join(map(str, partial))}, which is left out.")
+    if gaps := int(values.isna().sum()):
+        if gaps > len(values) / 2:
+            raise Unfit(f"Most {period}s have no {value}; pass a longer period, such as every=\"month\".")
+        notes.append(f"{gaps:,} {period}s have no rows, and {'count as 0' if how == 'sum' else 'are interpolated'}.")
+        values = values.fillna(0) if how == "sum" else values.interpolate()
+    what = f"{'total' if how == 'sum' else 'mean'} {value}" if several else value
+    return Series(values, period, what, notes)
+
+
+def _period(dates: "pd.Series[Any]") -> str:
+    """The data's own spacing, or a longer one if that gives too many points. Events are counted by day."""
+    gaps = dates.drop_duplicates().sort_values().diff().dropna() / pd.Timedelta(days=1)
+    span, hourly = gaps.sum(), gaps.median() == 1 / 24
+    fitting = [name for name, (_, days, _) in PERIODS.items() if span / days <= MOST_POINTS * (1 + hourly)] or ["year"]
+    own = [name for name in fitting if PERIODS[name][1] <= gaps.quantile(0.75 if not hourly else 0.5)]
+    return own[0] if own else next(name for name in reversed(fitting) if name != "hour" or span < 12)
+
+
+def _partial(dates: "pd.Series[Any]", periods: Any, counts: "pd.Series[float]") -> list[Any]:
+    """The first and last period, if the rows start late or stop early and are fewer than usual."""
+    short = counts < 0.8 * counts.median()
+    length = periods[0].end_time - periods[0].start_time
+    late = dates.min() - periods[0].start_time > 0.1 * length
+    early = periods[-1].end_time - dates.max() > 0.1 * length
+    whole_days = length < pd.Timedelta(days=1) and (dates == dates.dt.normalize()).all()
+    ends = [period for period, cut in ((periods[0], late), (periods[-1], early)) if cut and short[period]]
+    return [] if whole_days else ends
+
+
+def seasons(values: Any, period: str) -> list[int]:
+    """The lengths worth trying: the calendar's, and the cycle that the values show."""
+    steps = np.arange(len(values))
+    rest = values - np.polyval(np.polyfit(steps, values, 1), steps)
+    likeness = np.correlate(rest, rest, "full")[len(rest) - 1 :] / max(float(rest @ rest), 1e-300)
+    longest = len(values) // 2
+    peaks = [lag for lag in range(2, longest + 1) if likeness[lag - 1] < likeness[lag] >= likeness[lag + 1]]
+    shown = [max(peaks, key=lambda lag: likeness[lag])] if peaks else []
+    usual = [PERIODS[period][2]] if period in PERIODS else []
+    lengths = usual + [lag for lag in shown if likeness[lag] >= SEASONAL]
+    return [length for length in dict.fromkeys(lengths) if 1 < length <= longest]
