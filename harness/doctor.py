@@ -5,7 +5,6 @@ import re
 import struct
 import zlib
 from dataclasses import dataclass, replace
-from importlib.util import find_spec
 
 import psutil
 

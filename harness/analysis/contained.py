@@ -10,8 +10,7 @@ from harness.analysis import figures, style
 from harness.analysis.helpers import Analyst
 from harness.analysis.tables import Sql
 from harness.session.cell import Extension
-
-MODULES = frozenset({"matplotlib", "mpl_toolkits", "scipy", "sklearn", "statsmodels"})
+from harness.session.check import ANALYSIS_MODULES
 
 
 def extension(sql: Sql) -> Extension:
@@ -22,4 +21,4 @@ def extension(sql: Sql) -> Extension:
     warnings.filterwarnings("ignore", ".*non-interactive|Glyph")
     analyst, font = Analyst(sql), style.chinese_font()
     names = {"plt": plt, "predict": analyst.predict, "forecast": analyst.forecast}
-    return Extension(names, MODULES, figures.take, [font[1].resolve().parent] if font else [])
+    return Extension(names, ANALYSIS_MODULES, figures.take, [font[1].resolve().parent] if font else [])

@@ -66,11 +66,8 @@ def _lock_folder(path: Path, held: ExitStack) -> None:
         pass  # such as on NFS, where only the records' lock holds
 
 
-def begin(
-    folder: RunFolder, source: Path, tasks: Sequence[Task], settings: Settings, profile: Profile, fresh: bool
-) -> None:
-    """Check the folder against this run, or clear what runs wrote if `fresh`, and write the manifest."""
-    manifest = Manifest(
+def new_manifest(source: Path, settings: Settings, profile: Profile) -> Manifest:
+    return Manifest(
         version=version("sql-harness"),
         time=datetime.now(UTC),
         input=str(source.resolve()),
@@ -78,6 +75,13 @@ def begin(
         settings=settings.recorded(),
         prompts=profile.fingerprints(),
     )
+
+
+def begin(
+    folder: RunFolder, source: Path, tasks: Sequence[Task], settings: Settings, profile: Profile, fresh: bool
+) -> None:
+    """Check the folder against this run, or clear what runs wrote if `fresh`, and write the manifest."""
+    manifest = new_manifest(source, settings, profile)
     changes = _setup_changes(folder, manifest)
     if fresh:
         folder.submission_path.unlink(missing_ok=True)

@@ -22,6 +22,7 @@ HARMLESS_MODULES = frozenset(
     ipaddress itertools json math numbers numpy operator pandas pprint random re statistics string struct
     textwrap time traceback typing unicodedata urllib.parse uuid warnings zlib zoneinfo""".split()  # noqa: SIM905
 )
+ANALYSIS_MODULES = frozenset({"matplotlib", "mpl_toolkits", "scipy", "sklearn", "statsmodels"})
 MODULE_ADVICE = {
     **dict.fromkeys(["docx", "fitz", "glob", "openpyxl", "os", "pathlib", "pdfplumber", "pypdf"], NO_READING),
     **dict.fromkeys(["pickle", "shutil", "tempfile"], NO_WRITING),
