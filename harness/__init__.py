@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING, Any
 from harness.errors import HarnessError
 
 if TYPE_CHECKING:
-    from harness.api import ask, open_session, run
+    from harness.api import ask, open_data, open_session, run
 
-__all__ = ["HarnessError", "ask", "open_session", "run"]
+__all__ = ["HarnessError", "ask", "open_data", "open_session", "run"]
 
 
 def __getattr__(name: str) -> Any:

@@ -11,6 +11,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from harness import extras
 from harness.batch.runner import Batch
 from harness.batch.summary import Summary
 from harness.errors import HarnessError
@@ -28,6 +29,8 @@ from runs.vote import ballot, read_vote
 
 if TYPE_CHECKING:
     import pandas as pd
+
+    from harness.explore.data import Data
 
 log = logging.getLogger("harness")
 
@@ -100,7 +103,7 @@ def ask(
     if not question.strip():
         raise HarnessError("The question is empty; give it first, in quotes, and then the paths.")
     chosen, profile = _configure(settings, config)
-    task = Task(ASKED, question, _paths(paths), _text(Path(notes)) if notes else "")
+    task = Task(ASKED, question, existing(paths), _text(Path(notes)) if notes else "")
     for text in (question, *map(str, task.paths)):
         if not is_text(text):
             raise HarnessError(f"{text!a} is not valid UTF-8; retype the question, or rename the file.")
@@ -161,7 +164,24 @@ def open_session(
 
     `readings` holds recorded replies for `prose_helper`, which then calls no model.
     """
-    return Interactive(_paths(paths), *configure(settings, Path(config) if config else None), readings)
+    return Interactive(existing(paths), *configure(settings, Path(config) if config else None), readings)
+
+
+def open_data(
+    paths: StrPath | Iterable[StrPath],
+    *,
+    readings: Mapping[str, str] | None = None,
+    config: StrPath | None = None,
+    **settings: object,
+) -> "Data":
+    """A notebook's helpers on these files: `schema`, `sql`, `prose_helper`, `predict` and `forecast`.
+
+    They run in this process, with your own rights. It also sets matplotlib's style, and a font for Chinese.
+    """
+    extras.require("explore")
+    from harness.explore.data import Data
+
+    return Data(open_session(paths, readings=readings, config=config, **settings))
 
 
 def _configure(given: Mapping[str, object], config: StrPath | None) -> tuple[Settings, Profile]:
@@ -189,7 +209,7 @@ def check_outside(folder: Path, paths: Iterable[Path]) -> None:
             )
 
 
-def _paths(paths: StrPath | Iterable[StrPath]) -> tuple[Path, ...]:
+def existing(paths: StrPath | Iterable[StrPath]) -> tuple[Path, ...]:
     listed = [Path(paths)] if isinstance(paths, str | os.PathLike) else [Path(path) for path in paths]
     for path in listed:
         if not path.exists():

@@ -17,6 +17,7 @@ from harness.models.base import (
     ServiceFailure,
     ToolsRefused,
 )
+from harness.extras import EXTRAS, is_installed, remedy
 from harness.repair import repair
 from harness.session import containment
 from runs.events import Reply
@@ -62,7 +63,7 @@ def check_model(
 def check_machine() -> list[Finding]:
     missing = containment()
     contained = " ".join(missing) or "The kernel confines the model's code."
-    extras = [_extra(name, modules) for name, modules in EXTRAS.items()]
+    extras = [_extra(name) for name in EXTRAS]
     return [Finding("containment", not missing, contained, required=False), _memory(), *extras]
 
 
@@ -174,7 +175,7 @@ def _memory() -> Finding:
     return Finding("memory", not advice, f"{free:.1f} GB are free.{advice}", required=False)
 
 
-def _extra(name: str, modules: tuple[str, ...]) -> Finding:
-    installed = all(map(find_spec, modules))
-    detail = "Installed." if installed else f'Not installed: in a clone, run pip install ".[{name}]"'
+def _extra(name: str) -> Finding:
+    installed = is_installed(name)
+    detail = "Installed." if installed else f"Not installed: {remedy(name)}"
     return Finding(f"{name} extra", installed, detail, required=False)

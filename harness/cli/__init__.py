@@ -11,7 +11,7 @@ from typing import Any
 
 import click
 
-from harness.cli import answering, data, inspection, learning, records, setup
+from harness.cli import answering, data, exploring, inspection, learning, records, setup
 from harness.errors import HarnessError
 from runs.errors import RunError
 
@@ -71,7 +71,7 @@ for command in (
         records.export,
         inspection.ensemble,
     ),
-    *(learning.learn, learning.reflect, setup.profile, setup.doctor),
+    *(learning.learn, learning.reflect, exploring.explore, setup.profile, setup.doctor),
 ):
     cli.add_command(command)
 
