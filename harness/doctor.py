@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 
 import psutil
 
+from harness.extras import EXTRAS, is_installed, remedy
 from harness.models.base import (
     ContextOverflow,
     Model,
@@ -17,7 +18,6 @@ from harness.models.base import (
     ServiceFailure,
     ToolsRefused,
 )
-from harness.extras import EXTRAS, is_installed, remedy
 from harness.repair import repair
 from harness.session import containment
 from runs.events import Reply

@@ -40,7 +40,9 @@ class Interactive:
         self._model = open_model(settings)
         see = image_reader(self._model, settings, profile)
         self.prepared = prepare(paths, settings, _blind if see and readings is not None else see)
-        self.host = Host(self.prepared, settings, profile, self._read, no_answer if analysis else self._answered)
+        self.host = Host(
+            self.prepared, settings, profile, self._read, no_answer if analysis else self._answered
+        )
         self._session = self.host.open_session(analysis)
 
     def __enter__(self) -> Self:
@@ -75,7 +77,9 @@ class Interactive:
 
 
 def no_answer(_answer: Answer) -> None:
-    raise HelperError("A notebook has no answer to write. Print the result, and end with your findings in words.")
+    raise HelperError(
+        "A notebook has no answer to write. Print the result, and end with your findings in words."
+    )
 
 
 def _blind(_png: bytes) -> str:

@@ -25,7 +25,20 @@ Stop = Literal[
     "error",  # a fault of the harness
 ]
 
-Purpose = Literal["agent", "reading", "review", "plan", "verify", "route", "distil", "audit", "insight", "query", "look", "findings"]
+Purpose = Literal[
+    "agent",
+    "reading",
+    "review",
+    "plan",
+    "verify",
+    "route",
+    "distil",
+    "audit",
+    "insight",
+    "query",
+    "look",
+    "findings",
+]
 
 
 class Record(BaseModel):

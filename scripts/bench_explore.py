@@ -17,7 +17,9 @@ def main(rows: int) -> None:
         measured = suites.harness("explore", data, "--out", out, "--no-model", sample_every=0.2)
         outputs = [output for cell in nbformat.read(out, 4).cells for output in cell.get("outputs", [])]
     plots = sum("image/png" in output.get("data", {}) for output in outputs)
-    print(f"{rows:,} rows: {plots} plots in {measured.seconds:.1f} s, with {measured.peak_mb:.0f} MB of summed PSS")
+    print(
+        f"{rows:,} rows: {plots} plots in {measured.seconds:.1f} s; peak summed PSS {measured.peak_mb:.0f} MB"
+    )
 
 
 if __name__ == "__main__":

@@ -31,14 +31,37 @@ def orders() -> Iterator[list[object]]:
             risk = 0.02 + 0.12 * (category == "Clothes") + 0.06 * max(days - 3, 0)
             total = round(price * quantity * chance.uniform(0.85, 1), 2)
             known = chance.random() > 0.03
-            yield [number, day, product, quantity, total, courier, days if known else "", int(chance.random() < risk)]
+            yield [
+                number,
+                day,
+                product,
+                quantity,
+                total,
+                courier,
+                days if known else "",
+                int(chance.random() < risk),
+            ]
 
 
 def main() -> None:
-    header = ["order_id", "ordered_on", "product_id", "quantity", "total", "courier", "delivery_days", "returned"]
-    files = {"orders": [header, *orders()], "products": [["product_id", "name", "category", "price"], *PRODUCTS]}
+    header = [
+        "order_id",
+        "ordered_on",
+        "product_id",
+        "quantity",
+        "total",
+        "courier",
+        "delivery_days",
+        "returned",
+    ]
+    files = {
+        "orders": [header, *orders()],
+        "products": [["product_id", "name", "category", "price"], *PRODUCTS],
+    }
     for name, rows in files.items():
-        with (Path(__file__).parents[1] / "examples" / "webshop" / f"{name}.csv").open("w", newline="") as file:
+        with (Path(__file__).parents[1] / "examples" / "webshop" / f"{name}.csv").open(
+            "w", newline=""
+        ) as file:
             csv.writer(file, lineterminator="\n").writerows(rows)  # type: ignore[arg-type]
 
 

@@ -20,7 +20,7 @@ class Features:
 
     @classmethod
     def of(cls, frame: pd.DataFrame, chosen: bool) -> "Features":
-        """Ids and free text say nothing of new rows, unless they were `chosen`. Whether they are there may."""
+        """Of ids and free text, only whether they are there is used, unless they were `chosen`."""
         found = {name: _encoder(frame[name], name, chosen) for name in frame.columns}
         return cls(dict([(name, encode) for name, encode in found.items() if encode][:MOST_COLUMNS]))
 
@@ -39,8 +39,12 @@ def _encoder(values: "pd.Series[Any]", name: str, chosen: bool) -> Encode | None
     if distinct + values.hasnans < 2:
         return None
     numeric = pd.api.types.is_numeric_dtype(values)
-    counts_rows = numeric and distinct == len(values) and bool((values.sort_values().diff().dropna() == 1).all())
-    is_id = not chosen and (column_name(name).is_id or (counts_rows and name.startswith(("column_", "Unnamed"))))
+    counts_rows = (
+        numeric and distinct == len(values) and bool((values.sort_values().diff().dropna() == 1).all())
+    )
+    is_id = not chosen and (
+        column_name(name).is_id or (counts_rows and name.startswith(("column_", "Unnamed")))
+    )
     if not numeric and as_dates(values, name) is not None:
         return _with_gaps(values, _days)
     if numeric and not is_id:
@@ -49,7 +53,9 @@ def _encoder(values: "pd.Series[Any]", name: str, chosen: bool) -> Encode | None
     common = list(counts[counts > 2].index[:MOST_VALUES]) if distinct <= MOST_VALUES or not is_id else []
     if not common and not values.hasnans:
         return None
-    return lambda new: np.column_stack([*(new.astype("string").isin([value]) for value in common), new.isna()])
+    return lambda new: np.column_stack(
+        [*(new.astype("string").isin([value]) for value in common), new.isna()]
+    )
 
 
 def _with_gaps(known: "pd.Series[Any]", read: Callable[["pd.Series[Any]"], pd.DataFrame]) -> Encode:

@@ -45,7 +45,9 @@ def _rendered(figure: Any) -> Figure:
     lack = f"No font here has the characters {missing[:10]}; install one that does, such as Noto Sans."
     return Figure(
         png=base64.b64encode(png.getvalue()).decode(),
-        description="\n".join(describe(axes) for axes in figure.axes[:MOST_PARTS] if axes.get_label() != "<colorbar>"),
+        description="\n".join(
+            describe(axes) for axes in figure.axes[:MOST_PARTS] if axes.get_label() != "<colorbar>"
+        ),
         warning=NO_FONT if re.search(f"[{HAN}]", missing) else lack if missing else "",
     )
 
@@ -76,7 +78,9 @@ def _bars(axes: Axes) -> Iterator[str]:
 
 
 def _lines(axes: Axes) -> Iterator[str]:
-    for line in (each for each in axes.lines if isinstance(each, Line2D) and each.get_transform() == axes.transData):
+    for line in (
+        each for each in axes.lines if isinstance(each, Line2D) and each.get_transform() == axes.transData
+    ):
         points = np.asarray(line.get_xydata(), dtype=float)
         points = points[np.isfinite(points).all(axis=1)]
         if len(points) < 2:
@@ -100,15 +104,21 @@ def _points(axes: Axes) -> Iterator[str]:
 
 
 def _cloud(points: Any) -> str:
-    spans = " and ".join(f"{n} from {number(v.min())} to {number(v.max())}" for n, v in zip("xy", points.T, strict=True))
-    related = f", with a correlation of {np.corrcoef(points.T)[0, 1]:.2f}" if np.ptp(points, axis=0).all() else ""
+    spans = " and ".join(
+        f"{n} from {number(v.min())} to {number(v.max())}" for n, v in zip("xy", points.T, strict=True)
+    )
+    related = (
+        f", with a correlation of {np.corrcoef(points.T)[0, 1]:.2f}" if np.ptp(points, axis=0).all() else ""
+    )
     return f"{len(points):,} points, {spans}{related}."
 
 
 def _others(axes: Axes) -> Iterator[str]:
     if wedges := [patch for patch in axes.patches if isinstance(patch, Wedge)]:
         wedges.sort(key=lambda wedge: wedge.theta1 - wedge.theta2)
-        shares = (f"{wedge.get_label()}: {(wedge.theta2 - wedge.theta1) / 360:.1%}" for wedge in wedges[:LISTED])
+        shares = (
+            f"{wedge.get_label()}: {(wedge.theta2 - wedge.theta1) / 360:.1%}" for wedge in wedges[:LISTED]
+        )
         yield f"A pie, largest first: {'; '.join(shares)}."
     for grid in [*axes.images, *(each for each in axes.collections if isinstance(each, QuadMesh))]:
         values = np.ma.masked_invalid(np.ma.asarray(grid.get_array(), dtype=float))

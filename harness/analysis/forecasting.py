@@ -49,16 +49,21 @@ def forecast(
     found = series.regular(rows.sums(time, value), time, value, every, how)
     history, unit, values = found.values, found.period, found.values.to_numpy(dtype=float)
     if len(values) < LEAST_POINTS:
-        raise Unfit(f"The series of {value} is too short to forecast: it has {len(values)} {unit}s, of {LEAST_POINTS} needed.")
+        raise Unfit(
+            f"The series of {value} is too short to forecast: "
+            f"it has {len(values)} {unit}s, of {LEAST_POINTS} needed."
+        )
     if not np.ptp(values):
-        raise Unfit(f"The {found.what} is {number(values[0])} in every {unit}, so there is nothing to forecast.")
+        raise Unfit(
+            f"The {found.what} is {number(values[0])} in every {unit}, so there is nothing to forecast."
+        )
     if periods is not None and not 1 <= periods <= MOST_AHEAD:
         raise Unfit(f"`periods` is from 1 to {MOST_AHEAD:,}.")
     judged = min(max(len(values) // 5, 2), MOST_JUDGED)
     earlier, latest = values[:-judged], values[-judged:]
     _, season, tested = _ahead(earlier, unit, judged)
     error = float(abs(tested["forecast"] - latest).mean())
-    naive = {f"the last {unit}": np.repeat(earlier[-1], judged)}
+    naive = {f"the last {unit}": earlier[-1], "the mean": earlier.mean()}
     naive |= {"the last season": np.resize(earlier[-season:], judged)} if season else {}
     errors = {name: float(abs(guess - latest).mean()) for name, guess in naive.items()}
     best = min(errors, key=lambda name: errors[name])
@@ -68,11 +73,13 @@ def forecast(
     leaks = _mirrors(frame, value, time)
     coming = table.iloc[0]
     report = [
-        f"Forecast {found.what} by {unit} from {len(values):,} {unit}s, by exponential smoothing with {model}.",
+        f"Forecast {found.what} by {unit} from {len(values):,} {unit}s, "
+        f"by exponential smoothing with {model}.",
         f"Mean absolute error on the latest {judged} {unit}s, held out: {number(error)}, against "
         f"{number(errors[best])} for the baseline, repeating {best}. {verdict(error, errors[best])}",
-        f"For {table.index[0]} the forecast is {number(coming['forecast'])}, with a {COVERED:.0%} interval of "
-        f"{number(coming['low'])} to {number(coming['high'])}. Such intervals held {inside:.0%} of the held-out {unit}s.",
+        f"For {table.index[0]} the forecast is {number(coming['forecast'])}, with a {COVERED:.0%} "
+        f"interval of {number(coming['low'])} to {number(coming['high'])}. "
+        f"Such intervals held {inside:.0%} of the held-out {unit}s.",
         *found.notes,
         *(f"Warning: {name} moves with {value} and would leak the target; it is not used." for name in leaks),
     ]
@@ -100,18 +107,32 @@ def _ahead(values: Any, unit: str, steps: int) -> tuple[str, int, pd.DataFrame]:
                 model = ETSModel(pd.Series(values / scale), initialization_method=start, **trend, **cycle)
                 fits[name, season] = model.fit(disp=False, maxiter=200)
         name, season = min(fits, key=lambda key: np.nan_to_num(fits[key].aicc, nan=np.inf))
-        expected = fits[name, season].get_prediction(len(values), len(values) + steps - 1).summary_frame(1 - COVERED)
-    table = scale * expected[["mean", "pi_lower", "pi_upper"]].set_axis(["forecast", "low", "high"], axis="columns")
+        expected = (
+            fits[name, season].get_prediction(len(values), len(values) + steps - 1).summary_frame(1 - COVERED)
+        )
+    table = scale * expected[["mean", "pi_lower", "pi_upper"]].set_axis(
+        ["forecast", "low", "high"], axis="columns"
+    )
     described = f"{name} and {f'a season of {season}' if season else 'no season'}"
     return described, season, table.clip(lower=0 if values.min() >= 0 else None)
 
 
 def _mirrors(frame: pd.DataFrame, value: str, time: str) -> list[str]:
     """Changes are compared, since any two things that grow are correlated."""
-    changes = frame.sort_values(time).select_dtypes("number").drop(columns=time, errors="ignore").astype(float).diff()
+    changes = (
+        frame.sort_values(time)
+        .select_dtypes("number")
+        .drop(columns=time, errors="ignore")
+        .astype(float)
+        .diff()
+    )
     others = changes.drop(columns=value).loc[:, lambda some: some.std() > 0]
     with np.errstate(all="ignore"):
-        return [str(name) for name, related in others.corrwith(changes[value]).items() if abs(related) >= MIRRORING]
+        return [
+            str(name)
+            for name, related in others.corrwith(changes[value]).items()
+            if abs(related) >= MIRRORING
+        ]
 
 
 def _plot(found: series.Series, tested: pd.DataFrame, table: pd.DataFrame, time: str) -> None:

@@ -16,7 +16,11 @@ class Analyst:
         self._sql = sql
 
     def predict(
-        self, data: str | pd.DataFrame, target: str, features: list[str] | None = None, time: str | None = None
+        self,
+        data: str | pd.DataFrame,
+        target: str,
+        features: list[str] | None = None,
+        time: str | None = None,
     ) -> "Prediction":
         """Predict a column of a table, query or DataFrame from the others. Prints a report and draws a plot.
 
@@ -24,7 +28,9 @@ class Analyst:
         """
         from harness.analysis.predicting import predict
 
-        found = predict(Rows(self._sql, data), target, [features] if isinstance(features, str) else features, time)
+        found = predict(
+            Rows(self._sql, data), target, [features] if isinstance(features, str) else features, time
+        )
         print(found.report)
         return found
 

@@ -27,7 +27,9 @@ class Target:
             ),
             "gradient boosting": (
                 ensemble.HistGradientBoostingRegressor(min_samples_leaf=leaf, random_state=0),
-                ensemble.HistGradientBoostingClassifier(min_samples_leaf=leaf, early_stopping=False, random_state=0),
+                ensemble.HistGradientBoostingClassifier(
+                    min_samples_leaf=leaf, early_stopping=False, random_state=0
+                ),
             ),
             "a tree": (
                 tree.DecisionTreeRegressor(max_depth=12, random_state=0),
@@ -49,7 +51,9 @@ class Target:
     def losses(self, model: Any, x: Any, y: Any) -> Any:
         """Absolute errors, or Brier scores, which also judge a model of a rare class."""
         guesses = self.guesses(model, x)
-        return ((guesses - np.eye(len(self.classes))[y]) ** 2).sum(axis=1) if self.classes else abs(guesses - y)
+        return (
+            ((guesses - np.eye(len(self.classes))[y]) ** 2).sum(axis=1) if self.classes else abs(guesses - y)
+        )
 
     def misses(self, model: Any, x: Any, y: Any) -> Any:
         """How wide an interval, or a set of classes, each row needs."""
@@ -58,7 +62,9 @@ class Target:
 
     def margin(self, model: Any, x: Any, y: Any) -> float:
         """Split conformal prediction: the miss that `COVERED` of new rows will stay within."""
-        return float(np.quantile(self.misses(model, x, y), min(COVERED * (1 + 1 / len(y)), 1), method="higher"))
+        return float(
+            np.quantile(self.misses(model, x, y), min(COVERED * (1 + 1 / len(y)), 1), method="higher")
+        )
 
     def table(self, model: Any, x: Any, margin: float) -> pd.DataFrame:
         guesses = self.guesses(model, x)

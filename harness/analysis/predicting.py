@@ -45,7 +45,9 @@ class Prediction:
     def predict(self, rows: pd.DataFrame) -> pd.DataFrame:
         """`predicted`, `low` and `high`; or for a class, its `probability` and the `plausible` ones."""
         fitted = self._fitted
-        return self._target.table(fitted.model, fitted.features.matrix(rows), fitted.margin).set_index(rows.index)
+        return self._target.table(fitted.model, fitted.features.matrix(rows), fitted.margin).set_index(
+            rows.index
+        )
 
     def __repr__(self) -> str:
         return f"<Prediction: error {number(self.error)}, baseline {number(self.baseline)}>"
@@ -61,7 +63,9 @@ class Trial:
 
     def error(self, kind: str, features: Features, part: int) -> tuple[float, Any]:
         model = self.target.fit(kind, features.matrix(self.rows[0]), self.truth[0])
-        return float(self.target.losses(model, features.matrix(self.rows[part]), self.truth[part]).mean()), model
+        return float(
+            self.target.losses(model, features.matrix(self.rows[part]), self.truth[part]).mean()
+        ), model
 
     def best(self, features: Features) -> Fitted:
         tried = {kind: self.error(kind, features, 1) for kind in ("a linear model", "gradient boosting")}
@@ -77,9 +81,14 @@ class Trial:
         return [name for name in alone if any(self.error(kind, alone[name], 1)[0] < bar for kind in kinds)]
 
     def importance(self, fitted: Fitted) -> "pd.Series[float]":
-        blocks, order = fitted.features.blocks(self.rows[2]), np.random.default_rng(0).permutation(len(self.rows[2]))
+        blocks, order = (
+            fitted.features.blocks(self.rows[2]),
+            np.random.default_rng(0).permutation(len(self.rows[2])),
+        )
         shuffled = {name: np.hstack(list((blocks | {name: blocks[name][order]}).values())) for name in blocks}
-        errors = {name: self.target.losses(fitted.model, x, self.truth[2]).mean() for name, x in shuffled.items()}
+        errors = {
+            name: self.target.losses(fitted.model, x, self.truth[2]).mean() for name, x in shuffled.items()
+        }
         return (pd.Series(errors) - fitted.error).sort_values(ascending=False)
 
 
@@ -106,7 +115,8 @@ def predict(rows: tables.Rows, target: str, features: list[str] | None, time: st
     which = f"latest {len(held_out):,} by {time}" if time else f"{len(held_out):,} held out at random"
     used = "is left out" if fitted is not whole else "is used"
     report = [
-        f"Predicted {target} with {fitted.kind} from {len(frame):,} rows{sample}, and judged it on the {which}.",
+        f"Predicted {target} with {fitted.kind} from {len(frame):,} rows{sample}, "
+        f"and judged it on the {which}.",
         f"{_errors(trial, held_out, fitted.error, baseline)} {verdict(fitted.error, baseline)}",
         _intervals(trial, fitted, held_out),
         f"It relies most on: {', '.join(importance[importance > 0.01 * baseline].index[:3]) or 'no column'}.",
@@ -124,26 +134,40 @@ def predict(rows: tables.Rows, target: str, features: list[str] | None, time: st
 
 def _split(frame: pd.DataFrame, name: str, time: str | None) -> Trial:
     if len(frame) < LEAST_ROWS:
-        raise Unfit(f"Only {len(frame)} rows have {name}, and it takes {LEAST_ROWS} to learn and test a prediction.")
+        raise Unfit(
+            f"Only {len(frame)} rows have {name}, and it takes {LEAST_ROWS} to learn and test a prediction."
+        )
     distinct = frame[name].nunique()
     is_number = pd.api.types.is_numeric_dtype(frame[name]) and distinct > 2
     if not is_number and distinct > min(MOST_CLASSES, len(frame) / 3):
-        raise Unfit(f"{name} is text with {distinct:,} different values, which is too many classes to predict.")
+        raise Unfit(
+            f"{name} is text with {distinct:,} different values, which is too many classes to predict."
+        )
     frame = frame.sample(frac=1, random_state=0)
     if time:
         dates = tables.as_dates(frame[time], time)
-        frame = frame.loc[(frame[time] if dates is None else dates).sort_values(kind="stable", na_position="first").index]
+        frame = frame.loc[
+            (frame[time] if dates is None else dates).sort_values(kind="stable", na_position="first").index
+        ]
     codes, classes = pd.factorize(frame[name])
     truth = frame[name].to_numpy(dtype=float) if is_number else codes
     cuts = [slice(len(frame) * start // 5, len(frame) * end // 5) for start, end in ((0, 3), (3, 4), (4, 5))]
     if len(set(truth[cuts[0]])) < 2:
-        raise Unfit(f"{name} hardly ever varies: it has one value in all the rows that are there to learn from.")
-    return Trial(Target(None if is_number else list(classes)), [frame[cut] for cut in cuts], [truth[cut] for cut in cuts])
+        raise Unfit(
+            f"{name} hardly ever varies: it has one value in all the rows that are there to learn from."
+        )
+    return Trial(
+        Target(None if is_number else list(classes)),
+        [frame[cut] for cut in cuts],
+        [truth[cut] for cut in cuts],
+    )
 
 
 def _errors(trial: Trial, held_out: pd.DataFrame, error: float, baseline: float) -> str:
     if not trial.target.classes:
-        return f"Mean absolute error: {number(error)}, against {number(baseline)} for the baseline, the median."
+        return (
+            f"Mean absolute error: {number(error)}, against {number(baseline)} for the baseline, the median."
+        )
     commonest = trial.target.classes[np.bincount(trial.truth[0]).argmax()]
     right, naive = ((held_out["actual"] == guess).mean() for guess in (held_out["predicted"], commonest))
     return (
@@ -154,9 +178,12 @@ def _errors(trial: Trial, held_out: pd.DataFrame, error: float, baseline: float)
 
 def _intervals(trial: Trial, fitted: Fitted, held_out: pd.DataFrame) -> str:
     if trial.target.classes:
-        inside = np.mean([truth in some for truth, some in zip(held_out["actual"], held_out["plausible"], strict=True)])
+        inside = np.mean(
+            [truth in some for truth, some in zip(held_out["actual"], held_out["plausible"], strict=True)]
+        )
         size = held_out["plausible"].map(len).mean()
-        return f"The {COVERED:.0%} intervals are sets of {size:.1f} classes on average, and held {inside:.0%} of those rows."
+        sets = f"sets of {size:.1f} classes on average"
+        return f"The {COVERED:.0%} intervals are {sets}, and held {inside:.0%} of those rows."
     inside = held_out["actual"].between(held_out["low"], held_out["high"]).mean()
     return f"The {COVERED:.0%} interval is ±{number(fitted.margin)}, and held {inside:.0%} of those rows."
 

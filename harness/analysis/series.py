@@ -19,13 +19,16 @@ PERIODS = {
     "day": ("D", 1, 7),
     "hour": ("h", 1 / 24, 24),
 }
-MOST_POINTS = 1500
+ENOUGH_POINTS, MOST_POINTS = 36, 1500
+AMOUNTS = lexicon(
+    "amount amt booking case click cost count demand expense income num number order paid payment profit qty "
+    "quantity revenue sale sold spend spent sum total turnover unit visit volume 金额 数量 总数 人数 额 量"
+)
 LEVELS = lexicon(
-    "age average avg balance height humidity index length level mean median pct per percent percentage pressure "
-    "price rate rating ratio score share speed temp temperature 价 率 均 温"
+    "average avg fixed mean median pct per percent percentage price rate ratio share 价格 价 率 均"
 )
 SEASONAL = 0.4
-"""The least autocorrelation at which a cycle counts as a season."""
+"""How far the autocorrelation must rise again for a cycle to count as a season."""
 
 
 @dataclass(frozen=True)
@@ -38,7 +41,8 @@ class Series:
 
 
 def adds_up(name: str) -> bool:
-    return LEVELS.isdisjoint(words(name)) and "%" not in name
+    parts = words(name)
+    return not AMOUNTS.isdisjoint(parts) and LEVELS.isdisjoint(parts) and "%" not in name
 
 
 def regular(sums: pd.DataFrame, time: str, value: str, period: str | None, how: str | None) -> Series:
@@ -52,14 +56,18 @@ def regular(sums: pd.DataFrame, time: str, value: str, period: str | None, how: 
         if unread := int(sums["count"][dates.isna()].sum()):
             notes.append(f"{unread:,} rows whose {time} is no date are left out.")
         sums, dates = sums[dates.notna()], dates.dropna()
-        period = period or _period(dates)
+        period = period or _period(dates, events=sums["count"].max() > 1)
         keys: Any = dates.dt.to_period(PERIODS[period][0])
         every: Any = pd.period_range(keys.min(), keys.max())
-    elif pd.api.types.is_integer_dtype(sums["time"]) and np.ptp(sums["time"].to_numpy(dtype=float)) < 2 * len(sums):
+    elif pd.api.types.is_integer_dtype(sums["time"]) and np.ptp(sums["time"].to_numpy(dtype=float)) < 2 * len(
+        sums
+    ):
         period, keys = "step", sums["time"]
         every = pd.RangeIndex(keys.min(), keys.max() + 1)
     else:
-        raise Unfit(f"{time} holds neither dates nor evenly spaced whole numbers, so it cannot order a series.")
+        raise Unfit(
+            f"{time} holds neither dates nor evenly spaced whole numbers, so it cannot order a series."
+        )
     totals = sums[["sum", "count"]].astype(float).groupby(keys).sum().reindex(every)
     several = totals["count"].max() > 1
     how = how or ("sum" if several and adds_up(value) else "mean")
@@ -69,20 +77,26 @@ def regular(sums: pd.DataFrame, time: str, value: str, period: str | None, how: 
         notes.append(f"The data covers only part of {' and '.join(map(str, partial))}, which is left out.")
     if gaps := int(values.isna().sum()):
         if gaps > len(values) / 2:
-            raise Unfit(f"Most {period}s have no {value}; pass a longer period, such as every=\"month\".")
-        notes.append(f"{gaps:,} {period}s have no rows, and {'count as 0' if how == 'sum' else 'are interpolated'}.")
+            raise Unfit(f'Most {period}s have no {value}; pass a longer period, such as every="month".')
+        notes.append(
+            f"{gaps:,} {period}s have no rows, and {'count as 0' if how == 'sum' else 'are interpolated'}."
+        )
         values = values.fillna(0) if how == "sum" else values.interpolate()
-    what = f"{'total' if how == 'sum' else 'mean'} {value}" if several else value
+    what = (
+        f"{'total' if how == 'sum' else 'mean'} {value}".replace("total total", "total") if several else value
+    )
     return Series(values, period, what, notes)
 
 
-def _period(dates: "pd.Series[Any]") -> str:
-    """The data's own spacing, or a longer one if that gives too many points. Events are counted by day."""
+def _period(dates: "pd.Series[Any]", events: bool) -> str:
+    """The data's own spacing, unless that gives too many points. Events get the longest that gives enough."""
     gaps = dates.drop_duplicates().sort_values().diff().dropna() / pd.Timedelta(days=1)
-    span, hourly = gaps.sum(), gaps.median() == 1 / 24
-    fitting = [name for name, (_, days, _) in PERIODS.items() if span / days <= MOST_POINTS * (1 + hourly)] or ["year"]
-    own = [name for name in fitting if PERIODS[name][1] <= gaps.quantile(0.75 if not hourly else 0.5)]
-    return own[0] if own else next(name for name in reversed(fitting) if name != "hour" or span < 12)
+    points = {name: gaps.sum() / days for name, (_, days, _) in PERIODS.items()}
+    own = next((name for name, (_, days, _) in PERIODS.items() if days <= gaps.median()), "hour")
+    longer = list(PERIODS)[: list(PERIODS).index(own) + 1]
+    if events or gaps.nunique() > max(len(gaps) / 4, 4):
+        return next((name for name in longer if name != "quarter" and points[name] >= ENOUGH_POINTS), own)
+    return next((name for name in reversed(longer) if points[name] <= MOST_POINTS), "year")
 
 
 def _partial(dates: "pd.Series[Any]", periods: Any, counts: "pd.Series[float]") -> list[Any]:
@@ -105,5 +119,5 @@ def seasons(values: Any, period: str) -> list[int]:
     peaks = [lag for lag in range(2, longest + 1) if likeness[lag - 1] < likeness[lag] >= likeness[lag + 1]]
     shown = [max(peaks, key=lambda lag: likeness[lag])] if peaks else []
     usual = [PERIODS[period][2]] if period in PERIODS else []
-    lengths = usual + [lag for lag in shown if likeness[lag] >= SEASONAL]
+    lengths = usual + [lag for lag in shown if likeness[lag] - likeness[:lag].min() >= SEASONAL]
     return [length for length in dict.fromkeys(lengths) if 1 < length <= longest]

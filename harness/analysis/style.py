@@ -10,7 +10,8 @@ from matplotlib import font_manager, scale, ticker
 from matplotlib.axis import Axis
 
 CHINESE_FONTS = re.compile(
-    r"CJK|Source ?Han|Noto ?Sans ?SC|WenQuanYi|wqy|PingFang|Hiragino Sans GB|Heiti|YaHei|msyh|SimHei|Droid ?Sans ?Fallback",
+    r"CJK|Source ?Han|Noto ?Sans ?SC|WenQuanYi|wqy|PingFang"
+    r"|Hiragino Sans GB|Heiti|YaHei|msyh|SimHei|Droid ?Sans ?Fallback",
     re.IGNORECASE,
 )
 NO_FONT = (
@@ -34,7 +35,7 @@ def use() -> None:
     mpl.rcParams.update(
         {
             "axes.axisbelow": True,
-            "axes.formatter.limits": (-4, 9),
+            "axes.formatter.limits": (-4, 7),
             "axes.formatter.useoffset": False,
             "axes.spines.right": False,
             "axes.spines.top": False,
@@ -57,6 +58,8 @@ def chinese_font() -> tuple[str, Path] | None:
         if CHINESE_FONTS.search(Path(path).name):
             with suppress(OSError, RuntimeError):
                 manager.addfont(path)
-    fonts = [font for font in manager.ttflist if CHINESE_FONTS.search(font.name) and Path(font.fname).exists()]
+    fonts = [
+        font for font in manager.ttflist if CHINESE_FONTS.search(font.name) and Path(font.fname).exists()
+    ]
     best = min(fonts, key=lambda font: (font.weight != 400, "Serif" in font.name, font.name), default=None)
     return (best.name, Path(best.fname)) if best else None

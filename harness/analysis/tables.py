@@ -35,11 +35,15 @@ class Rows:
         """At most about `MOST_ROWS` rows, in order and the same each time; and how many there are in all."""
         if not isinstance(self.data, str):
             whole = pd.DataFrame(self.data)
-            whole = whole.reset_index(drop=pd.api.types.is_integer_dtype(whole.index) and not whole.index.name)
+            whole = whole.reset_index(
+                drop=pd.api.types.is_integer_dtype(whole.index) and not whole.index.name
+            )
             frame, total = whole.sample(min(len(whole), MOST_ROWS), random_state=0).sort_index(), len(whole)
         else:
             total = int(self.sql(f"SELECT COUNT(*) AS n FROM {self.source}")["n"][0])
-            frame = self.sql(sampled("*", self.source, total, MOST_ROWS)).drop(columns="_row", errors="ignore")
+            frame = self.sql(sampled("*", self.source, total, MOST_ROWS)).drop(
+                columns="_row", errors="ignore"
+            )
         if not total:
             raise Unfit("The table has no rows, so there is nothing to learn from.")
         return frame.rename(columns=str).infer_objects(), total
@@ -49,7 +53,12 @@ class Rows:
         if not isinstance(self.data, str):
             whole = pd.DataFrame(self.data).rename(columns=str)
             whole = whole if time in whole else whole.reset_index()
-            return pd.to_numeric(whole[value]).groupby(whole[time].rename("time")).agg(["sum", "count"]).reset_index()
+            return (
+                pd.to_numeric(whole[value])
+                .groupby(whole[time].rename("time"))
+                .agg(["sum", "count"])
+                .reset_index()
+            )
         totals = f"TOTAL({quoted(value)}) AS sum, COUNT({quoted(value)}) AS count"
         return self.sql(f"SELECT {quoted(time)} AS time, {totals} FROM {self.source} GROUP BY 1")
 
@@ -97,12 +106,16 @@ def as_dates(values: "pd.Series[Any]", name: str) -> "pd.Series[Any] | None":
         form = "ISO8601" if known.head(20).astype(str).str.match(r"\d{4}-\d\d(-|$)").mean() > 0.5 else None
     if not form:
         return None
-    read = pd.to_datetime(values.astype("string"), format=form, errors="coerce", utc=True).dt.tz_localize(None)
+    read = pd.to_datetime(values.astype("string"), format=form, errors="coerce", utc=True).dt.tz_localize(
+        None
+    )
     return read if read.count() >= 0.9 * len(known) else None
 
 
 def time_column(frame: pd.DataFrame, other_than: str) -> str | None:
     """The fullest and finest column of dates."""
     dated = {name: as_dates(frame[name], name) for name in frame.columns if name != other_than}
-    ranks = {name: (dates.count(), dates.dt.date.nunique()) for name, dates in dated.items() if dates is not None}
+    ranks = {
+        name: (dates.count(), dates.dt.date.nunique()) for name, dates in dated.items() if dates is not None
+    }
     return max((name for name in ranks if ranks[name][1] > 1), key=lambda name: ranks[name], default=None)

@@ -14,5 +14,7 @@ def number(value: float) -> str:
 
 def verdict(error: float, baseline: float) -> str:
     if error < baseline * 0.995:
-        return f"Its error is {min(1 - error / baseline, 0.99 + (error == 0) / 100):.0%} below the baseline's."
+        return (
+            f"Its error is {min(1 - error / baseline, 0.99 + (error == 0) / 100):.0%} below the baseline's."
+        )
     return "It does not beat the baseline."

@@ -14,7 +14,9 @@ from harness.errors import HarnessError
 @click.option("--out", required=True, type=options.PATH, metavar="FILE.ipynb", help="The notebook to write.")
 @click.option("--goal", default="", metavar="TEXT", help="What you want to find out.")
 @click.option("--no-model", is_flag=True, help="Only what code can do.")
-@click.option("--predict", multiple=True, metavar="TABLE.COLUMN", help="Predict it from the others. Repeatable.")
+@click.option(
+    "--predict", multiple=True, metavar="TABLE.COLUMN", help="Predict it from the others. Repeatable."
+)
 @click.option("--forecast", multiple=True, metavar="TABLE.COLUMN", help="Forecast it. Repeatable.")
 @click.option("--vision-model", metavar="NAME", help="A model on a server that describes each plot.")
 @click.option("--force", is_flag=True, help="Replace the notebook if it exists.")
@@ -23,7 +25,9 @@ from harness.errors import HarnessError
 @options.cell_timeout
 @click.option("--max-turns", metavar="N", help="The model's replies.")
 @click.option("--records", metavar="DIR", help="Where the record goes.")
-@click.option("--as-written/--no-as-written", default=None, help="Keep the source's spelling of dates and numbers.")
+@click.option(
+    "--as-written/--no-as-written", default=None, help="Keep the source's spelling of dates and numbers."
+)
 @options.general
 def explore(
     paths: tuple[Path, ...],
@@ -58,7 +62,9 @@ def explore(
         given["model"] = given["model"] or given["vision_model"]  # --api-base is then the vision model's
     settings, profile = options.configured(given)
     settings, profile = (settings, profile) if no_model else api.announced(settings, profile)
-    settings = settings.model_copy(update={"as_written": bool(settings.as_written), "vision": settings.vision and not no_model})
+    settings = settings.model_copy(
+        update={"as_written": bool(settings.as_written), "vision": settings.vision and not no_model}
+    )
     wanted = [*(("predict", column) for column in predict), *(("forecast", column) for column in forecast)]
     order = Order(api.existing(paths), out, goal.strip(), not no_model, wanted)
     explored = explore(order, settings, profile.with_toolkit(None))

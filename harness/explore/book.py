@@ -10,7 +10,6 @@ from harness.attempt.host import Host
 from harness.attempt.meter import Sink
 from harness.explore import notebook
 from harness.explore.notebook import Cell
-from harness.session import CellResult
 from harness.session.cell import REBOUND
 from harness.session.check import ANALYSIS_MODULES, drop_needless_imports
 from runs.events import Ran
@@ -19,7 +18,9 @@ log = logging.getLogger("harness")
 
 
 class Book:
-    def __init__(self, path: Path, loading: Callable[[], str], host: Host, sink: Sink, look: Callable[[Cell], str]) -> None:
+    def __init__(
+        self, path: Path, loading: Callable[[], str], host: Host, sink: Sink, look: Callable[[Cell], str]
+    ) -> None:
         self.path = path
         self.loading = loading
         self.session = host.open_session(analysis=True)
@@ -63,25 +64,22 @@ class Book:
             self.warn(figure.warning)
         return None
 
-    def settle(self) -> list[Cell]:
-        """If need be, run every cell again in a new session, as Jupyter would. Returns those that then fail, and go."""
-        gone: list[Cell] = []
+    def settle(self) -> None:
+        """If need be, run every cell again in a new session, as Jupyter would. Those that fail go."""
         while self._doubtful:
             self._doubtful = False
             self.session.close()
             for place, cell in enumerate(self.cells):
                 if self._run(cell, restarted=not place):
                     self.parts.remove(cell)
-                    gone.append(cell)
                     self._doubtful = True  # it may have left variables that others use
             self.save()
-        return gone
 
     def save(self) -> None:
         notebook.write(self.path, self.loading(), self.parts)
 
     def _run(self, cell: Cell, restarted: bool = False) -> str | None:
-        result: CellResult = self.session.run(cell.code)
+        result = self.session.run(cell.code)
         self.sink(Ran(code=cell.code, restarted=restarted, **vars(result)))
         if result.failed or REBOUND.partition("`{0}`")[2] in result.output:  # Jupyter would not restore it
             return result.output

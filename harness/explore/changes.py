@@ -2,17 +2,17 @@
 
 import calendar
 import re
-import sqlite3
-from contextlib import closing
 from pathlib import Path
 
 import pandas as pd
 
 from harness.explore import plots
 from harness.explore.fields import Field, Subject
+from harness.explore.relations import look
 
 CHANGE = re.compile(
-    r"(?i)\b(r[io]se\w*|f[ae]ll\w*|drop\w*|gr[oe]w\w*|(in|de)creas\w+|declin\w+|chang\w+|spik\w+|jump\w*|dip\w*|up|down)\b"
+    r"(?i)\b(r[io]se\w*|f[ae]ll\w*|drop\w*|gr[oe]w\w*|(in|de)creas\w+|declin\w+"
+    r"|chang\w+|spik\w+|jump\w*|dip\w*|up|down)\b"
     "|上升|下降|增[加长]|减少|变化|[涨跌]"
 )
 MOST_GROUPS, SHOWN = 6, 2
@@ -20,29 +20,29 @@ LEAST_ROWS = 5
 
 
 def change_cells(subject: Subject, measure: Field | None, goal: str, database: Path) -> list[str]:
-    times = subject.of("time")
-    if not times or not CHANGE.search(goal):
+    if not subject.of("time") or not CHANGE.search(goal):
         return []
-    time, (total, _) = times[0], plots.summary(measure)
-    fields = [time, *([measure] if measure else [])]
-    month = _month(goal)
+    time, year, month = subject.of("time")[0], _year(goal), _month(goal)
     period = plots.period_of(time)
-    period = "month" if month and period == "day" else "year" if not month and _year(goal) else period
-    when = plots.PERIODS[period][0].format(time.sql)
-    with closing(sqlite3.connect(f"{database.as_uri()}?mode=ro&immutable=1", uri=True)) as connection:
-        query = f"SELECT {when}, {total} FROM {subject.source(*fields)} WHERE {when} IS NOT NULL GROUP BY 1 ORDER BY 1"
-        periods = _periods(pd.Series(dict(connection.execute(query)), dtype=float).dropna(), _year(goal), month)
-        if not periods:
-            return []
-        standing_out = {}
-        groups = [group for group in subject.of("category", "flag", "name") if group is not measure]
-        for number, group in enumerate(sorted(groups, key=lambda group: group.kind == "name")[:MOST_GROUPS]):
-            source = subject.source(group, *fields)
-            query = f"SELECT {group.sql} AS part, {when} AS period, {total} AS value, COUNT(*) AS n FROM {source}"
-            parts = pd.read_sql_query(f"{query} WHERE {when} IN (?, ?) GROUP BY 1, 2", connection, params=periods)
-            standing_out[number] = group, _unevenness(parts.dropna(), measure is None or measure.adds_up)
-    best = sorted((found for found in standing_out.values() if found[1] > 0), key=lambda found: -found[1])
-    return [plots.change(subject, time, measure, group, periods) for group, _ in best[:SHOWN]]
+    period = "month" if month and period == "day" else "year" if year and not month else period
+    when = plots.within(time, period)
+    totals = f"{when} AS period, {plots.summary(measure)[0]} AS value, COUNT(*) AS n"
+    whole = look(database, f"SELECT {totals} FROM {subject.source(time, measure)} GROUP BY 1 ORDER BY 1")
+    both = _periods(whole.dropna().set_index("period")["value"], year, month)
+    if not both:
+        return []
+
+    def unevenness(group: Field) -> float:
+        source = f"{subject.source(group, time, measure)} WHERE {when} IN (?, ?)"
+        parts = look(database, f"SELECT {group.sql} AS part, {totals} FROM {source} GROUP BY 1, 2", both)
+        return _unevenness(parts.dropna(), measure is None or measure.adds_up)
+
+    groups = [
+        group for group in [*subject.of("category", "flag"), *subject.of("name")] if group is not measure
+    ]
+    scored = sorted(((unevenness(group), group) for group in groups[:MOST_GROUPS]), key=lambda pair: -pair[0])
+    telling = [group for score, group in scored[:SHOWN] if score > scored[0][0] / 2]
+    return [plots.change(subject, time, measure, group, period, both) for group in telling]
 
 
 def _year(goal: str) -> str:

@@ -14,7 +14,9 @@ from harness.session.session import ask_host
 class Data:
     def __init__(self, opened: Interactive) -> None:
         prepared = opened.prepared
-        helpers = Helpers(Database(f"{prepared.database.as_uri()}?mode=ro&immutable=1"), partial(ask_host, opened.host))
+        helpers = Helpers(
+            Database(f"{prepared.database.as_uri()}?mode=ro&immutable=1"), partial(ask_host, opened.host)
+        )
         analyst = Analyst(helpers.sql)
         self.schema, self.sql, self.prose_helper = helpers.schema, helpers.sql, helpers.prose_helper
         self.predict, self.forecast = analyst.predict, analyst.forecast

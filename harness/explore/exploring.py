@@ -71,7 +71,9 @@ def explore(order: Order, settings: Settings, profile: Profile) -> Explored:
 
     def loading() -> str:
         options = {"as_written": settings.as_written, "readings": recorded_readings(recorded)}
-        return notebook.loading(order.paths, {name: value for name, value in options.items() if value or value is False})
+        return notebook.loading(
+            order.paths, {name: value for name, value in options.items() if value or value is False}
+        )
 
     with ExitStack() as stack:
         model = stack.enter_context(closing(open_model(settings)))
@@ -81,8 +83,15 @@ def explore(order: Order, settings: Settings, profile: Profile) -> Explored:
             raise HarnessError("No table here has any rows, so there is nothing to explore; check the files.")
         wanted = [requests.resolve(helper, given, prepared.briefing) for helper, given in order.wanted]
         opening, folder = Opening(task, prepared, settings, profile), _record(order, settings, profile)
-        about = {"exploring": True, "inputs": prepared.inputs, "warnings": prepared.warnings, "notes": prepared.notes}
-        sink(Job(task, settings, profile).started().model_copy(update=about | {"briefing": opening.briefing()}))
+        about = {
+            "exploring": True,
+            "inputs": prepared.inputs,
+            "warnings": prepared.warnings,
+            "notes": prepared.notes,
+        }
+        sink(
+            Job(task, settings, profile).started().model_copy(update=about | {"briefing": opening.briefing()})
+        )
         meter = Meter(model, settings, sink, 1, disputed=False)
         host = Host(prepared, settings, profile, meter.read, no_answer)
         book = Book(order.out, loading, host, sink, viewer.look)
@@ -99,7 +108,11 @@ def explore(order: Order, settings: Settings, profile: Profile) -> Explored:
             meter.waited = meter.spent  # the routine part costs the model none of its time
             try:
                 small = settings.sql_only
-                found = questions.pursue(opening, book, meter) if small else Pursuit(opening, book, meter, host.output_chars).run()
+                found = (
+                    questions.pursue(opening, book, meter)
+                    if small
+                    else Pursuit(opening, book, meter, host.output_chars).run()
+                )
             except (ContextOverflow, ModelTimeout, ModelUnusable, ServiceFailure) as error:
                 reason = STOPS.get(type(error), "service")
                 explored.failures.append(f"The model stopped early: {str(error).rstrip('.')}.")
@@ -121,31 +134,48 @@ def _record(order: Order, settings: Settings, profile: Profile) -> RunFolder:
 
 
 def _routine(book: Book, sections: Iterable[routine.Section]) -> list[Cell]:
-    """Returns the cells whose output is a sentence about their plot."""
+    """Returns the first two cells of each section that print a sentence, the last section's first."""
+    glance: list[Cell] = []
     for section in sections:
+        before = len(book.cells)
         log.info(section.title)
-        book.say(f"## {section.title}\n\n{section.text}")
-        for code in section.cells:
-            if error := book.add(Cell(code)):
+        book.say(f"## {section.title}\n\n{section.text}".strip())
+        for cell in section.cells:
+            if error := book.add(cell):
                 book.sink(Skipped(what="a routine cell", why=error))
                 log.warning(f"A plot of {section.title.lower()} is left out: {error.splitlines()[-1]}")
-    return [cell for cell in book.cells if cell.figures and cell.output]
+        glance[:0] = [cell for cell in book.cells[before:] if cell.figures and cell.output][:2]
+    return glance
 
 
 def _conclude(book: Book, found: list[Finding], glance: list[Cell]) -> list[str]:
     sound = [finding for finding in found if not finding.unfounded]
-    computed = [Finding(cell.output, [cell], []) for cell in glance if cell in book.cells]
+    several = len({cell.table for cell in glance if cell.table}) > 1
+    computed = [
+        Finding(f"{cell.table}: " * bool(several and cell.table) + cell.output, [cell], [])
+        for cell in glance
+        if cell in book.cells
+    ]
     counts = notebook.numbered(book.parts)
 
     def listed(findings: list[Finding]) -> str:
         places = (", ".join(f"cell {counts[cell.number]}" for cell in finding.cells) for finding in findings)
-        return "\n".join(f"- {escape(f.text)}" + f" ({at})" * bool(at) for f, at in zip(findings, places, strict=True))
+        return "\n".join(
+            f"- {escape(f.text)}" + f" ({at})" * bool(at) for f, at in zip(findings, places, strict=True)
+        )
 
     parts = ["## Findings"]
     if sound:
-        parts += ["The model's. Each number stands in the cell that is named; the wording is not checked.", listed(sound)]
+        parts += [
+            "The model's. Each number stands in the cell that is named; the wording is not checked.",
+            listed(sound),
+        ]
     if lost := len(found) - len(sound):
         parts.append(f"Left out: {count(lost, 'finding')} of the model's, with numbers that no cell shows.")
-    parts += ["Computed by the routine cells:", listed(computed)] if computed else ["Nothing stands out."] * (not sound)
+    parts += (
+        ["Computed by the routine cells:", listed(computed)]
+        if computed
+        else ["Nothing stands out."] * (not sound)
+    )
     book.say("\n\n".join(parts))
     return [finding.text for finding in sound or computed]

@@ -36,8 +36,16 @@ class Field:
     """How much of its name or values the goal mentions."""
 
     @property
+    def as_group(self) -> tuple[str, str]:
+        """Its SQL and its label, where it names groups."""
+        worded = f"CASE {self.sql} WHEN 1 THEN 'yes' WHEN 0 THEN 'no' END"
+        return worded if self.kind == "flag" else self.sql, self.label
+
+    @property
     def adds_up(self) -> bool:
-        repeated = self.join is not None or any(finding.kind == "repeated" for finding in self.column.findings)
+        repeated = self.join is not None or any(
+            finding.kind == "repeated" for finding in self.column.findings
+        )
         return self.kind == "amount" and adds_up(self.column.name) and not repeated
 
 
@@ -52,23 +60,29 @@ class Subject:
     def of(self, *kinds: Kind) -> list[Field]:
         return [field for field in self.fields if field.kind in kinds]
 
-    def source(self, *fields: Field) -> str:
-        joins = {field.join.right_table: field.join for field in fields if field.join}
+    def source(self, *fields: Field | None) -> str:
+        joins = {field.join.right_table: field.join for field in fields if field and field.join}
         joined = (f"\nLEFT JOIN {identifier(name)} ON {condition(join)}" for name, join in joins.items())
         return identifier(self.table.name) + "".join(joined)
 
 
 def subjects(briefing: Briefing, goal: str) -> list[Subject]:
     stacked = {part for table in briefing.tables for part in table.parts}
-    found = [_subject(table, briefing, goal) for table in briefing.tables if table.rows > 1 and table.name not in stacked]
+    found = [
+        _subject(table, briefing, goal)
+        for table in briefing.tables
+        if table.rows > 1 and table.name not in stacked
+    ]
 
     def promise(subject: Subject) -> float:
         own = [field for field in subject.fields if not field.join]
-        named = max(likeness(subject.table.name, terms(goal)).values(), default=0)
+        named = max(likeness(subject.table.name, _asked(goal)).values(), default=0)
         variety = len({field.kind for field in subject.fields}) + min(len(own), 6) / 3
         return variety * math.log(subject.table.rows + 1) * (1 + 3 * named + 2 * sum(f.asked for f in own))
 
     usable = [subject for subject in found if subject.of("amount", "flag", "category", "time")]
+    joined = {field.join.right_table for subject in usable for field in subject.fields if field.join}
+    usable = [each for each in usable if each.table.name not in joined or each.table.rows > MOST_VALUES]
     return sorted(usable, key=promise, reverse=True)[:MOST_SUBJECTS]
 
 
@@ -83,8 +97,14 @@ def _subject(table: Table, briefing: Briefing, goal: str) -> Subject:
     fields = list(_fields(table, briefing, goal, bool(lookups)))
     for name, join in lookups.items():
         further = _fields(tables[name], briefing, goal, True)
-        fields += [replace(f, join=join, label=f"{name}.{f.label}") for f in further if f.column.name != join.right_column]
-    fields.sort(key=lambda f: (-f.asked, f.join is not None, not column_name(f.column.name).is_amount, f.column.nulls))
+        fields += [
+            replace(f, join=join, label=f"{name}.{f.label}")
+            for f in further
+            if f.column.name != join.right_column
+        ]
+    fields.sort(
+        key=lambda f: (-f.asked, f.join is not None, not column_name(f.column.name).is_amount, f.column.nulls)
+    )
     return Subject(table, fields[:MOST_FIELDS])
 
 
@@ -96,11 +116,14 @@ def _fields(table: Table, briefing: Briefing, goal: str, qualify: bool) -> Itera
             sql = qualified(table.name, column.name) if qualify else identifier(column.name)
             for finding in column.findings:
                 if finding.kind == "sentinel" and kind in ("amount", "time"):
-                    sql = f"CASE WHEN {sql} NOT IN ({finding.claim.removesuffix(' may mean missing')}) THEN {sql} END"
+                    codes = finding.claim.removesuffix(" may mean missing")
+                    sql = f"CASE WHEN {sql} NOT IN ({codes}) THEN {sql} END"
             if form := calendar(column.name, column.minimum, column.maximum):
                 sql = ISO[form].format(sql)
-            asked = max(likeness(column.name, terms(goal)).values(), default=0)
-            yield Field(column.name, sql, kind, column, asked=max(asked, bool(goal and mentioned(column, goal))))
+            asked = max(likeness(column.name, _asked(goal)).values(), default=0)
+            yield Field(
+                column.name, sql, kind, column, asked=max(asked, bool(goal and mentioned(column, goal)))
+            )
 
 
 def _kind(table: Table, column: Column, joins: bool) -> Kind | None:
@@ -117,7 +140,7 @@ def _kind(table: Table, column: Column, joins: bool) -> Kind | None:
         return None if name.is_id or wordy or re.search(r"\d{3}|@|://", low + high) else "name"
     if isinstance(low, str) or isinstance(high, str) or low is None or high is None:
         return None
-    counts_rows = isinstance(low, int) and known > 9 and column.distinct == known and high - low + 1 == known
+    counts_rows = column.distinct == known == high - low + 1 and (known > 9 or (known > 2 and low in (0, 1)))
     if joins or name.is_id or counts_rows or math.isinf(high - low) or _is_place(column.name, table):
         return None
     if (low, high, column.distinct) == (0, 1, 2):
@@ -129,3 +152,8 @@ def _is_place(name: str, table: Table) -> bool:
     found = PLACES.intersection(words(name))
     mapped = any("latitude" in words(column.name) for column in table.columns)
     return bool(found - {"x", "y"}) or (bool(found) and mapped)
+
+
+def _asked(goal: str) -> frozenset[str]:
+    """In a goal, "return" is no instruction."""
+    return terms(goal) | {"return"}.intersection(words(goal))

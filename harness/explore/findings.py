@@ -7,7 +7,16 @@ from harness.explore.notebook import Cell
 from harness.repair.text import split_thought
 
 MOST_FINDINGS = 8
-SCALES = {"k": 1e3, "thousand": 1e3, "m": 1e6, "million": 1e6, "bn": 1e9, "billion": 1e9, "万": 1e4, "亿": 1e8}
+SCALES = {
+    "k": 1e3,
+    "thousand": 1e3,
+    "m": 1e6,
+    "million": 1e6,
+    "bn": 1e9,
+    "billion": 1e9,
+    "万": 1e4,
+    "亿": 1e8,
+}
 NUMBER = re.compile(
     r"(?<![A-Za-z_\d.])(?P<sign>(?<![\w%)])[-−])?(?P<digits>(?:\d{1,3}(?:,\d{3})+(?!\d)|\d+)(?:\.(?P<places>\d+))?)"
     rf"(?P<power>e[-+]?\d+)?(?: ?(?P<unit>%|percent|{'|'.join(SCALES)})(?![a-z]))?",
@@ -51,11 +60,16 @@ def _shows(output: str, claim: str) -> bool:
     said = NUMBER.fullmatch(claim)
     assert said
     unit = (said["unit"] or "").lower()
-    value, margin = _value(said), 0.5000001 * float(f"1{said['power'] or ''}") / 10 ** len(said["places"] or "")
+    value, margin = (
+        _value(said),
+        0.5000001 * float(f"1{said['power'] or ''}") / 10 ** len(said["places"] or ""),
+    )
     scales = [1, 0.01] if unit in ("%", "percent") else [SCALES.get(unit, 1)]
     figures = [_value(found) for found in NUMBER.finditer(re.sub(r"(?<=\d{4})(-\d\d){1,2}", " ", output))]
     return any(
-        abs((figure if said["sign"] else abs(figure)) / scale - value) <= margin for figure in figures for scale in scales
+        abs((figure if said["sign"] else abs(figure)) / scale - value) <= margin
+        for figure in figures
+        for scale in scales
     )
 
 

@@ -45,7 +45,9 @@ class Viewer:
                 self.sink(Skipped(what="the vision model", why=str(error)))
                 self.close()
                 break
-            shown = [{"role": "user", "content": [{"type": "image_url"}, text]}]  # the notebook has the picture
+            shown = [
+                {"role": "user", "content": [{"type": "image_url"}, text]}
+            ]  # the notebook has the picture
             self.sink(Replied(purpose="look", request=request.fingerprint(), messages=shown, reply=reply))
             said.append(shorten(split_thought(reply.content)[1].strip(), REPLY_CHARS))
         return "\n".join(said)

@@ -39,6 +39,8 @@ class Cell:
     figures: list[Figure] = field(default_factory=list)
     before: str = ""
     """Markdown that introduces it."""
+    table: str = ""
+    """What a routine cell is about."""
     seen: str = ""
     """What a vision model says of its plots."""
     number: int = 0
@@ -53,12 +55,20 @@ class Cell:
 def escape(text: str) -> str:
     """Text as Markdown that shows it on one line, and does nothing else."""
     plain = re.sub(r"[\\`*\[\]|#~!]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", " ".join(text.split()))
-    marked = {"&": "&amp;", "<": "&lt;", ">": "&gt;", "$": "<span>$</span>"}  # two dollars would make a formula
+    marked = {
+        "&": "&amp;",
+        "<": "&lt;",
+        ">": "&gt;",
+        "$": "<span>$</span>",
+    }  # two dollars would make a formula
     return re.sub("[&<>$]", lambda found: marked[found[0]], plain)
 
 
 def loading(paths: Sequence[Path], options: Mapping[str, object]) -> str:
-    given = [repr([str(path) for path in paths]), *(f"{name}={pprint.pformat(value)}" for name, value in options.items())]
+    given = [
+        repr([str(path) for path in paths]),
+        *(f"{name}={pprint.pformat(value)}" for name, value in options.items()),
+    ]
     return LOADING.format(arguments=", ".join(given))
 
 

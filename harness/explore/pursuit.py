@@ -29,7 +29,9 @@ class Pursuit:
     def run(self) -> list[Finding]:
         settings = self.opening.settings
         routine = [(cell.number, abridge(told(cell), SHOWN_CHARS)) for cell in self.book.cells]
-        conversation = Conversation(lambda tools, scale: self._first(routine, tools, scale), settings.tools, self._say("shrunk"))
+        conversation = Conversation(
+            lambda tools, scale: self._first(routine, tools, scale), settings.tools, self._say("shrunk")
+        )
         found: list[Finding] | None = None
         for left in reversed(range(settings.max_turns + 1)):
             if not left:
@@ -47,7 +49,9 @@ class Pursuit:
                 conversation.tell(self._say(meant.problem))
             elif left:
                 turn.cells = meant.cells
-                turn.outputs = [self._run(code, "" if at else meant.text) for at, code in enumerate(meant.cells)]
+                turn.outputs = [
+                    self._run(code, "" if at else meant.text) for at, code in enumerate(meant.cells)
+                ]
         self.book.settle()
         return [findings.checked(each.text, self.book.cells) for each in found or []]
 

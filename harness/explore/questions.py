@@ -1,4 +1,4 @@
-"""A model that can only write one query pursues the goal by asking questions, each of which becomes a cell."""
+"""A model that writes only one query pursues the goal by asking questions, which become cells."""
 
 import re
 from dataclasses import replace
@@ -22,12 +22,6 @@ MOST_QUESTIONS, TRIES = 3, 5
 SHOWN_CHARS, SHOWN_CELLS = 300, 6
 QUESTION = r"(What|Which|How many) [^\n?]{10,110}\?"
 FINDINGS = r"(- [^\n`]{20,200}\.\n){1,3}"
-BARS = """
-group, value = df.columns
-df.set_index(group)[value].astype(float).head(24)[::-1].plot.barh(title=f"{value} by {group}", xlabel=value)
-plt.show()
-df.round(3)
-"""
 
 
 def pursue(opening: Opening, book: Book, meter: Meter) -> list[Finding]:
@@ -37,30 +31,45 @@ def pursue(opening: Opening, book: Book, meter: Meter) -> list[Finding]:
     for number in range(min(TRIES, settings.max_turns)):
         prompt = opening.profile.render("question", briefing=opening.briefing(), goal=goal, asked=asked)
         request = fresh_request(prompt, settings, QUESTION)
-        request = replace(request, temperature=settings.later_temperature * bool(number), seed=settings.seed + number)
+        request = replace(
+            request, temperature=settings.later_temperature * bool(number), seed=settings.seed + number
+        )
         question = " ".join(meter.consult("plan", request).content.split())
         if question in asked:
             continue
         asked.append(question)
         trace = _attempt(question, opening, meter)
-        if trace.answer and not is_empty(trace.answer) and not trace.doubts and trace.queries[-1] not in queries:
+        if (
+            trace.answer
+            and not is_empty(trace.answer)
+            and not trace.doubts
+            and trace.queries[-1] not in queries
+        ):
             queries.add(trace.queries[-1])
             rows = trace.answer.rows
             plotted = len(rows) > 1 and all(len(row) == 2 and isinstance(row[1], int | float) for row in rows)
-            code = plots.cell(trace.queries[-1], BARS if plotted else "df.round(3)")
+            code = plots.cell(trace.queries[-1], "answer", plotted=plotted)
             book.add(Cell(code, by_model=True, before=f"### {escape(question)}"))
         if len(queries) == MOST_QUESTIONS:
             break
-    cells = sorted(book.cells, key=lambda cell: (len(terms(goal) & terms(cell.output)), cell.number))[-SHOWN_CELLS:]
+    cells = sorted(book.cells, key=lambda cell: (len(terms(goal) & terms(cell.output)), cell.number))[
+        -SHOWN_CELLS:
+    ]
     outputs = [abridge(re.sub(" +", " ", cell.output), SHOWN_CHARS) for cell in cells if cell.output]
     prompt = opening.profile.render("findings", outputs=outputs, goal=goal)
-    return findings.read(meter.consult("findings", fresh_request(prompt, settings, FINDINGS)).content, book.cells)
+    return findings.read(
+        meter.consult("findings", fresh_request(prompt, settings, FINDINGS)).content, book.cells
+    )
 
 
 def _attempt(question: str, opening: Opening, meter: Meter) -> Trace:
     """An ordinary attempt, with the profile's aids. Its calls go on the notebook's record."""
     trace = Trace()
-    run_job(Job(replace(opening.task, question=question), opening.settings, opening.profile), meter.model, trace.events.append)
+    run_job(
+        Job(replace(opening.task, question=question), opening.settings, opening.profile),
+        meter.model,
+        trace.events.append,
+    )
     for call in trace.of(Replied):
         meter.sink(call.model_copy(update={"purpose": "query"}))
     if trace.finished and trace.finished.reason == "service":

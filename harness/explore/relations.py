@@ -1,5 +1,6 @@
 """Which pairs of columns are most strongly related, judged on a sample."""
 
+import math
 import sqlite3
 from collections import Counter
 from contextlib import closing
@@ -13,10 +14,11 @@ from scipy import stats
 
 from harness.analysis.tables import sampled
 from harness.explore.fields import Field, Subject
+from scouting.relevance import terms
 
 SAMPLE_ROWS, LEAST_ROWS = 5000, 8
-WEAKEST, STRONGEST = 0.01, 0.98
-"""Shares of the variation. Above `STRONGEST`, one column is the other in another form."""
+WEAKEST, RESTATED, EXACT = 0.01, 0.95, 0.999
+"""Shares of the variation. Groups, or columns of like names, that share more than `RESTATED` say the same."""
 BY_CHANCE = 0.05
 USES = 2
 ORDER = ["category", "flag", "amount"]
@@ -33,29 +35,42 @@ class Relation:
 
     @property
     def interest(self) -> float:
-        """A rate differs by less than an amount does, and is no less telling."""
-        return self.strength**0.5 * (1 + 2 * self.effect.asked + self.cause.asked + (self.effect.kind == "flag"))
+        """A rate differs by less than an amount does, and is no less telling. Like names are no surprise."""
+        weight = 1 + 2 * self.effect.asked + self.cause.asked + (self.effect.kind == "flag")
+        return math.sqrt(self.strength) * weight / (1 + _akin(self.cause, self.effect))
+
+
+def look(database: Path, query: str, values: tuple[str, ...] = ()) -> pd.DataFrame:
+    """A query of the harness's own, to choose what to plot."""
+    with closing(sqlite3.connect(f"{database.as_uri()}?mode=ro&immutable=1", uri=True)) as connection:
+        return pd.read_sql_query(query, connection, params=values)
 
 
 def sample(subject: Subject, database: Path) -> pd.DataFrame:
     """A column for each field, by its label."""
     columns = ", ".join(f"{field.sql} AS c{number}" for number, field in enumerate(subject.fields))
     query = sampled(columns, subject.source(*subject.fields), subject.table.rows, SAMPLE_ROWS)
-    with closing(sqlite3.connect(f"{database.as_uri()}?mode=ro&immutable=1", uri=True)) as connection:
-        frame = pd.read_sql_query(query, connection)
-    return frame.iloc[:, : len(subject.fields)].set_axis([field.label for field in subject.fields], axis="columns")
+    frame = look(database, query)
+    return frame.iloc[:, : len(subject.fields)].set_axis(
+        [field.label for field in subject.fields], axis="columns"
+    )
 
 
 def related(subject: Subject, frame: pd.DataFrame) -> list[Relation]:
     """Those that chance would hardly give among so many pairs."""
-    pairs = [pair for pair in combinations(subject.of("amount", "flag", "category"), 2) if not all(f.join for f in pair)]
+    pairs = [
+        pair
+        for pair in combinations(subject.of("amount", "flag", "category"), 2)
+        if not all(f.join for f in pair)
+    ]
     found = []
     for pair in pairs:
-        cause, effect = sorted(pair, key=lambda field: (ORDER.index(field.kind), field.asked))
+        cause, effect = sorted(pair, key=lambda field: (ORDER.index(field.kind), field.asked, not field.join))
         known = frame[[cause.label, effect.label]].dropna()
         if len(known) >= LEAST_ROWS and known.nunique().min() > 1:
             strength, chance = _tested(cause, effect, known[cause.label], known[effect.label])
-            if WEAKEST <= strength <= STRONGEST + (cause.kind == "amount") * 0.019 and chance < BY_CHANCE / len(pairs):
+            most = EXACT if cause.kind == "amount" and not _akin(cause, effect) else RESTATED
+            if WEAKEST <= strength <= most and chance < BY_CHANCE / len(pairs):
                 found.append(Relation(subject, cause, effect, strength))
     return found
 
@@ -69,15 +84,25 @@ def strongest(relations: list[Relation], most: int) -> list[Relation]:
         return [f"{relation.subject.table.name}.{field.label}" for field in (relation.cause, relation.effect)]
 
     def worth(relation: Relation) -> float:
-        return relation.interest / (1 + sum(used[name] for name in [relation.subject.table.name, *names(relation)]) / 3)
+        return relation.interest / (
+            1 + sum(used[name] for name in [relation.subject.table.name, *names(relation)]) / 3
+        )
 
     while len(chosen) < most:
-        rest = [each for each in relations if each not in chosen and all(used[name] < USES for name in names(each))]
+        rest = [
+            each
+            for each in relations
+            if each not in chosen and all(used[name] < USES for name in names(each))
+        ]
         if not rest:
             break
         chosen.append(max(rest, key=worth))
         used.update([chosen[-1].subject.table.name, *names(chosen[-1])])
     return chosen
+
+
+def _akin(one: Field, other: Field) -> bool:
+    return not terms(one.column.name).isdisjoint(terms(other.column.name))
 
 
 def _tested(cause: Field, effect: Field, x: "pd.Series[Any]", y: "pd.Series[Any]") -> tuple[float, float]:

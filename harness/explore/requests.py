@@ -35,6 +35,8 @@ def fulfil(wanted: Sequence[Wanted], book: Book) -> list[str]:
     for helper, table, column in wanted:
         book.say(f"## {HEADINGS[helper]} {escape(f'{table}.{column}')}")
         if error := book.add(Cell(CODE[helper].format(table, column))):
-            failures.append(f"Cannot {helper} {table}.{column}: {error.splitlines()[-1].removeprefix('Unfit: ')}")
+            failures.append(
+                f"Cannot {helper} {table}.{column}: {error.splitlines()[-1].removeprefix('Unfit: ')}"
+            )
             book.say(escape(failures[-1]))
     return failures

@@ -8,16 +8,29 @@ import pandas as pd
 from harness.explore import plots, relations
 from harness.explore.changes import change_cells
 from harness.explore.fields import Field, Subject, subjects
-from harness.explore.notebook import escape
+from harness.explore.notebook import Cell, escape
 from harness.prepare import Prepared
 from runs.wording import count, shorten
 from scouting.briefing import Briefing, Table
+from scouting.names import lexicon, words
 from scouting.spelling import identifier, percent
 
 MOST_LISTED, NOTE_CHARS = 15, 300
 DISTRIBUTIONS, TRENDS, RELATIONS = 4, 3, 4
 ENOUGH_ROWS = 20
-LOUDEST = ["duplicates", "sentinel", "variants", "numbers-as-text", "repeated", "snapshot", "look-alike", "unit"]
+FLAT = 0.05
+"""A ranking whose values vary by less than this share of their mean says nothing."""
+MONEY = lexicon("total amount revenue sale profit cost value")
+LOUDEST = [
+    "duplicates",
+    "sentinel",
+    "variants",
+    "numbers-as-text",
+    "repeated",
+    "snapshot",
+    "look-alike",
+    "unit",
+]
 
 
 @dataclass(frozen=True)
@@ -25,7 +38,7 @@ class Section:
     title: str
     text: str
     """In Markdown."""
-    cells: list[str]
+    cells: list[Cell]
 
 
 def sections(prepared: Prepared, goal: str) -> Iterator[Section]:
@@ -34,11 +47,20 @@ def sections(prepared: Prepared, goal: str) -> Iterator[Section]:
     yield _tables(briefing, chosen)
     yield _quality(briefing, prepared.warnings)
     samples = [relations.sample(subject, prepared.database) for subject in chosen]
-    spread = _in_turn([list(_distributions(*pair)) for pair in zip(chosen, samples, strict=True)], DISTRIBUTIONS)
+    spread = _in_turn(
+        [list(_distributions(*pair)) for pair in zip(chosen, samples, strict=True)], DISTRIBUTIONS
+    )
     yield _section("Distributions", spread, "No column holds amounts or categories that vary.")
     trends = _in_turn([list(_trends(subject)) for subject in chosen], TRENDS)
-    yield _section("Trends", trends, "No table has dates over several periods.", "The first and last period may be incomplete.")
+    yield _section(
+        "Trends",
+        trends,
+        "No table has dates over several periods.",
+        "The first and last period may be incomplete.",
+    )
     found = [each for pair in zip(chosen, samples, strict=True) for each in relations.related(*pair)]
+    drawn = {cell.partition("\nWHERE")[0] for _, cell in spread}
+    found = [each for each in found if plots.relation(each).partition("\nWHERE")[0] not in drawn]
     related = [(each.subject, plots.relation(each)) for each in relations.strongest(found, RELATIONS)]
     caution = "The strongest that chance would hardly give. A relation need not be a cause."
     yield _section("Relations", related, "No two columns are related beyond what chance would give.", caution)
@@ -49,14 +71,22 @@ def sections(prepared: Prepared, goal: str) -> Iterator[Section]:
             yield _section("Where the change came from", [(subject, cell) for cell in cells], "")
 
 
-def _section(title: str, cells: list[tuple[Subject, str]], otherwise: str, remark: str = "") -> Section:
-    names = ", ".join(dict.fromkeys(escape(subject.table.name) for subject, _ in cells))
-    return Section(title, f"From {names}. {remark}".strip() if cells else otherwise, [cell for _, cell in cells])
+def _section(title: str, found: list[tuple[Subject, str]], otherwise: str, remark: str = "") -> Section:
+    cells: list[Cell] = []
+    for subject, code in found:
+        name = subject.table.name
+        heading = "" if cells and cells[-1].table == name else f"### {escape(name)}"
+        cells.append(Cell(code, before=heading, table=name))
+    return Section(title, remark if cells else otherwise, cells)
 
 
 def _in_turn(offers: list[list[tuple[Subject, str]]], most: int) -> list[tuple[Subject, str]]:
     """The first subject's two best, then each one's next."""
-    ranked = [(place - (not number), number, cell) for number, some in enumerate(offers) for place, cell in enumerate(some)]
+    ranked = [
+        (place - (not number), number, cell)
+        for number, some in enumerate(offers)
+        for place, cell in enumerate(some)
+    ]
     kept = sorted(ranked, key=lambda item: item[:2])[:most]
     return [cell for _, _, cell in sorted(kept, key=lambda item: item[1])]
 
@@ -73,23 +103,42 @@ def _tables(briefing: Briefing, chosen: list[Subject]) -> Section:
         for join in briefing.joins
     ]
     several = len(briefing.tables) > 1
-    cells = [plots.joins(briefing) if joins else plots.sizes(briefing.tables)] * several
-    cells += [f"sql({f'SELECT * FROM {identifier(subject.table.name)} LIMIT 5'!r})" for subject in chosen[:1]]
-    return Section("The tables", "\n".join([*lines, "", _listed(joins) or "No joins were found." * several]), cells)
+    cells = [Cell(plots.joins(briefing) if joins else plots.sizes(briefing.tables))] * several
+    cells += [Cell(f"sql({f'SELECT * FROM {identifier(each.table.name)} LIMIT 5'!r})") for each in chosen[:1]]
+    return Section(
+        "The tables", "\n".join([*lines, "", _listed(joins) or "No joins were found." * several]), cells
+    )
 
 
 def _quality(briefing: Briefing, warnings: list[str]) -> Section:
     tables = [table for table in briefing.tables if not table.parts]
     found = [(finding, table.name) for table in tables for finding in table.findings]
-    found += [(f, f"{table.name}.{column.name}") for table in tables for column in table.columns for f in column.findings]
-    points = [*warnings, *(f"{table.name} has no rows, so there is nothing to explore in it." for table in tables if not table.rows)]
-    points += [f"{place}: {f.claim} ({f.evidence})." for kind in LOUDEST for f, place in found if f.kind == kind]
+    found += [
+        (f, f"{table.name}.{column.name}")
+        for table in tables
+        for column in table.columns
+        for f in column.findings
+    ]
+    points = [
+        *warnings,
+        *(
+            f"{table.name} has no rows, so there is nothing to explore in it."
+            for table in tables
+            if not table.rows
+        ),
+    ]
+    points += [
+        f"{place}: {f.claim} ({f.evidence})." for kind in LOUDEST for f, place in found if f.kind == kind
+    ]
     points += [point for table in tables for point in _blanks(table)]
-    points += [f"{table.name}.{c.name}: {note}." for table in tables for c in table.columns for note in c.notes]
+    points += [
+        f"{table.name}.{c.name}: {note}." for table in tables for c in table.columns for note in c.notes
+    ]
     gaps = [(table, column) for table in tables for column in table.columns if 0 < column.nulls < table.rows]
     gaps.sort(key=lambda gap: -gap[1].nulls / gap[0].rows)
-    text = _listed(points) or f"No duplicate rows, variant spellings or codes for missing values were found.{' No value is missing.' * (not gaps)}"
-    return Section("Data quality", text, [plots.missing(gaps)] if gaps else [])
+    clean = "No duplicate rows, variant spellings or codes for missing values were found."
+    text = _listed(points) or clean + " No value is missing." * (not gaps)
+    return Section("Data quality", text, [Cell(plots.missing(gaps))] if gaps else [])
 
 
 def _blanks(table: Table) -> Iterator[str]:
@@ -100,29 +149,43 @@ def _blanks(table: Table) -> Iterator[str]:
 
 
 def _listed(points: list[str]) -> str:
-    rest = [f"- And {len(points) - MOST_LISTED:,} more, which `schema(table)` shows."] * (len(points) > MOST_LISTED)
+    rest = [f"- And {len(points) - MOST_LISTED:,} more, which `schema(table)` shows."] * (
+        len(points) > MOST_LISTED
+    )
     return "\n".join([*(f"- {escape(shorten(point, NOTE_CHARS))}" for point in points[:MOST_LISTED]), *rest])
 
 
 def _measures(subject: Subject) -> list[Field]:
     """What the goal asks about, then what adds up."""
     own = [field for field in subject.of("amount", "flag") if not field.join]
-    return sorted(own, key=lambda field: (-field.asked, not field.adds_up))
+    return sorted(
+        own, key=lambda field: (-field.asked, not field.adds_up, MONEY.isdisjoint(words(field.label)))
+    )
 
 
 def _distributions(subject: Subject, sample: pd.DataFrame) -> Iterator[tuple[Subject, str]]:
     measures = _measures(subject)
     amounts = [field for field in measures if field.kind == "amount"]
-    spreads = []
-    for field in amounts * (subject.table.rows >= ENOUGH_ROWS):
-        values = sample[field.label].dropna()
-        skewed = float(field.column.minimum or 0) > 0 and values.max() > 30 * values.median()
-        spreads.append(plots.histogram(subject, field, skewed))
+    plenty = amounts if subject.table.rows >= ENOUGH_ROWS else []
+    spreads = [plots.histogram(subject, field, sample[field.label].astype(float)) for field in plenty]
     measure = measures[0] if measures and (measures[0].asked or measures[0].adds_up) else None
-    groups = [plots.totals(subject, group, measure) for group in subject.of("category")]
-    groups += [plots.totals(subject, name, measure or amounts[0]) for name in subject.of("name")[:1] if amounts]
+    uneven = {group.label: _unevenness(sample, group, measure) for group in subject.of("category")}
+    telling = [group for group in subject.of("category") if group.asked or uneven[group.label] > FLAT]
+    telling.sort(
+        key=lambda group: (-group.asked, -min(uneven[group.label], 0.5) * sample[group.label].count())
+    )
+    groups = [plots.totals(subject, group, measure) for group in telling]
+    groups += [
+        plots.totals(subject, name, measure or amounts[0]) for name in subject.of("name")[:1] if amounts
+    ]
     for place in range(max(len(spreads), len(groups))):
         yield from ((subject, cell) for cell in [*groups[place : place + 1], *spreads[place : place + 1]])
+
+
+def _unevenness(sample: pd.DataFrame, group: Field, measure: Field | None) -> float:
+    groups = sample.groupby(group.label)
+    totals = groups[measure.label].agg("sum" if measure.adds_up else "mean") if measure else groups.size()
+    return float(totals.std() / (totals.abs().mean() or 1))
 
 
 def _trends(subject: Subject) -> Iterator[tuple[Subject, str]]:

@@ -62,7 +62,7 @@ def drop_needless_imports(tree: ast.Module, also: frozenset[str]) -> list[str]:
 
 
 def check(tree: ast.Module, also: frozenset[str]) -> str | None:
-    """Why this cell will not be run, and what to use instead. `also` holds further modules that it may use."""
+    """Why this cell will not be run, and what to use instead. `also` holds further allowed modules."""
     for node in ast.walk(tree):
         if found := _fault(node, also):
             name, advice = found

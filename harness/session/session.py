@@ -93,6 +93,4 @@ def ask_host(host: Host, call: Call) -> Reply:
             if call.rows is None:
                 del arguments["rows"]
             result = host.prose(arguments)
-            return Reply(
-                result.text, {name: Table(t.columns, t.rows) for name, t in result.tables.items()}
-            )
+            return Reply(result.text, {name: Table(t.columns, t.rows) for name, t in result.tables.items()})

@@ -46,6 +46,7 @@ def prepare() -> None:
         pd.set_option(option, value)
     np.set_printoptions(legacy="1.25")  # 3, not np.int64(3)
     warnings.simplefilter("ignore", DeprecationWarning)
+    importlib.import_module("scouting")  # For analysis, while a checkout is still on the path.
     sys.dont_write_bytecode = True
     sys.path[:] = [entry for entry in sys.path if audit.is_readable(entry)]
     signal.signal(signal.SIGINT, interrupts.handle)

@@ -18,7 +18,10 @@ MONTHS = pd.Series([5, 1, 8], index=pd.period_range("2024-01", periods=3, freq="
         (SHOPS.plot.pie, "$1 - $2^: 75.0%; Ayr: 25.0%"),
         (MONTHS.plot, "from 5 at 2024-01 to 8 at 2024-03; lowest 1 at 2024-02"),
         (lambda: plt.plot(MONTHS.to_timestamp()), "highest 8 at 2024-03-01"),
-        (lambda: plt.scatter([1, 2, 3], [6, 4, 2]), "3 points, x from 1 to 3 and y from 2 to 6, with a correlation of -1.00"),
+        (
+            lambda: plt.scatter([1, 2, 3], [6, 4, 2]),
+            "3 points, x from 1 to 3 and y from 2 to 6, with a correlation of -1.00",
+        ),
         (lambda: plt.hist([0, 1, 1, 4], bins=2), "0 to 2: 3; 2 to 4: 1"),
         (lambda: plt.imshow([[1, 7], [2, 3]]), "from 1 to 7, highest at 0 and 1"),
         (lambda: plt.plot([1, 2]), "It needs a title. Its axes need labels."),

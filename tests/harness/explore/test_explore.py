@@ -65,7 +65,9 @@ def test_names_and_values_stay_text(tmp_path):
     names = ['"a"""""" {x}\\"', "$<img src=x>$", "类别"]
     rows = [f"{n % 7}.5,{n % 7 * 3 + n % 3},{'$1 - $2^' if n % 7 > 3 else '<b>'}" for n in range(60)]
     (tmp_path / "it's.csv").write_text("\n".join([",".join(names), *rows]), encoding="utf-8")
-    notebook, _ = explored(tmp_path / "it's.csv", tmp_path / "a.ipynb", "--no-model", "--goal", "<script> [a](b)")
+    notebook, _ = explored(
+        tmp_path / "it's.csv", tmp_path / "a.ipynb", "--no-model", "--goal", "<script> [a](b)"
+    )
     assert not re.search(r"<(img|b|script)|(?<!\\)\[a", sources(notebook, "markdown"))
     assert "$1 - $2^" in "".join(plots(notebook))
     assert runs_in_jupyter(notebook)
@@ -100,9 +102,13 @@ def test_the_model_adds_and_edits_cells_and_its_numbers_are_checked(serve, tally
 
 
 def test_a_vision_model_describes_each_plot_to_the_model(serve, tally, tmp_path):
-    server = serve(lambda request: say("Two bars. Sort them." if request["model"] == "eyes" else "Ayr leads."))
+    server = serve(
+        lambda request: say("Two bars. Sort them." if request["model"] == "eyes" else "Ayr leads.")
+    )
     notebook, _ = explored(tally, tmp_path / "a.ipynb", *server.flags, "--vision-model", "eyes")
-    assert server.requests[0]["messages"][0]["content"][0]["image_url"]["url"].startswith("data:image/png;base64,iVBOR")
+    assert server.requests[0]["messages"][0]["content"][0]["image_url"]["url"].startswith(
+        "data:image/png;base64,iVBOR"
+    )
     assert "Two bars. Sort them." in server.requests[-1]["messages"][-1]["content"]
     assert "Two bars. Sort them." in sources(notebook, "markdown")
 
@@ -112,7 +118,11 @@ def test_a_model_that_writes_only_sql_asks_questions(serve, tally, tmp_path):
         prompt = request["messages"][-1]["content"]
         if "Write one new" in prompt:
             return say("What is the average sold for each shop?")
-        return say("- Ely sells 12.5 on average." if "Results:" in prompt else "```sql\nSELECT shop, AVG(sold) FROM tally\n```")
+        return say(
+            "- Ely sells 12.5 on average."
+            if "Results:" in prompt
+            else "```sql\nSELECT shop, AVG(sold) FROM tally\n```"
+        )
 
     notebook, result = explored(tally, tmp_path / "a.ipynb", *serve(script).flags, "--profile", "small")
     assert sources(notebook, "markdown").count("### What is the average sold for each shop?") == 1
@@ -142,7 +152,9 @@ def test_mistakes_get_a_sentence_and_change_nothing(tally, tmp_path):
     out, empty = tmp_path / "a.ipynb", tmp_path / "empty.csv"
     empty.write_text("shop,sold\n")
     assert "any rows" in refusal(command("explore", empty, "--out", out, "--no-model"))
-    assert "tally.sold" in refusal(command("explore", tally, "--out", out, "--no-model", "--predict", "tally.sld"))
+    assert "tally.sold" in refusal(
+        command("explore", tally, "--out", out, "--no-model", "--predict", "tally.sld")
+    )
     assert ".ipynb" in refusal(command("explore", tally, "--out", tally, "--force"))
     assert not out.exists()
     out.write_text("mine")

@@ -27,10 +27,15 @@ def test_each_number_must_round_from_an_output(text, unfounded):
 
 def test_a_list_is_read_without_its_numbering_and_each_item_names_its_cell():
     found = findings.read("## Findings\nHere they are:\n1. Dove had\n   41.\n2. **24%** came back.", CELLS)
-    assert [(each.text, each.cells) for each in found] == [("Dove had 41.", CELLS[1:]), ("24% came back.", CELLS[:1])]
+    assert [(each.text, each.cells) for each in found] == [
+        ("Dove had 41.", CELLS[1:]),
+        ("24% came back.", CELLS[:1]),
+    ]
 
 
 @given(st.text("0123456789,.-−e% km万a\n", max_size=30))
 def test_any_text_can_be_checked(text):
     assert all(not each.cells for each in findings.read(text, [Cell("", output="no figure")]))
-    assert set(findings.checked(text, [Cell("", output=text)]).unfounded) <= set(findings.checked(text, []).unfounded)
+    assert set(findings.checked(text, [Cell("", output=text)]).unfounded) <= set(
+        findings.checked(text, []).unfounded
+    )
