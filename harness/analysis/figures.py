@@ -97,7 +97,7 @@ def _lines(axes: Axes) -> Iterator[str]:
 
 def _points(axes: Axes) -> Iterator[str]:
     for cloud in (each for each in axes.collections if isinstance(each, PathCollection)):
-        points = np.ma.filled(np.ma.asarray(cloud.get_offsets(), dtype=float), np.nan)
+        points: Any = np.ma.filled(np.ma.asarray(cloud.get_offsets(), dtype=float), np.nan)
         points = points[np.isfinite(points).all(axis=1)]
         if len(points) > 1 and axes.axison:
             yield _cloud(points)
@@ -121,7 +121,7 @@ def _others(axes: Axes) -> Iterator[str]:
         )
         yield f"A pie, largest first: {'; '.join(shares)}."
     for grid in [*axes.images, *(each for each in axes.collections if isinstance(each, QuadMesh))]:
-        values = np.ma.masked_invalid(np.ma.asarray(grid.get_array(), dtype=float))
+        values: Any = np.ma.masked_invalid(np.ma.asarray(grid.get_array(), dtype=float))
         if values.ndim == 2 and values.count():
             row, column = np.unravel_index(values.argmax(), values.shape)
             place = f"{_at(axes, 'y', float(row))} and {_at(axes, 'x', float(column))}"

@@ -144,7 +144,7 @@ def _plot(found: series.Series, tested: pd.DataFrame, table: pd.DataFrame, time:
     axes.plot(places(recent.index), recent, label="actual")
     axes.plot(places(tested.index), tested["forecast"], "--", color="grey", label="held-out test")
     axes.plot(places(table.index), table["forecast"], color="C1", marker=".", label="forecast")
-    band = {"color": "C1", "alpha": 0.2, "linewidth": 0, "label": f"{COVERED:.0%} interval"}
+    band: dict[str, Any] = {"color": "C1", "alpha": 0.2, "linewidth": 0, "label": f"{COVERED:.0%} interval"}
     axes.fill_between(places(table.index), table["low"], table["high"], **band)
     axes.set(title=f"Forecast of {found.what} by {found.period}", xlabel=time, ylabel=found.what)
     axes.legend(frameon=False)

@@ -178,12 +178,12 @@ def _errors(trial: Trial, held_out: pd.DataFrame, error: float, baseline: float)
 
 def _intervals(trial: Trial, fitted: Fitted, held_out: pd.DataFrame) -> str:
     if trial.target.classes:
-        inside = np.mean(
+        held = np.mean(
             [truth in some for truth, some in zip(held_out["actual"], held_out["plausible"], strict=True)]
         )
         size = held_out["plausible"].map(len).mean()
         sets = f"sets of {size:.1f} classes on average"
-        return f"The {COVERED:.0%} intervals are {sets}, and held {inside:.0%} of those rows."
+        return f"The {COVERED:.0%} intervals are {sets}, and held {held:.0%} of those rows."
     inside = held_out["actual"].between(held_out["low"], held_out["high"]).mean()
     return f"The {COVERED:.0%} interval is ±{number(fitted.margin)}, and held {inside:.0%} of those rows."
 

@@ -90,7 +90,9 @@ def regular(sums: pd.DataFrame, time: str, value: str, period: str | None, how: 
 
 def _period(dates: "pd.Series[Any]", events: bool) -> str:
     """The data's own spacing, unless that gives too many points. Events get the longest that gives enough."""
-    gaps = dates.drop_duplicates().sort_values().diff().dropna() / pd.Timedelta(days=1)
+    gaps = (
+        dates.drop_duplicates().sort_values().astype("datetime64[s]").astype("int64").diff().dropna() / 86_400
+    )
     points = {name: gaps.sum() / days for name, (_, days, _) in PERIODS.items()}
     own = next((name for name, (_, days, _) in PERIODS.items() if days <= gaps.median()), "hour")
     longer = list(PERIODS)[: list(PERIODS).index(own) + 1]

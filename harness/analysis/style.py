@@ -4,6 +4,7 @@ import re
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 import matplotlib as mpl
 from matplotlib import font_manager, scale, ticker
@@ -22,6 +23,9 @@ NO_FONT = (
 
 class PlainLog(scale.LogScale):
     """The usual one writes its ticks as formulas, and those are switched off."""
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**options)
 
     def set_default_locators_and_formatters(self, axis: Axis) -> None:
         super().set_default_locators_and_formatters(axis)

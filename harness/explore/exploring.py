@@ -154,7 +154,7 @@ def _conclude(book: Book, found: list[Finding], glance: list[Cell]) -> list[str]
     computed = [
         Finding(f"{cell.table}: " * bool(several and cell.table) + cell.output, [cell], [])
         for cell in glance
-        if cell in book.cells
+        if cell in book.cells and all(cell.output != finding.text for finding in sound)
     ]
     counts = notebook.numbered(book.parts)
 
@@ -178,4 +178,4 @@ def _conclude(book: Book, found: list[Finding], glance: list[Cell]) -> list[str]
         else ["Nothing stands out."] * (not sound)
     )
     book.say("\n\n".join(parts))
-    return [finding.text for finding in sound or computed]
+    return [finding.text for finding in sound + computed]

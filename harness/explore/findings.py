@@ -24,7 +24,7 @@ NUMBER = re.compile(
 )
 REFERENCE = re.compile(r"(?i)\s*\(?\bcells? \d+(?:(?:,| and|, and) \d+)*\)?")
 DATE = re.compile(r"\d{4}-\d\d(?:-\d\d)?(?!\d)")
-ITEM = re.compile(r"(?m)^\s*(?:[-*•]|\d{1,2}[.)、])\s+")
+ITEM = re.compile(r"(?m)^\s*(?:[-*•]|\d{1,2}[.)、])[ \t]+")
 
 
 @dataclass(frozen=True)

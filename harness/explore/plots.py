@@ -13,6 +13,7 @@ from jinja2 import Template
 from harness.analysis.tables import sampled
 from harness.explore.fields import Field, Subject
 from harness.explore.relations import Relation
+from runs.answer import Cell
 from scouting.briefing import Briefing, Column, Table
 from scouting.spelling import identifier
 
@@ -145,12 +146,23 @@ def change(
     return cell(query, "change", form=_form(measure), bars=BARS, additive=measure is None or measure.adds_up)
 
 
+def answer(query: str, rows: list[list[Cell]]) -> str:
+    """A model's query, plotted if it gives a number for each of several things."""
+    values = [
+        row[1] for row in rows if len(row) == 2 and row[0] is not None and isinstance(row[1], int | float)
+    ]
+    if len(values) < 2:
+        return cell(query, "table")
+    whole = all(isinstance(value, int) or abs(value) >= 1000 for value in values)
+    return cell(query, "ranking", form=",.0f" if whole else ".4g", bars=BARS)
+
+
 def _ranking(
     subject: Subject, group: Field, measure: Field | None, value: tuple[str, str], form: str, having: str = ""
 ) -> str:
     query = (
         f"SELECT {_select(group.as_group, value)}\nFROM {subject.source(group, measure)}\n"
-        f"WHERE {group.sql} IS NOT NULL GROUP BY 1{having} ORDER BY 2 DESC"
+        f"WHERE {group.sql} IS NOT NULL GROUP BY 1{having}"
     )
     return cell(query, "ranking", form=form, bars=BARS)
 

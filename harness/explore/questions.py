@@ -1,6 +1,6 @@
 """A model that writes only one query pursues the goal by asking questions, which become cells."""
 
-import re
+import json
 from dataclasses import replace
 
 from harness.attempt.consulting import fresh_request
@@ -15,13 +15,10 @@ from harness.models.base import ServiceFailure
 from runs.equivalence import is_empty
 from runs.events import Replied
 from runs.trace import Trace
-from runs.wording import abridge
-from scouting.relevance import terms
 
 MOST_QUESTIONS, TRIES = 3, 5
-SHOWN_CHARS, SHOWN_CELLS = 300, 6
+MOST_SENTENCES = 12
 QUESTION = r"(What|Which|How many) [^\n?]{10,110}\?"
-FINDINGS = r"(- [^\n`]{20,200}\.\n){1,3}"
 
 
 def pursue(opening: Opening, book: Book, meter: Meter) -> list[Finding]:
@@ -46,20 +43,25 @@ def pursue(opening: Opening, book: Book, meter: Meter) -> list[Finding]:
             and trace.queries[-1] not in queries
         ):
             queries.add(trace.queries[-1])
-            rows = trace.answer.rows
-            plotted = len(rows) > 1 and all(len(row) == 2 and isinstance(row[1], int | float) for row in rows)
-            code = plots.cell(trace.queries[-1], "answer", plotted=plotted)
+            code = plots.answer(trace.queries[-1], trace.answer.rows)
             book.add(Cell(code, by_model=True, before=f"### {escape(question)}"))
         if len(queries) == MOST_QUESTIONS:
             break
-    cells = sorted(book.cells, key=lambda cell: (len(terms(goal) & terms(cell.output)), cell.number))[
-        -SHOWN_CELLS:
-    ]
-    outputs = [abridge(re.sub(" +", " ", cell.output), SHOWN_CHARS) for cell in cells if cell.output]
-    prompt = opening.profile.render("findings", outputs=outputs, goal=goal)
-    return findings.read(
-        meter.consult("findings", fresh_request(prompt, settings, FINDINGS)).content, book.cells
+    return _chosen(opening, book, meter)
+
+
+def _chosen(opening: Opening, book: Book, meter: Meter) -> list[Finding]:
+    """Such a model puts true numbers into false sentences, so it only chooses among those that cells print."""
+    printed = [cell.output for cell in book.cells if cell.figures and cell.output and "\n" not in cell.output]
+    sentences = list(dict.fromkeys(printed))[-MOST_SENTENCES:]
+    if not sentences:
+        return []
+    prompt = opening.profile.render("findings", sentences=sentences, goal=opening.task.question)
+    lines = " | ".join(json.dumps(f"- {sentence}\n", ensure_ascii=False) for sentence in sentences)
+    request = replace(
+        fresh_request(prompt, opening.settings, None), grammar=f"start: line~1..3\nline: {lines}"
     )
+    return findings.read(meter.consult("findings", request).content, book.cells)
 
 
 def _attempt(question: str, opening: Opening, meter: Meter) -> Trace:

@@ -115,5 +115,5 @@ def _tested(cause: Field, effect: Field, x: "pd.Series[Any]", y: "pd.Series[Any]
         test = stats.chi2_contingency(counts)
         return float((test.statistic - test.dof) / len(x) / (min(counts.shape) - 1)), float(test.pvalue)
     groups = [values.to_numpy() for _, values in y.groupby(x)]
-    result = stats.kruskal(*groups)
-    return float((result.statistic - len(groups) + 1) / max(len(y) - len(groups), 1)), float(result.pvalue)
+    ranks = stats.kruskal(*groups)
+    return float((ranks.statistic - len(groups) + 1) / max(len(y) - len(groups), 1)), float(ranks.pvalue)

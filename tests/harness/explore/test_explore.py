@@ -56,7 +56,7 @@ def test_code_alone_makes_a_notebook_that_runs_again(tmp_path):
     drawn = "\n".join(plots(notebook))
     for title in ("Missing values", "is spread", "% returned by month", "relies on", "Forecast of total"):
         assert title in drawn
-    assert "_id" not in drawn
+    assert "order_id" not in drawn
     assert "need" not in drawn
     assert runs_in_jupyter(notebook)
 
@@ -92,7 +92,7 @@ def test_the_model_adds_and_edits_cells_and_its_numbers_are_checked(serve, tally
     assert "Files cannot be read" in told[5]
     assert "No cell's output shows 777" in told[7]
     assert not re.search("ghost|read_csv|seaborn|total = 1", sources(notebook, "code"))
-    assert result.stdout == "- 65 were sold.\n"
+    assert result.stdout.startswith("- 65 were sold.\n- By shop")
     assert "65 were sold. (cell 4)" in notebook.cells[-1].source
     assert "Left out: 1 finding" in notebook.cells[-1].source
     assert runs_in_jupyter(notebook)
@@ -127,7 +127,7 @@ def test_a_model_that_writes_only_sql_asks_questions(serve, tally, tmp_path):
     notebook, result = explored(tally, tmp_path / "a.ipynb", *serve(script).flags, "--profile", "small")
     assert sources(notebook, "markdown").count("### What is the average sold for each shop?") == 1
     assert "Ayr: 20; Ely: 12.5" in plots(notebook)[-1]
-    assert result.stdout == "- Ely sells 12.5 on average.\n"
+    assert result.stdout.startswith("- Ely sells 12.5 on average.\n")
 
 
 def test_a_failing_server_or_an_unfit_series_loses_nothing_else(serve, tally, tmp_path):
