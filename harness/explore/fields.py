@@ -10,12 +10,14 @@ from harness.aids.compact import condition, qualified
 from harness.aids.focus import likeness
 from harness.analysis.series import adds_up
 from harness.analysis.tables import calendar
+from runs.wording import shorten
 from scouting.briefing import Briefing, Column, Join, Table
 from scouting.names import column_name, words
 from scouting.relevance import mentioned, terms
 from scouting.spelling import identifier
 
 MOST_SUBJECTS, MOST_FIELDS, MOST_VALUES = 4, 30, 30
+TABLE_CHARS = 20
 Kind = Literal["amount", "flag", "category", "name", "time"]
 """A flag is 0 or 1. A name is a text with too many values to be a category."""
 ISO = {"%Y": "{0} || '-01-01'", "%Y%m": "printf('%d-%02d-01', {0} / 100, {0} % 100)"}
@@ -98,10 +100,11 @@ def _subject(table: Table, briefing: Briefing, goal: str) -> Subject:
     for name, join in lookups.items():
         further = _fields(tables[name], briefing, goal, True)
         fields += [
-            replace(f, join=join, label=f"{name}.{f.label}")
+            replace(f, join=join, label=f"{shorten(name, TABLE_CHARS)}.{f.label}")
             for f in further
             if f.column.name != join.right_column
         ]
+    fields = list({field.label: field for field in reversed(fields)}.values())[::-1]
     fields.sort(
         key=lambda f: (-f.asked, f.join is not None, not column_name(f.column.name).is_amount, f.column.nulls)
     )

@@ -51,9 +51,9 @@ def pursue(opening: Opening, book: Book, meter: Meter) -> list[Finding]:
 
 
 def _chosen(opening: Opening, book: Book, meter: Meter) -> list[Finding]:
-    """Such a model puts true numbers into false sentences, so it only chooses among those that cells print."""
+    """Such a model puts true numbers into false sentences, so it chooses among those that cells print."""
     printed = [cell.output for cell in book.cells if cell.figures and cell.output and "\n" not in cell.output]
-    sentences = list(dict.fromkeys(printed))[-MOST_SENTENCES:]
+    sentences = list(dict.fromkeys(reversed(printed)))[:MOST_SENTENCES]  # the latest bear most on the goal
     if not sentences:
         return []
     prompt = opening.profile.render("findings", sentences=sentences, goal=opening.task.question)
