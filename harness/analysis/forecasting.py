@@ -69,7 +69,10 @@ def forecast(
     best = min(errors, key=lambda name: errors[name])
     inside = ((tested["low"] <= latest) & (latest <= tested["high"])).mean()
     model, _, table = _ahead(values, unit, periods or min(judged, max(season, 12)))
-    table.index = pd.Index([history.index[-1] + step for step in range(1, len(table) + 1)], name=time)
+    stride = history.index[1] - history.index[0]
+    table.index = pd.Index(
+        [history.index[-1] + step * stride for step in range(1, len(table) + 1)], name=time
+    )
     leaks = _mirrors(frame, value, time)
     coming = table.iloc[0]
     report = [

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from harness.analysis import tables
-from harness.analysis.features import Features
+from harness.analysis.features import MOST_COLUMNS, Features
 from harness.analysis.learners import COVERED, Target
 from harness.analysis.wording import Unfit, number, verdict
 
@@ -97,6 +97,8 @@ def predict(rows: tables.Rows, target: str, features: list[str] | None, time: st
     target = tables.column(frame, target)
     sample = f" of a sample from {total:,}" * (total > len(frame))
     frame = frame.loc[tables.varying(frame, target).index]
+    if _has_copies(frame):  # a held-out copy of a row that was learned would flatter the model
+        frame, sample = frame.drop_duplicates(), f"{sample} (without their copies)"
     time = tables.column(frame, time) if time else tables.time_column(frame, target)
     trial = _split(frame, target, time)
     names = [tables.column(frame, name) for name in features or frame.columns]
@@ -125,11 +127,18 @@ def predict(rows: tables.Rows, target: str, features: list[str] | None, time: st
             f"keep it only if it is known before {target} is."
             for name in leaks
         ),
+        *[f"Only the first {MOST_COLUMNS} usable columns are used."] * (len(usable.encoders) == MOST_COLUMNS),
         *[f"With every column, the error would be {number(whole.error)}."] * (fitted is not whole),
     ]
     _plot(target, trial.target, held_out, importance)
     found = (fitted.error, baseline, leaks, importance, held_out, "\n".join(report))
     return Prediction(*found, _target=trial.target, _fitted=fitted)
+
+
+def _has_copies(frame: pd.DataFrame) -> bool:
+    """Rows of a few small categories are alike by chance; rows with a measurement are not."""
+    unique = frame.drop_duplicates()
+    return LEAST_ROWS <= len(unique) < len(frame) and bool((unique.nunique() > 0.8 * len(unique)).any())
 
 
 def _split(frame: pd.DataFrame, name: str, time: str | None) -> Trial:

@@ -25,7 +25,8 @@ AMOUNTS = lexicon(
     "quantity revenue sale sold spend spent sum total turnover unit visit volume 金额 数量 总数 人数 额 量"
 )
 LEVELS = lexicon(
-    "average avg fixed mean median pct per percent percentage price rate ratio share 价格 价 率 均"
+    "age average avg balance day fixed growth margin mean median pct per percent percentage price rate "
+    "rating ratio score share 价格 价 率 均 余 质"
 )
 SEASONAL = 0.4
 """How far the autocorrelation must rise again for a cycle to count as a season."""
@@ -42,6 +43,8 @@ class Series:
 
 def adds_up(name: str) -> bool:
     parts = words(name)
+    if parts[:2] in (("unit", "cost"), ("unit", "value")):
+        return False
     return not AMOUNTS.isdisjoint(parts) and LEVELS.isdisjoint(parts) and "%" not in name
 
 
@@ -58,7 +61,9 @@ def regular(sums: pd.DataFrame, time: str, value: str, period: str | None, how: 
         sums, dates = sums[dates.notna()], dates.dropna()
         period = period or _period(dates, events=sums["count"].max() > 1)
         keys: Any = dates.dt.to_period(PERIODS[period][0])
-        every: Any = pd.period_range(keys.min(), keys.max())
+        stride = int(np.gcd.reduce(np.diff(np.unique(keys.astype("int64"))))) or 1
+        every: Any = pd.period_range(keys.min(), keys.max())[::stride]
+        notes += [f"Values come every {stride} {period}s, and each counts as one {period}."] * (stride > 1)
     elif pd.api.types.is_integer_dtype(sums["time"]) and np.ptp(sums["time"].to_numpy(dtype=float)) < 2 * len(
         sums
     ):
@@ -72,7 +77,7 @@ def regular(sums: pd.DataFrame, time: str, value: str, period: str | None, how: 
     several = totals["count"].max() > 1
     how = how or ("sum" if several and adds_up(value) else "mean")
     values = totals["sum"] if how == "sum" else totals["sum"] / totals["count"]
-    if dates is not None and how == "sum" and (partial := _partial(dates, every, totals["count"])):
+    if dates is not None and how == "sum" and (partial := _partial(dates, every)):
         values = values.drop(partial)
         notes.append(f"The data covers only part of {' and '.join(map(str, partial))}, which is left out.")
     if gaps := int(values.isna().sum()):
@@ -96,20 +101,20 @@ def _period(dates: "pd.Series[Any]", events: bool) -> str:
     points = {name: gaps.sum() / days for name, (_, days, _) in PERIODS.items()}
     own = next((name for name, (_, days, _) in PERIODS.items() if days <= gaps.median()), "hour")
     longer = list(PERIODS)[: list(PERIODS).index(own) + 1]
-    if events or gaps.nunique() > max(len(gaps) / 4, 4):
+    if (events and own in ("day", "hour")) or gaps.nunique() > max(len(gaps) / 4, 4):
         return next((name for name in longer if name != "quarter" and points[name] >= ENOUGH_POINTS), own)
     return next((name for name in reversed(longer) if points[name] <= MOST_POINTS), "year")
 
 
-def _partial(dates: "pd.Series[Any]", periods: Any, counts: "pd.Series[float]") -> list[Any]:
-    """The first and last period, if the rows start late or stop early and are fewer than usual."""
-    short = counts < 0.8 * counts.median()
-    length = periods[0].end_time - periods[0].start_time
-    late = dates.min() - periods[0].start_time > 0.1 * length
-    early = periods[-1].end_time - dates.max() > 0.1 * length
-    whole_days = length < pd.Timedelta(days=1) and (dates == dates.dt.normalize()).all()
-    ends = [period for period, cut in ((periods[0], late), (periods[-1], early)) if cut and short[period]]
-    return [] if whole_days else ends
+def _partial(dates: "pd.Series[Any]", periods: Any) -> list[Any]:
+    gap = dates.drop_duplicates().sort_values().diff().quantile(0.99)
+    return cut_short(dates.min(), dates.max(), gap, periods) if dates.nunique() > 1.5 * len(periods) else []
+
+
+def cut_short(first: Any, last: Any, gap: Any, periods: Any) -> list[Any]:
+    """The first and last period, if more of them is without rows than the usual `gap` between rows."""
+    bare = {periods[0]: first - periods[0].start_time >= gap, periods[-1]: periods[-1].end_time - last > gap}
+    return [period for period in bare if bare[period]]
 
 
 def seasons(values: Any, period: str) -> list[int]:

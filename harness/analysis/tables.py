@@ -46,7 +46,10 @@ class Rows:
             )
         if not total:
             raise Unfit("The table has no rows, so there is nothing to learn from.")
-        return frame.rename(columns=str).infer_objects(), total
+        frame = frame.rename(columns=str).infer_objects()
+        for name in frame.columns[frame.dtypes == "object"]:
+            frame[name] = _unmixed(frame[name])
+        return frame, total
 
     def sums(self, time: str, value: str) -> pd.DataFrame:
         """For each time, the `sum` and `count` of the values, from every row."""
@@ -54,13 +57,21 @@ class Rows:
             whole = pd.DataFrame(self.data).rename(columns=str)
             whole = whole if time in whole else whole.reset_index()
             return (
-                pd.to_numeric(whole[value])
+                pd.to_numeric(whole[value], errors="coerce")
                 .groupby(whole[time].rename("time"))
                 .agg(["sum", "count"])
                 .reset_index()
             )
         totals = f"TOTAL({quoted(value)}) AS sum, COUNT({quoted(value)}) AS count"
-        return self.sql(f"SELECT {quoted(time)} AS time, {totals} FROM {self.source} GROUP BY 1")
+        numbers = f"{self.source} WHERE typeof({quoted(value)}) IN ('integer', 'real')"
+        return self.sql(f"SELECT {quoted(time)} AS time, {totals} FROM {numbers} GROUP BY 1")
+
+
+def _unmixed(values: "pd.Series[Any]") -> "pd.Series[Any]":
+    """Blobs count as missing, and so does a little text among numbers."""
+    values = values.mask(values.map(lambda value: isinstance(value, bytes)))
+    numbers = values.where(values.map(lambda value: isinstance(value, int | float)))
+    return pd.to_numeric(numbers) if numbers.count() >= 0.9 * values.count() else values
 
 
 def sampled(columns: str, source: str, rows: int, most: int) -> str:

@@ -10,25 +10,24 @@ from harness.explore import plots
 from harness.explore.fields import Field, Subject
 from harness.explore.relations import look
 
-CHANGE = re.compile(
-    r"(?i)\b(r[io]se\w*|f[ae]ll\w*|drop\w*|gr[oe]w\w*|(in|de)creas\w+|declin\w+"
-    r"|chang\w+|spik\w+|jump\w*|dip\w*|up|down)\b"
-    "|上升|下降|增[加长]|减少|变化|[涨跌]"
-)
+RISE = re.compile(r"(?i)\b(r[io]s(e[ns]?|ing)|gr[oe]w\w*|increas\w+|spik\w+|jump\w*|up|higher)\b|上升|增|涨")
+FALL = re.compile(r"(?i)\b(f[ae]ll\w*|drop\w*|decreas\w+|declin\w+|dip\w*|down|lower)\b|下降|减少|跌")
+CHANGE = re.compile(r"(?i)\bchang|变化")
 MOST_GROUPS, SHOWN = 6, 2
-LEAST_ROWS = 5
 
 
 def change_cells(subject: Subject, measure: Field | None, goal: str, database: Path) -> list[str]:
-    if not subject.of("time") or not CHANGE.search(goal):
+    if not subject.of("time") or not any(wording.search(goal) for wording in (RISE, FALL, CHANGE)):
         return []
     time, year, month = subject.of("time")[0], _year(goal), _month(goal)
     period = plots.period_of(time)
     period = "month" if month and period == "day" else "year" if year and not month else period
     when = plots.within(time, period)
     totals = f"{when} AS period, {plots.summary(measure)[0]} AS value, COUNT(*) AS n"
-    whole = look(database, f"SELECT {totals} FROM {subject.source(time, measure)} GROUP BY 1 ORDER BY 1")
-    both = _periods(whole.dropna().set_index("period")["value"], year, month)
+    rows = f"{subject.source(time, measure)} WHERE {plots.whole_periods(time, period, measure)}"
+    steps = look(database, f"SELECT {totals} FROM {rows} GROUP BY 1 ORDER BY 1").dropna().set_index("period")
+    direction = bool(RISE.search(goal)) - bool(FALL.search(goal))
+    both = _periods(steps["value"], year, month, direction)
     if not both:
         return []
 
@@ -55,9 +54,9 @@ def _month(goal: str) -> str:
     return "".join(f"{int(number):02}" for number in (found or re.findall(r"(\d{1,2})月", goal))[-1:])
 
 
-def _periods(series: "pd.Series[float]", year: str, month: str) -> tuple[str, str] | None:
-    """Of the periods that the goal may mean, the one that changed most, after the one before it."""
-    steps = series.diff().abs().dropna()
+def _periods(series: "pd.Series[float]", year: str, month: str, direction: int) -> tuple[str, str] | None:
+    """Of the periods that the goal may mean, the one that moved most in its direction, after the one before it."""
+    steps = (series.diff() * direction if direction else series.diff().abs()).dropna()
     meant = steps[[name.startswith(year) and month in (name[5:7], "") for name in steps.index]]
     if meant.empty:
         return None
@@ -73,6 +72,6 @@ def _unevenness(parts: pd.DataFrame, additive: bool) -> float:
     before, after = (values.fillna(0) if additive else values).astype(float).T.to_numpy()
     if additive:
         return float(abs(after - before * after.sum() / (before.sum() or 1)).max())
-    weights = (rows.min(axis=1).where(rows.min(axis=1) >= LEAST_ROWS) / rows.sum().min()).fillna(0)
+    weights = (rows.min(axis=1).where(rows.min(axis=1) >= plots.LEAST_ROWS) / rows.sum().min()).fillna(0)
     moved = pd.Series(after - before, index=values.index).fillna(0)
     return float(((moved - (moved * weights).sum()) * weights).abs().max())

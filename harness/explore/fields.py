@@ -10,6 +10,7 @@ from harness.aids.compact import condition, qualified
 from harness.aids.focus import likeness
 from harness.analysis.series import adds_up
 from harness.analysis.tables import calendar
+from harness.explore import cleaning
 from runs.wording import shorten
 from scouting.briefing import Briefing, Column, Join, Table
 from scouting.names import column_name, words
@@ -114,13 +115,16 @@ def _subject(table: Table, briefing: Briefing, goal: str) -> Subject:
 def _fields(table: Table, briefing: Briefing, goal: str, qualify: bool) -> Iterator[Field]:
     keys = {j.left_column for j in briefing.joins if j.left_table == table.name}
     keys |= {j.right_column for j in briefing.joins if j.right_table == table.name}
+    if found := cleaning.months(table):
+        yield Field(found[0].name, found[1], "time", found[0])
     for column in table.columns:
+        sql = cleaning.cleaned(
+            column, qualified(table.name, column.name) if qualify else identifier(column.name)
+        )
+        if cleaning.has_stray_text(column):
+            known = [value for value in (column.minimum, *column.values) if isinstance(value, int | float)]
+            column = column.model_copy(update={"maximum": max(known)})
         if kind := _kind(table, column, column.name in keys):
-            sql = qualified(table.name, column.name) if qualify else identifier(column.name)
-            for finding in column.findings:
-                if finding.kind == "sentinel" and kind in ("amount", "time"):
-                    codes = finding.claim.removesuffix(" may mean missing")
-                    sql = f"CASE WHEN {sql} NOT IN ({codes}) THEN {sql} END"
             if form := calendar(column.name, column.minimum, column.maximum):
                 sql = ISO[form].format(sql)
             asked = max(likeness(column.name, _asked(goal)).values(), default=0)

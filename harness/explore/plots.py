@@ -10,6 +10,7 @@ from pathlib import Path
 import pandas as pd
 from jinja2 import Template
 
+from harness.analysis.series import cut_short
 from harness.analysis.tables import sampled
 from harness.explore.fields import Field, Subject
 from harness.explore.relations import Relation
@@ -18,6 +19,8 @@ from scouting.briefing import Briefing, Column, Table
 from scouting.spelling import identifier
 
 PLOTTED_ROWS, BARS = 100_000, 12
+LEAST_ROWS = 5
+"""For a group's mean to be compared."""
 PERIODS = {"year": (4, "Y"), "month": (7, "M"), "day": (10, "D")}
 """How many characters of an ISO date name each period, and what pandas calls it."""
 
@@ -41,10 +44,9 @@ def summary(measure: Field | None) -> tuple[str, str]:
     if measure.kind == "flag":
         return f"100.0 * AVG({measure.sql})", f"% {measure.label}"
     function, word = ("SUM", "total") if measure.adds_up else ("AVG", "mean")
-    return (
-        f"{function}({measure.sql})",
-        measure.label if word in measure.label.lower() else f"{word} {measure.label}",
-    )
+    if word in measure.label.lower():
+        word = "" if measure.label.lower() == word else f"{function.lower()} of"
+    return f"{function}({measure.sql})", f"{word} {measure.label}".strip()
 
 
 def period_of(time: Field) -> str:
@@ -66,6 +68,20 @@ def period_of(time: Field) -> str:
 
 def within(time: Field, period: str) -> str:
     return f"substr({time.sql}, 1, {PERIODS[period][0]})"
+
+
+def whole_periods(time: Field, period: str, measure: Field | None) -> str:
+    """SQL for the rows that have a time. A sum also leaves out a first or last period that is cut short."""
+    known, column = f"{time.sql} IS NOT NULL", time.column
+    ends = [str(column.minimum)[:10], str(column.maximum)[:10]]
+    low, high = pd.to_datetime(ends, format="%Y-%m-%d", errors="coerce")
+    if (measure and not measure.adds_up) or pd.isna(low) or pd.isna(high) or low == high:
+        return known
+    periods = pd.period_range(low, high, freq=PERIODS[period][1])
+    gap = (high - low) / min(column.distinct - 1, (high - low).days)
+    cut = [str(each) for each in cut_short(low, high, 3 * gap if gap.days > 1 else gap, periods)]
+    finer = len(periods) > 3 and column.distinct > 2 * len(periods)
+    return f"{within(time, period)} NOT IN ({', '.join(map(_text, cut))})" if cut and finer else known
 
 
 def sizes(tables: list[Table]) -> str:
@@ -90,7 +106,7 @@ def missing(gaps: list[tuple[Table, Column]]) -> str:
 
 def histogram(subject: Subject, field: Field, sample: "pd.Series[float]") -> str:
     low, high = field.column.minimum, field.column.maximum
-    whole = isinstance(low, int) and isinstance(high, int) and high - low <= 60
+    whole = isinstance(low, int) and isinstance(high, int) and max(high, sample.max()) - low <= 60
     least, most, usual = float(low or 0), float(high or 0), sample.quantile(0.95) - sample.quantile(0.05)
     shape = {
         "skewed": least > 0 and most > 30 * sample.median(),
@@ -98,7 +114,7 @@ def histogram(subject: Subject, field: Field, sample: "pd.Series[float]") -> str
         "whole": whole,
         "sampled": subject.table.rows > PLOTTED_ROWS,
     }
-    return cell(_rows(subject, field), "histogram", form=_form(field), **shape)
+    return cell(_rows(subject, field), "histogram", form=_form(field, mean=True), **shape)
 
 
 def totals(subject: Subject, group: Field, measure: Field | None) -> str:
@@ -111,7 +127,8 @@ def trend(subject: Subject, time: Field, measure: Field | None) -> str:
     period = period_of(time)
     query = (
         f"SELECT {_select((within(time, period), time.label), summary(measure))}\n"
-        f"FROM {subject.source(time, measure)}\nWHERE {time.sql} IS NOT NULL GROUP BY 1 ORDER BY 1"
+        f"FROM {subject.source(time, measure)}\n"
+        f"WHERE {whole_periods(time, period, measure)} GROUP BY 1 ORDER BY 1"
     )
     from_zero = measure is None or measure.adds_up or measure.kind == "flag"
     return cell(
@@ -127,10 +144,12 @@ def relation(found: Relation) -> str:
         pair = sorted((cause, effect), key=lambda field: -field.column.distinct)
         columns = _select(*((field.sql, field.label) for field in pair))
         return cell(
-            f"SELECT {columns}, COUNT(*)\nFROM {subject.source(*pair)} GROUP BY 1, 2", "shares", bars=BARS
+            f"SELECT {columns}, COUNT(*) AS _rows\nFROM {subject.source(*pair)} GROUP BY 1, 2",
+            "shares",
+            bars=BARS,
         )
     value = summary(effect) if effect.kind == "flag" else (f"AVG({effect.sql})", f"mean {effect.label}")
-    having = " HAVING COUNT(*) >= 5" * (subject.table.rows > 200)
+    having = f" HAVING COUNT(*) >= {LEAST_ROWS}" * (subject.table.rows > 200)
     return _ranking(subject, cause, effect, value, _form(effect, mean=True), having)
 
 
@@ -143,6 +162,7 @@ def change(
         f"FROM {subject.source(time, group, measure)}\n"
         f"WHERE {when} IN ({', '.join(map(_text, both))}) GROUP BY 1, 2"
     )
+    query += "" if measure is None or measure.adds_up else f" HAVING COUNT(*) >= {LEAST_ROWS}"
     return cell(query, "change", form=_form(measure), bars=BARS, additive=measure is None or measure.adds_up)
 
 
@@ -185,8 +205,9 @@ def _form(field: Field | None, mean: bool = False) -> str:
     if field.kind == "flag":
         return ".1f"
     size = max(abs(float(end or 0)) for end in (field.column.minimum, field.column.maximum))
-    whole = isinstance(field.column.maximum, int) and field.adds_up and not mean
-    return ",.0f" if size >= 1000 or whole else ",.2f" if size >= 1 else ".3g"
+    if field.adds_up and not mean:
+        return ",.0f" if size >= 1000 or isinstance(field.column.maximum, int) else ",.2f"
+    return ",.0f" if size >= 1e5 else ",.5g" if size >= 1000 else ".4g"
 
 
 def _text(text: str) -> str:

@@ -56,14 +56,15 @@ def sections(prepared: Prepared, goal: str) -> Iterator[Section]:
         "Trends",
         trends,
         "No table has dates over several periods.",
-        "The first and last period may be incomplete.",
+        "Sums leave out a first or last period that the data covers only in part.",
     )
     found = [each for pair in zip(chosen, samples, strict=True) for each in relations.related(*pair)]
     drawn = {cell.partition("\nWHERE")[0] for _, cell in spread}
+    none = "The strongest are plotted above." if found else "No two columns are related beyond chance."
     found = [each for each in found if plots.relation(each).partition("\nWHERE")[0] not in drawn]
     related = [(each.subject, plots.relation(each)) for each in relations.strongest(found, RELATIONS)]
     caution = "The strongest that chance would hardly give. A relation need not be a cause."
-    yield _section("Relations", related, "No two columns are related beyond what chance would give.", caution)
+    yield _section("Relations", related, none, caution)
     for subject in chosen[:1]:
         measures = _measures(subject)
         measure = measures[0] if measures and measures[0].asked else None

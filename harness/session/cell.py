@@ -123,7 +123,8 @@ class Interpreter:
         last = tree.body[-1] if tree.body else None
         if isinstance(last, ast.Expr):
             tree.body.pop()
-        _wire_helpers(tree, last)
+        if not self._extension.names:  # A notebook's cells must also run in Jupyter.
+            _wire_helpers(tree, last)
         exec(compile(tree, file, "exec"), self._namespace)
         if isinstance(last, ast.Expr):
             value = eval(compile(ast.Expression(last.value), file, "eval"), self._namespace)

@@ -38,13 +38,13 @@ def test_a_seasonal_series_beats_its_baseline(analyst, times, season, following)
 
 
 def test_events_are_summed_by_period_without_the_incomplete_last_one(analyst, database):
-    days = pd.date_range("2022-01-01", "2024-01-05").astype(str)
+    days = pd.date_range("2022-01-01", "2024-01-27").astype(str)
     database.add_temporary(
         "orders", Table(["day", "amount"], [[day, 1 + len(day.strip("1")) % 2] for day in days] * 2)
     )
     found = analyst.forecast("orders", "amount", every="month")
     assert str(found.history.index[-1]) == "2023-12"
-    assert found.history.sum() == 2 * sum(1 + len(day.strip("1")) % 2 for day in days[:-5])
+    assert found.history.sum() == 2 * sum(1 + len(day.strip("1")) % 2 for day in days[:-27])
     assert "only part of 2024-01" in found.report
 
 
@@ -66,3 +66,11 @@ def test_a_column_that_mirrors_the_series_is_reported(analyst):
 def test_what_cannot_be_forecast_gets_a_reason(analyst, frame, why):
     with pytest.raises(Unfit, match=why):
         analyst.forecast(frame, "sales")
+
+
+@pytest.mark.parametrize("days", [7, 14])
+def test_several_rows_a_date_keep_their_own_spacing(analyst, days):
+    times = pd.date_range("2020-01-06", periods=200, freq=f"{days}D")
+    found = analyst.forecast(pd.concat([sales(times, 4)] * 2), "sales")
+    assert len(found.history) == 200
+    assert found.table.index[0].start_time == times[-1] + pd.Timedelta(days=days)

@@ -74,3 +74,14 @@ def test_the_latest_rows_of_a_table_are_held_out(analyst, database):
 def test_what_cannot_be_predicted_gets_a_reason(analyst, frame, why):
     with pytest.raises(Unfit, match=why):
         analyst.predict(frame, "rent")
+
+
+def test_copies_of_rows_do_not_pass_for_skill(analyst):
+    found = analyst.predict(pd.concat([flats(100)[["area", "noise"]]] * 6), "noise")
+    assert found.error > 0.9 * found.baseline
+
+
+def test_blobs_and_stray_text_count_as_missing(analyst):
+    frame = flats().astype({"area": object}).assign(photo=b"\xff")
+    frame.loc[3, "area"] = "n/a"
+    assert analyst.predict(frame, "rent").importance.index[0] == "area"
