@@ -69,5 +69,5 @@ def _numbers(values: "pd.Series[Any]") -> pd.DataFrame:
 
 def _days(values: "pd.Series[Any]") -> pd.DataFrame:
     dates = pd.to_datetime(values.astype("string"), format="ISO8601", errors="coerce", utc=True).dt
-    parts = {"year": dates.year + dates.dayofyear / 366, "month": dates.month, "weekday": dates.dayofweek}
+    parts = {"year": dates.year + dates.day_of_year / 366, "month": dates.month, "weekday": dates.day_of_week}
     return pd.DataFrame(parts).astype(float)

@@ -55,7 +55,7 @@ def _month(goal: str) -> str:
 
 
 def _periods(series: "pd.Series[float]", year: str, month: str, direction: int) -> tuple[str, str] | None:
-    """Of the periods that the goal may mean, the one that moved most in its direction, after the one before it."""
+    """Of the periods that the goal may mean, the one that moved most its way, after the one before."""
     steps = (series.diff() * direction if direction else series.diff().abs()).dropna()
     meant = steps[[name.startswith(year) and month in (name[5:7], "") for name in steps.index]]
     if meant.empty:
