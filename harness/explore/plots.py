@@ -70,18 +70,22 @@ def within(time: Field, period: str) -> str:
     return f"substr({time.sql}, 1, {PERIODS[period][0]})"
 
 
-def whole_periods(time: Field, period: str, measure: Field | None) -> str:
-    """SQL for the rows that have a time. A sum also leaves out a first or last period that is cut short."""
-    known, column = f"{time.sql} IS NOT NULL", time.column
+def incomplete(time: Field, period: str, measure: Field | None) -> list[str]:
+    """A first or last period that the data covers only in part, which would mislead in a sum."""
+    column = time.column
     ends = [str(column.minimum)[:10], str(column.maximum)[:10]]
     low, high = pd.to_datetime(ends, format="%Y-%m-%d", errors="coerce")
     if (measure and not measure.adds_up) or pd.isna(low) or pd.isna(high) or low == high:
-        return known
+        return []
     periods = pd.period_range(low, high, freq=PERIODS[period][1])
     gap = (high - low) / min(column.distinct - 1, (high - low).days)
     cut = [str(each) for each in cut_short(low, high, 3 * gap if gap.days > 1 else gap, periods)]
-    finer = len(periods) > 3 and column.distinct > 2 * len(periods)
-    return f"{within(time, period)} NOT IN ({', '.join(map(_text, cut))})" if cut and finer else known
+    return cut if len(periods) > 3 and column.distinct > 2 * len(periods) else []
+
+
+def whole_periods(time: Field, period: str, measure: Field | None) -> str:
+    cut = ", ".join(map(_text, incomplete(time, period, measure)))
+    return f"{within(time, period)} NOT IN ({cut})" if cut else f"{time.sql} IS NOT NULL"
 
 
 def sizes(tables: list[Table]) -> str:
@@ -130,10 +134,13 @@ def trend(subject: Subject, time: Field, measure: Field | None) -> str:
         f"FROM {subject.source(time, measure)}\n"
         f"WHERE {whole_periods(time, period, measure)} GROUP BY 1 ORDER BY 1"
     )
-    from_zero = measure is None or measure.adds_up or measure.kind == "flag"
-    return cell(
-        query, "trend", form=_form(measure), period=period, frequency=PERIODS[period][1], from_zero=from_zero
-    )
+    shown = {
+        "period": period,
+        "frequency": PERIODS[period][1],
+        "from_zero": measure is None or measure.adds_up or measure.kind == "flag",
+        "cut": " and ".join(incomplete(time, period, measure)),
+    }
+    return cell(query, "trend", form=_form(measure), **shown)
 
 
 def relation(found: Relation) -> str:

@@ -56,7 +56,6 @@ def sections(prepared: Prepared, goal: str) -> Iterator[Section]:
         "Trends",
         trends,
         "No table has dates over several periods.",
-        "Sums leave out a first or last period that the data covers only in part.",
     )
     found = [each for pair in zip(chosen, samples, strict=True) for each in relations.related(*pair)]
     drawn = {cell.partition("\nWHERE")[0] for _, cell in spread}

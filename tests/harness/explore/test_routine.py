@@ -16,7 +16,7 @@ def test_codes_spellings_and_a_period_cut_short_do_not_mislead(tmp_path):
     result = command("explore", tmp_path / "log.csv", "--out", tmp_path / "a.ipynb", *flags)
     assert "changed most for rye: from 465 in 2024-05 to 1,050 in 2024-06" in result.stdout
     assert "to 8,520 for ely" in result.stdout
-    assert "2025-03" not in result.stdout
+    assert "lowest in 2024-02 (1,015), leaving out the incomplete 2025-03" in result.stdout
     expected = re.search(r"the forecast is (\S+),", (tmp_path / "a.ipynb").read_text(encoding="utf-8"))
     assert 20 < float(expected[1]) < 25
 
