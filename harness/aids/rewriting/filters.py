@@ -98,7 +98,8 @@ def absence(scope: Scope) -> None:
     links = [
         j for other in scope.tables for j in scope.context.links(table, other) if j.left_table != table.name
     ]
-    if [link.left_table.lower() for link in links] == [t.name.lower() for t in inner.find_all(exp.Table)][:1]:
+    read = inner.find(exp.Table)
+    if read and [link.left_table.lower() for link in links] == [read.name.lower()]:
         key, partners = (
             reference(table.name, links[0].right_column),
             exp.Table(this=name_of(links[0].left_table)),

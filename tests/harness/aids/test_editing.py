@@ -201,6 +201,7 @@ def test_a_query_that_cannot_be_meant_is_rewritten(prepared, question, query, ex
             "SELECT name FROM ports JOIN boats ON boats.port_id = ports.port_id "
             "WHERE boat_id NOT IN (SELECT boat_id FROM trips)",
         ),
+        ("Which titles have no length of 8?", "SELECT title FROM boats WHERE length NOT IN (SELECT 8)"),
         ("How many years have trips?", "SELECT COUNT(DISTINCT year) FROM trips"),
         ("How many catches are above 4?", "SELECT COUNT(*) FROM trips WHERE catch > 4"),
         (
