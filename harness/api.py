@@ -104,14 +104,8 @@ def ask(
         raise HarnessError("The question is empty; give it first, in quotes, and then the paths.")
     chosen, profile = _configure(settings, config)
     task = Task(ASKED, question, existing(paths), _text(Path(notes)) if notes else "")
-    for text in (question, *map(str, task.paths)):
-        if not is_text(text):
-            raise HarnessError(f"{text!a} is not valid UTF-8; retype the question, or rename the file.")
-    home = chosen.records or chosen.cache / "asked"
-    if chosen.records:
-        check_outside(home, task.paths)
-    home.mkdir(parents=True, exist_ok=True)
-    out = Path(tempfile.mkdtemp(prefix=f"{datetime.now():%Y%m%d-%H%M%S}-", dir=home))
+    check_text("question", question, task.paths)
+    out = new_record(chosen, "asked", task.paths)
     batch = Batch([task], out, chosen.model_copy(update={"records": None}), profile)
     summary = _passing_signals(batch.run(task.paths[0]))
     vote = read_vote(batch.folder, ASKED)
@@ -197,6 +191,21 @@ def announced(settings: Settings, profile: Profile) -> tuple[Settings, Profile]:
         "profile": profile.name if profile.folder.parent == BUILT_IN else str(profile.folder),
     }
     return settings.model_copy(update=anchored), profile
+
+
+def check_text(what: str, typed: str, paths: Iterable[Path]) -> None:
+    for text in (typed, *map(str, paths)):
+        if not is_text(text):
+            raise HarnessError(f"{text!a} is not valid UTF-8; retype the {what}, or rename the file.")
+
+
+def new_record(settings: Settings, kind: str, paths: Iterable[Path]) -> Path:
+    """A new, dated folder in `records`, or else in the cache's folder for this kind."""
+    home = settings.records or settings.cache / kind
+    if settings.records:
+        check_outside(home, paths)
+    home.mkdir(parents=True, exist_ok=True)
+    return Path(tempfile.mkdtemp(prefix=f"{datetime.now():%Y%m%d-%H%M%S}-", dir=home))
 
 
 def check_outside(folder: Path, paths: Iterable[Path]) -> None:

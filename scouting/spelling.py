@@ -20,6 +20,11 @@ def quoted(name: str) -> str:
     return '"' + name.replace('"', '""') + '"'
 
 
+def quoted_text(text: str) -> str:
+    """Whole, unlike a `literal`."""
+    return "'" + text.replace("'", "''") + "'"
+
+
 def identifier(name: str) -> str:
     """Quoted only where SQL needs it."""
     return name if name.isidentifier() and not RESERVED.fullmatch(name) else quoted(name)

@@ -13,7 +13,7 @@ from harness.aids.focus import ends, is_named, likeness
 from harness.profile import Profile
 from scouting.briefing import Column
 from scouting.relevance import terms
-from scouting.spelling import identifier
+from scouting.spelling import identifier, quoted_text
 
 MOST_CATEGORY_VALUES = 12
 CODE_CHARS = 3
@@ -45,8 +45,8 @@ def grammar(view: View, question: str, definitions: list[str], profile: Profile)
         gaps=_columns([(t, c) for t, c in shown if c.nulls and is_named(c.name, terms(question))]),
         joins=_names(f"{identifier(end)} ON {condition(join)}" for join in view.joins for end in ends(join)),
         numbers=_any_of(wording.numbers(text)),
-        texts=_any_of(map(_quoted, stored | phrases)),
-        patterns=_any_of(_quoted(form.format(part)) for part in parts for form in ("%{}%", "%{}", "{}%")),
+        texts=_any_of(map(quoted_text, stored | phrases)),
+        patterns=_any_of(quoted_text(form.format(part)) for part in parts for form in ("%{}%", "%{}", "{}%")),
     )
 
 
@@ -80,10 +80,6 @@ def _columns(shown: list[tuple[str, Column]]) -> str:
 def _names(names: Iterable[str]) -> str:
     """As stored or in lower case. Given every casing, the model wanders off into odd ones."""
     return _any_of(form for name in names for form in (name, name.lower() if name.isidentifier() else name))
-
-
-def _quoted(text: str) -> str:
-    return "'" + text.replace("'", "''") + "'"
 
 
 def _any_of(texts: Iterable[str]) -> str:

@@ -9,11 +9,11 @@ from typing import Any, Literal
 
 import matplotlib.pyplot as plt
 import numpy as np
+import pandas as pd
 from matplotlib import dates
 from matplotlib.axes import Axes
 from matplotlib.collections import PathCollection, QuadMesh
 from matplotlib.container import BarContainer
-from matplotlib.lines import Line2D
 from matplotlib.patches import Wedge
 
 from harness.analysis.style import NO_FONT
@@ -78,9 +78,7 @@ def _bars(axes: Axes) -> Iterator[str]:
 
 
 def _lines(axes: Axes) -> Iterator[str]:
-    for line in (
-        each for each in axes.lines if isinstance(each, Line2D) and each.get_transform() == axes.transData
-    ):
+    for line in (each for each in axes.lines if each.get_transform() == axes.transData):
         points = np.asarray(line.get_xydata(), dtype=float)
         points = points[np.isfinite(points).all(axis=1)]
         if len(points) < 2:
@@ -141,8 +139,6 @@ def _at(axes: Axes, side: Side, place: float) -> str:
     if ticks := _worded_ticks(axes, side):
         return ticks[min(ticks, key=lambda tick: abs(tick - place))]
     if frequency := getattr(axis, "freq", None):  # pandas counts periods
-        import pandas as pd
-
         return str(pd.Period(ordinal=round(place), freq=frequency))
     if isinstance(axis.get_major_locator(), dates.DateLocator):
         return f"{dates.num2date(place):%Y-%m-%d}"

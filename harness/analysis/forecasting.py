@@ -10,11 +10,10 @@ import pandas as pd
 from statsmodels.tsa.exponential_smoothing.ets import ETSModel
 
 from harness.analysis import series, tables
-from harness.analysis.wording import Unfit, number, verdict
+from harness.analysis.wording import COVERED, Unfit, number, verdict
 from scouting.names import column_name
 
 LEAST_POINTS, MOST_AHEAD, MOST_JUDGED = 12, 1000, 60
-COVERED = 0.9
 MIRRORING = 0.99
 TRENDS: dict[str, dict[str, Any]] = {
     "no trend": {},

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from sklearn import dummy, ensemble, linear_model, pipeline, preprocessing, tree
 
-COVERED = 0.9
+from harness.analysis.wording import COVERED
 
 
 @dataclass(frozen=True)

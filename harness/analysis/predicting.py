@@ -9,8 +9,8 @@ import pandas as pd
 
 from harness.analysis import tables
 from harness.analysis.features import MOST_COLUMNS, Features
-from harness.analysis.learners import COVERED, Target
-from harness.analysis.wording import Unfit, number, verdict
+from harness.analysis.learners import Target
+from harness.analysis.wording import COVERED, Unfit, number, verdict
 
 LEAST_ROWS, MOST_CLASSES = 25, 30
 LEAKING = 0.9
@@ -70,7 +70,7 @@ class Trial:
     def best(self, features: Features) -> Fitted:
         tried = {kind: self.error(kind, features, 1) for kind in ("a linear model", "gradient boosting")}
         kind = min(tried, key=lambda kind: tried[kind][0])
-        model, (_, calibrating, judging) = tried[kind][1], map(features.matrix, self.rows)
+        model, (calibrating, judging) = tried[kind][1], map(features.matrix, self.rows[1:])
         error = float(self.target.losses(model, judging, self.truth[2]).mean())
         return Fitted(kind, model, features, self.target.margin(model, calibrating, self.truth[1]), error)
 

@@ -25,7 +25,7 @@ class PlainLog(scale.LogScale):
     """The usual one writes its ticks as formulas, and those are switched off."""
 
     def __init__(self, **options: Any) -> None:
-        super().__init__(**options)
+        super().__init__(**options)  # matplotlib warns of a scale whose signature still has `axis`
 
     def set_default_locators_and_formatters(self, axis: Axis) -> None:
         super().set_default_locators_and_formatters(axis)

@@ -2,6 +2,9 @@
 
 from harness.session.api import HelperError
 
+COVERED = 0.9
+"""The share of values that an interval is meant to hold."""
+
 
 class Unfit(HelperError):
     """The data cannot give what was asked for. The message is one sentence that says why."""

@@ -11,7 +11,6 @@ from harness.attempt.host import Host
 from harness.attempt.meter import Meter
 from harness.attempt.opening import Opening
 from harness.errors import HarnessError
-from harness.models.base import ContextOverflow, Request, ToolsRefused
 from harness.profile import PromptError
 from harness.repair import repair
 from runs.answer import Answer
@@ -111,28 +110,12 @@ class Agent:
             self.sink(Skipped(what=what, why=f"{type(error).__name__}: {error}"))
 
     def _ask(self) -> Reply:
-        conversation = self.conversation
-        conversation.fit(self.settings.context_window - self.settings.reply_tokens)
-        while True:
-            try:
-                return self.meter.ask(self._request())
-            except ToolsRefused:
-                conversation.tools = False
-            except ContextOverflow:
-                if not conversation.fit(conversation.size() * 0.6):
-                    raise
-
-    def _request(self) -> Request:
         settings, started = self.settings, self.started
         again = max(started.temperature, settings.later_temperature)
-        return Request(
-            self.conversation.messages(),
-            settings.reply_tokens,
+        return self.meter.converse(
+            self.conversation,
             temperature=again if self.discarded else started.temperature,
             seed=started.seed + 1000 * self.discarded,
-            sampling=settings.sampling,
-            tools=self.conversation.tools,
-            reasoning=settings.reasoning,
             grammar=self.opening.grammar(first_try=not self.discarded) if settings.sql_only else None,
         )
 

@@ -65,15 +65,19 @@ class Job:
             settings=settings.recorded(),
         )
 
+    def started_on(self, opening: Opening) -> Started:
+        """With what preparing the data found."""
+        prepared = opening.prepared
+        found = {"inputs": prepared.inputs, "warnings": prepared.warnings, "notes": prepared.notes}
+        return self.started().model_copy(update=found | {"briefing": opening.briefing()})
+
 
 def run_job(job: Job, model: Model, sink: Sink) -> None:
     """Send `sink` the events from `Started` to `Finished`. Only a fault of the whole run is raised."""
     meter = None
     try:
         opening = _opening(job, model)
-        prepared = opening.prepared
-        found = {"inputs": prepared.inputs, "warnings": prepared.warnings, "notes": prepared.notes}
-        started = job.started().model_copy(update=found | {"briefing": opening.briefing()})
+        started = job.started_on(opening)
         meter = Meter(model, job.settings, sink, job.number, job.disputed)
         sink(started)
         reason, detail = attempt(Agent(opening, started, meter)), ""

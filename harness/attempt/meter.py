@@ -5,7 +5,8 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from harness.attempt.calls import reading_request, sharing_replies
-from harness.models.base import Model, ModelTimeout, Request, ServiceFailure
+from harness.attempt.conversation import Conversation
+from harness.models.base import ContextOverflow, Model, ModelTimeout, Request, ServiceFailure, ToolsRefused
 from harness.settings import Settings
 from prose.asking import Prompt
 from runs.events import Event, Message, Purpose, Replied, Reply
@@ -32,7 +33,32 @@ class Meter:
     def remaining(self) -> float:
         return self.settings.attempt_timeout - self.spent
 
-    def ask(self, request: Request) -> Reply:
+    def converse(
+        self, conversation: Conversation, temperature: float, seed: int, grammar: str | None = None
+    ) -> Reply:
+        """The agent's next reply. The conversation gives up tools or length if the model demands it."""
+        settings = self.settings
+        conversation.fit(settings.context_window - settings.reply_tokens)
+        while True:
+            request = Request(
+                conversation.messages(),
+                settings.reply_tokens,
+                temperature=temperature,
+                seed=seed,
+                sampling=settings.sampling,
+                tools=conversation.tools,
+                reasoning=settings.reasoning,
+                grammar=grammar,
+            )
+            try:
+                return self._ask(request)
+            except ToolsRefused:
+                conversation.tools = False
+            except ContextOverflow:
+                if not conversation.fit(conversation.size() * 0.6):
+                    raise
+
+    def _ask(self, request: Request) -> Reply:
         request = replace(request, attempt=self.attempt)
         reply = self._complete(self.model, request)
         new = [message for message in request.messages if message not in self.sent]

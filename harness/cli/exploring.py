@@ -46,7 +46,6 @@ def explore(
       harness explore shop/ --out report.ipynb --goal "Why did returns rise in March?"
     """
     from harness import api, extras
-    from harness.tasks import is_text
     from runs.report.terminal import printable
 
     extras.require("explore")
@@ -54,8 +53,7 @@ def explore(
         raise HarnessError(f"{out} is not a notebook's name; give --out a file that ends in .ipynb.")
     if out.exists() and not force:
         raise HarnessError(f"{out} exists; name another file, or add --force to replace it.")
-    if odd := next((text for text in (goal, *map(str, paths)) if not is_text(text)), None):
-        raise HarnessError(f"{odd!a} is not valid UTF-8; retype the goal, or rename the file.")
+    api.check_text("goal", goal, paths)
     from harness.explore.exploring import Order, explore
 
     if no_model and given["vision_model"]:

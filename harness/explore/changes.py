@@ -7,7 +7,7 @@ from pathlib import Path
 import pandas as pd
 
 from harness.explore import plots
-from harness.explore.fields import Field, Subject
+from harness.explore.fields import Field, Subject, is_summed
 from harness.explore.relations import look
 
 RISE = re.compile(r"(?i)\b(r[io]s(e[ns]?|ing)|gr[oe]w\w*|increas\w+|spik\w+|jump\w*|up|higher)\b|上升|增|涨")
@@ -34,7 +34,7 @@ def change_cells(subject: Subject, measure: Field | None, goal: str, database: P
     def unevenness(group: Field) -> float:
         source = f"{subject.source(group, time, measure)} WHERE {when} IN (?, ?)"
         parts = look(database, f"SELECT {group.sql} AS part, {totals} FROM {source} GROUP BY 1, 2", both)
-        return _unevenness(parts.dropna(), measure is None or measure.adds_up)
+        return _unevenness(parts.dropna(), is_summed(measure))
 
     groups = [
         group for group in [*subject.of("category", "flag"), *subject.of("name")] if group is not measure

@@ -1,14 +1,12 @@
 """`explore` from end to end."""
 
 import logging
-import tempfile
 from collections.abc import Iterable, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, field
-from datetime import datetime
 from pathlib import Path
 
-from harness.api import check_outside
+from harness.api import new_record
 from harness.attempt.calls import image_reader, open_model
 from harness.attempt.host import Host
 from harness.attempt.job import STOPS, Job
@@ -83,15 +81,7 @@ def explore(order: Order, settings: Settings, profile: Profile) -> Explored:
             raise HarnessError("No table here has any rows, so there is nothing to explore; check the files.")
         wanted = [requests.resolve(helper, given, prepared.briefing) for helper, given in order.wanted]
         opening, folder = Opening(task, prepared, settings, profile), _record(order, settings, profile)
-        about = {
-            "exploring": True,
-            "inputs": prepared.inputs,
-            "warnings": prepared.warnings,
-            "notes": prepared.notes,
-        }
-        sink(
-            Job(task, settings, profile).started().model_copy(update=about | {"briefing": opening.briefing()})
-        )
+        sink(Job(task, settings, profile).started_on(opening).model_copy(update={"exploring": True}))
         meter = Meter(model, settings, sink, 1, disputed=False)
         host = Host(prepared, settings, profile, meter.read, no_answer)
         book = Book(order.out, loading, host, sink, viewer.look)
@@ -124,10 +114,7 @@ def explore(order: Order, settings: Settings, profile: Profile) -> Explored:
 
 
 def _record(order: Order, settings: Settings, profile: Profile) -> RunFolder:
-    home = settings.records or settings.cache / "explored"
-    check_outside(home, order.paths if settings.records else [])
-    home.mkdir(parents=True, exist_ok=True)
-    folder = RunFolder(Path(tempfile.mkdtemp(prefix=f"{datetime.now():%Y%m%d-%H%M%S}-", dir=home)))
+    folder = RunFolder(new_record(settings, "explored", order.paths))
     write_atomically(folder.manifest_path, new_manifest(order.paths[0], settings, profile).model_dump_json())
     folder.trace_path(EXPLORED, 1).parent.mkdir()
     return folder

@@ -52,6 +52,11 @@ class Field:
         return self.kind == "amount" and adds_up(self.column.name) and not repeated
 
 
+def is_summed(measure: Field | None) -> bool:
+    """No measure stands for the number of rows."""
+    return measure is None or measure.adds_up
+
+
 @dataclass(frozen=True)
 class Subject:
     """A table, with the columns of those that it refers to."""

@@ -50,7 +50,8 @@ def checked(text: str, cells: list[Cell]) -> Finding:
     dated = DAY.sub(_iso, text)
     claims = [*DATE.findall(dated), *(found[0] for found in NUMBER.finditer(DATE.sub(" ", dated)))]
     alike = sorted(cells, key=lambda cell: -len(terms(text) & terms(cell.evidence)))
-    shown = [(cell, {claim for claim in claims if _shows(_computed(cell), claim)}) for cell in alike]
+    outputs = [(cell, _computed(cell)) for cell in alike]
+    shown = [(cell, {claim for claim in claims if _shows(output, claim)}) for cell, output in outputs]
     wanted, sources = set(claims), []
     while shown and (best := max(shown, key=lambda pair: len(pair[1] & wanted)))[1] & wanted:
         sources.append(best[0])

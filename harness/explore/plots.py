@@ -12,11 +12,11 @@ from jinja2 import Template
 
 from harness.analysis.series import cut_short
 from harness.analysis.tables import sampled
-from harness.explore.fields import Field, Subject
+from harness.explore.fields import Field, Subject, is_summed
 from harness.explore.relations import Relation
 from runs.answer import Cell
 from scouting.briefing import Briefing, Column, Table
-from scouting.spelling import identifier
+from scouting.spelling import identifier, quoted_text
 
 PLOTTED_ROWS, BARS = 100_000, 12
 LEAST_ROWS = 5
@@ -75,7 +75,7 @@ def incomplete(time: Field, period: str, measure: Field | None) -> list[str]:
     column = time.column
     ends = [str(column.minimum)[:10], str(column.maximum)[:10]]
     low, high = pd.to_datetime(ends, format="%Y-%m-%d", errors="coerce")
-    if (measure and not measure.adds_up) or pd.isna(low) or pd.isna(high) or low == high:
+    if not is_summed(measure) or pd.isna(low) or pd.isna(high) or low == high:
         return []
     periods = pd.period_range(low, high, freq=PERIODS[period][1])
     gap = (high - low) / min(column.distinct - 1, (high - low).days)
@@ -84,13 +84,15 @@ def incomplete(time: Field, period: str, measure: Field | None) -> list[str]:
 
 
 def whole_periods(time: Field, period: str, measure: Field | None) -> str:
-    cut = ", ".join(map(_text, incomplete(time, period, measure)))
+    cut = ", ".join(map(quoted_text, incomplete(time, period, measure)))
     return f"{within(time, period)} NOT IN ({cut})" if cut else f"{time.sql} IS NOT NULL"
 
 
 def sizes(tables: list[Table]) -> str:
     largest = sorted(tables, key=lambda table: -table.rows)[:BARS]
-    counts = (f"SELECT {_text(t.name)} AS name, COUNT(*) AS rows FROM {identifier(t.name)}" for t in largest)
+    counts = (
+        f"SELECT {quoted_text(t.name)} AS name, COUNT(*) AS rows FROM {identifier(t.name)}" for t in largest
+    )
     return cell("\nUNION ALL ".join(counts), "sizes")
 
 
@@ -101,7 +103,7 @@ def joins(briefing: Briefing) -> str:
 
 def missing(gaps: list[tuple[Table, Column]]) -> str:
     shares = (
-        f"SELECT {_text(f'{table.name}.{column.name}')} AS column, "
+        f"SELECT {quoted_text(f'{table.name}.{column.name}')} AS column, "
         f"100.0 * AVG({identifier(column.name)} IS NULL) AS missing FROM {identifier(table.name)}"
         for table, column in gaps[:BARS]
     )
@@ -167,10 +169,10 @@ def change(
     query = (
         f"SELECT {_select(group.as_group, (when, time.label), summary(measure))}\n"
         f"FROM {subject.source(time, group, measure)}\n"
-        f"WHERE {when} IN ({', '.join(map(_text, both))}) GROUP BY 1, 2"
+        f"WHERE {when} IN ({', '.join(map(quoted_text, both))}) GROUP BY 1, 2"
     )
-    query += "" if measure is None or measure.adds_up else f" HAVING COUNT(*) >= {LEAST_ROWS}"
-    return cell(query, "change", form=_form(measure), bars=BARS, additive=measure is None or measure.adds_up)
+    query += "" if is_summed(measure) else f" HAVING COUNT(*) >= {LEAST_ROWS}"
+    return cell(query, "change", form=_form(measure), bars=BARS, additive=is_summed(measure))
 
 
 def answer(query: str, rows: list[list[Cell]]) -> str:
@@ -215,7 +217,3 @@ def _form(field: Field | None, mean: bool = False) -> str:
     if field.adds_up and not mean:
         return ",.0f" if size >= 1000 or isinstance(field.column.maximum, int) else ",.2f"
     return ",.0f" if size >= 1e5 else ",.5g" if size >= 1000 else ".4g"
-
-
-def _text(text: str) -> str:
-    return "'" + text.replace("'", "''") + "'"

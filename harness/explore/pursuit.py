@@ -10,7 +10,6 @@ from harness.explore import findings
 from harness.explore.book import Book
 from harness.explore.findings import Finding
 from harness.explore.notebook import Cell, escape
-from harness.models.base import ContextOverflow, Request, ToolsRefused
 from harness.repair import Repair, repair
 from runs.events import Message, Repaired
 from runs.wording import abridge
@@ -70,27 +69,10 @@ class Pursuit:
 
     def _ask(self, conversation: Conversation) -> Repair:
         settings = self.opening.settings
-        conversation.fit(settings.context_window - settings.reply_tokens)
-        while True:
-            request = Request(
-                conversation.messages(),
-                settings.reply_tokens,
-                temperature=settings.temperature,
-                seed=settings.seed,
-                sampling=settings.sampling,
-                tools=conversation.tools,
-                reasoning=settings.reasoning,
-            )
-            try:
-                meant = repair(self.meter.ask(request), max_tokens=settings.reply_tokens)
-            except ToolsRefused:
-                conversation.tools = False
-            except ContextOverflow:
-                if not conversation.fit(conversation.size() * 0.6):
-                    raise
-            else:
-                self.meter.sink(Repaired(cells=meant.cells, rules=meant.rules, problem=meant.problem))
-                return meant
+        reply = self.meter.converse(conversation, settings.temperature, settings.seed)
+        meant = repair(reply, max_tokens=settings.reply_tokens)
+        self.meter.sink(Repaired(cells=meant.cells, rules=meant.rules, problem=meant.problem))
+        return meant
 
     def _first(self, routine: list[tuple[int, str]], tools: bool, scale: float) -> list[Message]:
         render = self.opening.profile.render

@@ -6,7 +6,7 @@ from sqlglot import exp
 
 from harness.aids.focus import is_named, likeness
 from harness.aids.query import Scope, reference
-from scouting.briefing import Table
+from scouting.briefing import Column, Table
 from scouting.names import column_name, words
 from scouting.relevance import terms
 
@@ -63,8 +63,7 @@ def grouping(scope: Scope) -> None:
 
 def counted_table(scope: Scope) -> None:
     """Grouped by its own key, a table has one row a group: the rows to count are those that refer to it."""
-    group = scope.select.args.get("group")
-    keys = [found for node in (group.expressions if group else []) if (found := scope.resolve(node))]
+    keys = _group_keys(scope)
     if (
         len(scope.tables) > 1
         or not any(scope.find(exp.Count))
@@ -138,8 +137,7 @@ def counted_groups(scope: Scope) -> None:
     select, counted = scope.select, _counted(scope)[:1]
     if select.parent or not select.args.get("having") or "each" in scope.context.asks:
         return
-    group = select.args.get("group")
-    keys = [found for node in (group.expressions if group else []) if (found := scope.resolve(node))]
+    keys = _group_keys(scope)
     names = [column.name for _, column in keys] + [t.name for t, column in keys if column.distinct == t.rows]
     if [type(o) for o in select.expressions] == [exp.Count] and any(likeness(n, counted) for n in names):
         groups = exp.select("COUNT(*)").from_(select.copy().subquery())
@@ -148,6 +146,11 @@ def counted_groups(scope: Scope) -> None:
         for part, value in groups.args.items():
             select.set(part, value)
         scope.say("counted the groups, and not the rows of each")
+
+
+def _group_keys(scope: Scope) -> list[tuple[Table, Column]]:
+    group = scope.select.args.get("group")
+    return [found for node in (group.expressions if group else []) if (found := scope.resolve(node))]
 
 
 def _counted(scope: Scope) -> tuple[str, ...]:

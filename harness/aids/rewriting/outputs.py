@@ -54,10 +54,9 @@ def unasked_columns(scope: Scope) -> None:
     question = scope.context.question
     outputs = list({output.sql().lower(): output for output in select.expressions}.values())
     fit = {id(output): _fit(output.unalias(), requested(question), scope) for output in outputs}
-    kept = [
-        output for output in outputs if fit[id(output)] >= 0 or len(outputs) <= listed(question)
-    ] or outputs
-    most = listed(question) + ("each" in scope.context.asks)  # one more names the groups
+    asked = listed(question)
+    kept = [output for output in outputs if fit[id(output)] >= 0 or len(outputs) <= asked] or outputs
+    most = asked + ("each" in scope.context.asks)  # one more names the groups
     while len(kept) > most and any(fit[id(o)] > 0 for o in kept):
         if not (vague := [output for output in kept if fit[id(output)] == 0]):
             break
