@@ -2,10 +2,10 @@
 
 from typing import TYPE_CHECKING, Any
 
-from harness.errors import HarnessError
+from harness.config.errors import HarnessError
 
 if TYPE_CHECKING:
-    from harness.api import ask, open_data, open_session, run
+    from harness.api.answering import ask, open_data, open_session, run
 
 __all__ = ["HarnessError", "ask", "open_data", "open_session", "run"]
 
@@ -14,6 +14,6 @@ def __getattr__(name: str) -> Any:
     """Import late: the command's help and the session's worker both pass through this package."""
     if name not in __all__:
         raise AttributeError(f"module 'harness' has no attribute {name!r}")
-    from harness import api
+    from harness.api import answering as api
 
     return getattr(api, name)

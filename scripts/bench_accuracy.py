@@ -7,7 +7,7 @@ from pathlib import Path
 import click
 import suite as suites
 
-from harness.profile import configure
+from harness.config.profile import configure
 from runs.folder import RunFolder
 
 

@@ -13,7 +13,7 @@ import click
 import suite as suites
 from tabulate import tabulate
 
-from harness.profile import configure
+from harness.config.profile import configure
 from runs.folder import RunFolder
 from runs.report.compare import paired_change
 

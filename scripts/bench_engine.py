@@ -7,11 +7,11 @@ from collections.abc import Callable
 import click
 import psutil
 
-from harness.embedded.checkpoint import locate
+from harness.config.profile import configure
+from harness.config.settings import DEFAULT_MODEL
 from harness.models.base import Request
+from harness.models.embedded.checkpoint import locate
 from harness.models.local import LocalModel
-from harness.profile import configure
-from harness.settings import DEFAULT_MODEL
 
 NAME = DEFAULT_MODEL.removeprefix("local/")
 ROUNDS, TABLES, WRITTEN = 3, 20, 40

@@ -17,9 +17,9 @@ import time
 from contextlib import closing
 from pathlib import Path
 
+from harness.config.profile import configure
 from harness.models.base import Model, Request
 from harness.models.connect import connect
-from harness.profile import configure
 from prose.asking import Prompt
 from prose.document import Document, Passage
 from prose.errors import ProseError

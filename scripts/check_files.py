@@ -17,8 +17,8 @@ from tempfile import TemporaryDirectory
 
 from pydantic import BaseModel
 
-from harness.loaders import discover, load
-from harness.loaders.schema import quote
+from harness.data.loaders import discover, load
+from harness.data.loaders.schema import quote
 from prose.reading import read
 
 Cell = int | float | str | None

@@ -5,8 +5,8 @@ import json
 import click
 
 from harness.cli import cli
-from harness.profile import open_profile
-from harness.settings import OPERATIONAL, Settings, read_toml
+from harness.config.profile import open_profile
+from harness.config.settings import OPERATIONAL, Settings, read_toml
 
 OPENING = """\
 # Reference

@@ -12,12 +12,12 @@ from typing import Any, Protocol
 
 from pydantic import TypeAdapter
 
-from harness.attempt.calls import open_model
-from harness.attempt.job import Abandoned, Job, run_job
-from harness.errors import HarnessError
+from harness.config.errors import HarnessError
+from harness.config.settings import Settings
 from harness.models.base import Model
 from harness.session import warm_up
-from harness.settings import Settings
+from harness.solvers.calls import open_model
+from harness.solvers.job import Abandoned, Job, run_job
 from runs.events import Event, Finished
 
 Report = Callable[[str, int, Event | BaseException], None]

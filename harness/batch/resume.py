@@ -11,12 +11,12 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from harness import loaders
-from harness.errors import HarnessError
-from harness.inputs import fingerprint_inputs
-from harness.profile import Profile
-from harness.settings import OPERATIONAL, Settings
-from harness.tasks import Task
+from harness.config.errors import HarnessError
+from harness.config.profile import Profile
+from harness.config.settings import OPERATIONAL, Settings
+from harness.data import loaders
+from harness.data.inputs import fingerprint_inputs
+from harness.data.tasks import Task
 from runs.errors import RunError
 from runs.events import Started
 from runs.files import write_atomically

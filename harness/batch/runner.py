@@ -10,15 +10,15 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
 
-from harness.attempt.job import Job
 from harness.batch import resume
 from harness.batch.executors import Executor, open_executor
 from harness.batch.schedule import Standing, pick
 from harness.batch.summary import Summary, summarise
-from harness.profile import Profile
+from harness.config.profile import Profile
+from harness.config.settings import Settings
+from harness.data.tasks import Task
 from harness.session import containment
-from harness.settings import Settings
-from harness.tasks import Task
+from harness.solvers.job import Job
 from runs import submission, trace, vote
 from runs.events import Answered, Event, Finished, Replied, Started
 from runs.folder import RunFolder

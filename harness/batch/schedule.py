@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from itertools import count
 from typing import Literal
 
-from harness.tasks import Task
+from harness.data.tasks import Task
 from runs.vote import Ballot, Vote, decided
 
 AUTO_ATTEMPTS = 10

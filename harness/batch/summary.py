@@ -7,7 +7,7 @@ from datetime import timedelta
 from signal import Signals
 
 from harness.batch.resume import RETRIED
-from harness.errors import HarnessError
+from harness.config.errors import HarnessError
 from runs.events import Replied
 from runs.folder import RunFolder
 from runs.wording import count

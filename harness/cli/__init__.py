@@ -12,7 +12,7 @@ from typing import Any
 import click
 
 from harness.cli import answering, data, exploring, inspection, learning, records, setup
-from harness.errors import HarnessError
+from harness.config.errors import HarnessError
 from runs.errors import RunError
 
 

@@ -11,7 +11,7 @@ import click
 from harness.cli import options
 
 if TYPE_CHECKING:
-    from harness.api import Result
+    from harness.api.answering import Result
 
 ROWS_SHOWN = 50
 
@@ -36,7 +36,8 @@ def ask(question: str, paths: tuple[Path, ...], notes: Path | None, out: Path | 
     Example:
       harness ask "Which city ordered most?" orders.csv customers.json
     """
-    from harness import api, spreadsheet
+    from harness.api import answering as api
+    from harness.api import spreadsheet
 
     if out:
         spreadsheet.check_target(out, paths)
@@ -77,7 +78,7 @@ def run(input: Path, out: Path, tasks: str | None, limit: int | None, fresh: boo
     Example:
       harness run input --out output --model Qwen3.5-35B-A3B --api-base http://localhost:8000/v1
     """
-    from harness import api
+    from harness.api import answering as api
     from runs.report.terminal import printable
 
     with _progress_bar() as progress:

@@ -13,7 +13,7 @@ import click
 from harness.cli import options
 
 if TYPE_CHECKING:
-    from harness.interactive import Interactive
+    from harness.solvers.interactive import Interactive
 
 log = logging.getLogger("harness")
 
@@ -31,7 +31,7 @@ def load(paths: tuple[Path, ...], db: Path, force: bool, **given: Any) -> None:
     Example:
       harness load exports/ --db exports.sqlite
     """
-    from harness.database import conversions, write_database
+    from harness.data.database import conversions, write_database
     from runs.report.terminal import printable
     from runs.wording import count
 
@@ -63,9 +63,9 @@ def scout(paths: tuple[Path, ...], as_json: bool, question: str, **given: Any) -
     """
     import json
 
-    from harness.attempt.opening import Opening
-    from harness.prepare import prepare
-    from harness.tasks import Task, is_task, read_task
+    from harness.data.prepare import prepare
+    from harness.data.tasks import Task, is_task, read_task
+    from harness.solvers.opening import Opening
     from runs.report.terminal import printable
 
     settings, profile = options.configured(given, profile="generic")
@@ -98,7 +98,7 @@ def shell(paths: tuple[Path, ...], **given: Any) -> None:
     Example:
       echo 'sql("SELECT COUNT(*) FROM orders")' | harness shell orders.csv
     """
-    from harness.api import open_session
+    from harness.api.answering import open_session
     from harness.session import containment
 
     with open_session(paths, **options.settings(given)) as session:

@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from harness.cli import options
-from harness.errors import HarnessError
+from harness.config.errors import HarnessError
 
 
 @click.command()
@@ -45,7 +45,8 @@ def explore(
     Example:
       harness explore shop/ --out report.ipynb --goal "Why did returns rise in March?"
     """
-    from harness import api, extras
+    from harness.api import answering as api
+    from harness.config import extras
     from runs.report.terminal import printable
 
     extras.require("explore")
@@ -54,7 +55,7 @@ def explore(
     if out.exists() and not force:
         raise HarnessError(f"{out} exists; name another file, or add --force to replace it.")
     api.check_text("goal", goal, paths)
-    from harness.explore.exploring import Order, explore
+    from harness.notebook.exploring import Order, explore
 
     if no_model and given["vision_model"]:
         given["model"] = given["model"] or given["vision_model"]  # --api-base is then the vision model's

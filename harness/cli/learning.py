@@ -42,7 +42,7 @@ def learn(tasks: Path, out: Path, passes: int, check: bool, fresh: bool, **given
     Example:
       harness learn train.jsonl --context data --out toolkit --model NAME --api-base URL
     """
-    from harness import api
+    from harness.api import answering as api
     from harness.toolkit.learn import learn
     from harness.toolkit.training import Source, Training
     from runs.report.terminal import printable
@@ -80,7 +80,7 @@ def reflect(out: Path, toolkit: Path, train: Path | None, records: Path | None, 
     Example:
       harness reflect output --toolkit toolkit --model NAME --api-base URL
     """
-    from harness import api
+    from harness.api import answering as api
     from harness.toolkit.reflect import reflect
     from harness.toolkit.training import Source
     from runs.report.terminal import printable

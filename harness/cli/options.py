@@ -1,4 +1,4 @@
-"""Options that several commands share. Each is a setting; `harness.settings` checks its value."""
+"""Options that several commands share. Each is a setting; `harness.config.settings` checks its value."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import click
 
 if TYPE_CHECKING:
-    from harness.profile import Profile
-    from harness.settings import Settings
+    from harness.config.profile import Profile
+    from harness.config.settings import Settings
     from runs.folder import RunFolder
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -122,7 +122,7 @@ def settings(options: dict[str, Any]) -> dict[str, Any]:
 
 def run_folder(out: Path, records: Path | None, config: Path | None) -> "RunFolder":
     """The flag, else the run's own `.records`, else the `records` setting of the environment or the file."""
-    from harness.settings import gather
+    from harness.config.settings import gather
     from runs.folder import RunFolder
 
     setting = gather({}, config).get("records")
@@ -132,7 +132,7 @@ def run_folder(out: Path, records: Path | None, config: Path | None) -> "RunFold
 
 
 def configured(options: dict[str, Any], **defaults: object) -> "tuple[Settings, Profile]":
-    from harness.profile import configure
+    from harness.config.profile import configure
 
     given = defaults | settings(options)
     config = given.pop("config", None)

@@ -19,7 +19,7 @@ def replay(out: Path, input: Path | None, records: Path | None, config: Path | N
     Example:
       harness replay output
     """
-    from harness.replay import replay_run
+    from harness.batch.replay import replay_run
     from runs.report.terminal import printable
     from runs.wording import count
 
@@ -47,7 +47,7 @@ def export(out: Path, task: str, attempt: int | None, records: Path | None, conf
     Example:
       harness export output task_3 > task_3.py
     """
-    from harness.export import script
+    from harness.batch.export import script
 
     folder = run_folder(out, records, config)
     click.echo(script(folder, f"task_{task}" if task.isdigit() else task, attempt).encode(), nl=False)

@@ -19,7 +19,7 @@ def profile(name: str, out: Path) -> None:
     Example:
       harness profile generic --out my-profile
     """
-    from harness.profile import open_profile
+    from harness.config.profile import open_profile
 
     open_profile(name).copy(out)
     click.echo(f"Copied {name} to {out}. Edit it, then add --profile {out} to a command.")
@@ -38,9 +38,9 @@ def doctor(download: bool, **given: Any) -> None:
     """
     from contextlib import closing
 
-    from harness.attempt.calls import open_model
-    from harness.doctor import check_machine, check_model
-    from harness.download import download_models
+    from harness.api.doctor import check_machine, check_model
+    from harness.api.download import download_models
+    from harness.solvers.calls import open_model
 
     settings, chosen = options.configured(given)
     if download:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
-from harness.errors import HarnessError
+from harness.config.errors import HarnessError
 from runs import fingerprint
 from runs.events import Message, Reply
 

@@ -7,14 +7,14 @@ from itertools import takewhile
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from harness import cache
+from harness.data import cache
 from harness.models.base import ContextOverflow, ModelTimeout, Request, ServiceFailure, ToolsRefused
 from runs import fingerprint
 from runs.events import Reply
 
 if TYPE_CHECKING:
-    from harness.embedded.chat import Chat
-    from harness.embedded.decoder import Decoder
+    from harness.models.embedded.chat import Chat
+    from harness.models.embedded.decoder import Decoder
 
 GRAPH, WEIGHTS = "model.onnx", "weights.bin"
 GRAPH_VERSION = 1
@@ -23,13 +23,13 @@ GRAPH_VERSION = 1
 
 def prepare_model(name: str, models: Path) -> tuple[Path, Path]:
     """Download and convert a model, unless that has been done. Returns its folder and its graph."""
-    from harness.embedded import checkpoint
+    from harness.models.embedded import checkpoint
 
     folder = checkpoint.locate(name)
     shape = checkpoint.read_shape(folder)
 
     def build(entry: Path) -> None:
-        from harness.embedded.graph import convert
+        from harness.models.embedded.graph import convert
 
         convert(folder, shape, entry / GRAPH, entry / WEIGHTS)
 
@@ -64,9 +64,9 @@ class LocalModel:
 
     @cached_property
     def _engine(self) -> "tuple[Chat, Decoder]":
-        from harness.embedded.chat import Chat
-        from harness.embedded.checkpoint import read_shape
-        from harness.embedded.decoder import Decoder
+        from harness.models.embedded.chat import Chat
+        from harness.models.embedded.checkpoint import read_shape
+        from harness.models.embedded.decoder import Decoder
 
         folder, graph = prepare_model(self.name, self.cache)
         shape = read_shape(folder)
@@ -74,7 +74,7 @@ class LocalModel:
         return Chat(folder, shape), Decoder(graph, shape, self.context_window)
 
     def _write(self, chat: "Chat", decoder: "Decoder", request: Request, waited: float) -> Reply:
-        from harness.embedded.generate import Sampler, generate
+        from harness.models.embedded.generate import Sampler, generate
 
         began = time.monotonic()
 

@@ -105,7 +105,7 @@ def serve() -> None:
         database = Database(f"{Path(setup.database).as_uri()}?mode=ro&immutable=1")
         helpers, extension = Helpers(database, channel.call), Extension()
         if setup.analysis:
-            from harness.analysis import contained
+            from harness.session.analysis import contained
 
             extension = contained.extension(helpers.sql)
         confine(setup, extension.readable)

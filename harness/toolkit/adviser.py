@@ -2,12 +2,12 @@
 
 from pathlib import Path
 
-from harness.attempt.calls import open_model, reading_request
-from harness.attempt.consulting import fresh_request
-from harness.errors import HarnessError
+from harness.config.errors import HarnessError
+from harness.config.profile import Profile
+from harness.config.settings import Settings
 from harness.models.base import ContextOverflow, ModelTimeout, Request, ServiceFailure
-from harness.profile import Profile
-from harness.settings import Settings
+from harness.solvers.calls import open_model, reading_request
+from harness.solvers.consulting import fresh_request
 from prose.asking import Prompt
 from runs import trace
 from runs.events import Purpose, Replied

@@ -4,8 +4,8 @@ import ast
 import re
 from collections import Counter
 
+from harness.config.toolkit import Example, Toolkit, first_line
 from harness.repair.text import split_thought
-from harness.toolkit.folder import Example, Toolkit, first_line
 
 BLOCK = re.compile(r"^```[ \t]*(?:python3?|py)?[ \t]*\n(.*?)^```", re.DOTALL | re.MULTILINE | re.IGNORECASE)
 HEADING = re.compile(r"^# *(task_[^\s:]+) *:? *(.*)\n", re.MULTILINE)

@@ -6,15 +6,16 @@ from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 
-from harness.attempt.consulting import preview
-from harness.attempt.opening import Opening
-from harness.errors import HarnessError
-from harness.prepare import prepare
-from harness.profile import Profile
-from harness.settings import Settings
-from harness.toolkit import distilling, folder, solving
+from harness.config import toolkit as folder
+from harness.config.errors import HarnessError
+from harness.config.profile import Profile
+from harness.config.settings import Settings
+from harness.config.toolkit import Toolkit
+from harness.data.prepare import prepare
+from harness.solvers.consulting import preview
+from harness.solvers.opening import Opening
+from harness.toolkit import distilling, solving
 from harness.toolkit.adviser import Adviser
-from harness.toolkit.folder import Toolkit
 from harness.toolkit.training import Training
 from harness.toolkit.trial import Results, Trial
 from runs.wording import abridge, count

@@ -7,16 +7,17 @@ from contextlib import closing
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from harness.attempt.consulting import ONE_LINE, pattern_for, preview, read_verdict
+from harness.batch.replay import recorded_setup
 from harness.batch.runner import Batch
-from harness.errors import HarnessError
-from harness.profile import Profile
-from harness.replay import recorded_setup
-from harness.settings import Settings
-from harness.tasks import Task
-from harness.toolkit import families, folder
+from harness.config import toolkit as folder
+from harness.config.errors import HarnessError
+from harness.config.profile import Profile
+from harness.config.settings import Settings
+from harness.config.toolkit import Toolkit
+from harness.data.tasks import Task
+from harness.solvers.consulting import ONE_LINE, pattern_for, preview, read_verdict
+from harness.toolkit import families
 from harness.toolkit.adviser import Adviser
-from harness.toolkit.folder import Toolkit
 from harness.toolkit.training import Source, Training
 from runs.events import Ran
 from runs.folder import RunFolder

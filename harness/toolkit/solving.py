@@ -4,9 +4,9 @@ import logging
 from dataclasses import replace
 from pathlib import Path
 
-from harness.attempt.consulting import preview
 from harness.batch.runner import Batch
-from harness.tasks import Task
+from harness.data.tasks import Task
+from harness.solvers.consulting import preview
 from harness.toolkit.trial import Trial
 from runs.folder import RunFolder
 

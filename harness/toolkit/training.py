@@ -6,8 +6,8 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
-from harness.errors import HarnessError
-from harness.tasks import Task, find_tasks
+from harness.config.errors import HarnessError
+from harness.data.tasks import Task, find_tasks
 from runs.answer import Answer
 from runs.files import write_atomically
 from runs.scoring import Gold

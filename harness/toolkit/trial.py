@@ -8,14 +8,14 @@ from contextlib import closing
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from harness.attempt.host import Host, Read
-from harness.prepare import Prepared, prepare
-from harness.profile import Profile
+from harness.config.profile import Profile
+from harness.config.settings import Settings
+from harness.config.toolkit import Toolkit
+from harness.data.prepare import Prepared, prepare
+from harness.data.tasks import Task
 from harness.session import HelperError
 from harness.session.tokens import tables_named
-from harness.settings import Settings
-from harness.tasks import Task
-from harness.toolkit.folder import Toolkit
+from harness.solvers.host import Host, Read
 from harness.toolkit.training import Training
 from prose.asking import Prompt
 from runs.answer import Answer

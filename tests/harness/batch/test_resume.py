@@ -22,8 +22,8 @@ from driving import (
 from scripted_server import call, error, say, turn
 
 import harness
-from harness.profile import open_profile
-from harness.replay import replay_run
+from harness.batch.replay import replay_run
+from harness.config.profile import open_profile
 from runs.folder import RunFolder
 
 

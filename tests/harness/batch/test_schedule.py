@@ -2,7 +2,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from harness.batch.schedule import AUTO_ATTEMPTS, Standing, pick
-from harness.tasks import Task
+from harness.data.tasks import Task
 from runs.answer import Answer
 from runs.vote import Ballot, vote
 

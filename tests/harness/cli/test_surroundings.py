@@ -9,7 +9,7 @@ from driving import COMMAND, TOTAL, command, refusal, write_task
 from scripted_server import call, error
 
 import harness
-from harness.profile import open_profile
+from harness.config.profile import open_profile
 
 NOT_UTF_8 = "caf\udce9"
 

@@ -5,7 +5,8 @@ from hypothesis import strategies as st
 from parcels import NAIVE, PARCELS, SOUND, courier_of, distilled, solving, teacher
 from scripted_server import call, error, say
 
-from harness.toolkit import distilling, folder
+from harness.config import toolkit as folder
+from harness.toolkit import distilling
 
 BREAKING = SOUND.replace("grams > 0", "grams > 0 AND id != 2")
 LOOKUP = 'def total_grams(courier: str) -> int:\n    """Looked up."""\n    return {}[courier]\n'

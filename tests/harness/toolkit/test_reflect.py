@@ -3,7 +3,8 @@ from driving import command, query, refusal
 from parcels import calling, courier_of, solving, write_tasks
 from scripted_server import say
 
-from harness.toolkit import families, folder
+from harness.config import toolkit as folder
+from harness.toolkit import families
 
 INSIGHT = "Leave out weights of -999, which mark a missing value."
 

@@ -11,7 +11,8 @@ from parcels import NAIVE, SOUND, calling, write_tasks
 from scripted_server import call, say, turn
 
 import harness
-from harness.toolkit import calls, folder
+from harness.config import toolkit as folder
+from harness.solvers import call_grammar as calls
 
 
 @pytest.mark.parametrize("profile", ["generic", "small"])

@@ -1,0 +1,138 @@
+"""Run recorded attempts again with no model, and name whatever differs."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from harness.batch.resume import changed_inputs
+from harness.config.errors import HarnessError
+from harness.config.profile import Profile, open_profile
+from harness.config.settings import OPERATIONAL, Settings, gather, validate
+from harness.data.tasks import is_task, read_task
+from harness.repair import repair
+from harness.solvers.interactive import Interactive, recorded_readings
+from runs import fingerprint, submission
+from runs.errors import RunError
+from runs.events import Answered, Ran, Repaired, Replied, Started
+from runs.folder import RunFolder, natural_order
+from runs.taskfile import read_lines
+from runs.trace import Trace, read
+from runs.vote import read_vote
+
+ADDRESS = re.compile(r"0x[0-9a-f]{6,}")
+"""In the text of a Python object; it differs from one process to the next."""
+
+
+def recorded_setup(started: Started, config: Path | None = None) -> tuple[Settings, Profile]:
+    """The attempt's settings, with this machine's cache and addresses."""
+    here = {name: value for name, value in gather({}, config).items() if name in OPERATIONAL}
+    recorded = {name: value for name, value in started.settings.items() if name not in OPERATIONAL}
+    try:
+        profile = open_profile(started.settings.get("profile") or "generic")
+    except HarnessError:
+        # Only its reading prompts matter here, and a changed one is noticed when it is used.
+        profile = open_profile("generic")
+    return validate(here | recorded), profile
+
+
+def replay_run(
+    folder: RunFolder, input: Path | None = None, config: Path | None = None
+) -> Iterator[tuple[str, list[str]]]:
+    """Each task, and how it differs from its record. `input` is the folder of tasks, if it has moved."""
+    folder.manifest()  # refuses a folder that holds no run
+    predicted = {path.parent.name for path in folder.out.glob("*/prediction.csv")}
+    for task_id in sorted(predicted.union(folder.task_ids()), key=natural_order):
+        traces = folder.traces(task_id)
+        moved = input and (input / task_id if (input / task_id).is_dir() else input)
+        found = [f"attempt {t.started.attempt}: {how}" for t in traces for how in _attempt(t, moved, config)]
+        yield task_id, [*_damaged(folder, task_id), *_published(folder, task_id, traces), *found]
+
+
+def _damaged(folder: RunFolder, task_id: str) -> Iterator[str]:
+    for path in folder.trace_paths(task_id):
+        whole = len(read(path).events)
+        if whole < path.read_bytes().count(b"\n"):  # a kill tears only the last line, before its end
+            yield f"{path.name} is damaged at line {whole + 1}"
+
+
+def _attempt(trace: Trace, moved: Path | None, config: Path | None) -> Iterator[str]:
+    if not trace.started.inputs:
+        return
+    settings, profile = recorded_setup(trace.started, config)
+    paths = [moved] if moved else [Path(path) for path in trace.started.paths]
+    try:
+        yield from _record(trace, settings)
+        yield from _inputs(trace, paths)
+        yield from _cells(trace, paths, settings, profile)
+    except HarnessError as error:
+        yield str(error)
+
+
+def _published(folder: RunFolder, task_id: str, traces: list[Trace]) -> Iterator[str]:
+    try:
+        vote = read_vote(folder, task_id)
+    except RunError as error:
+        yield str(error)
+        return
+    path = folder.prediction_path(task_id)
+    winner = next((trace.answer for trace in traces if vote and trace.started.attempt == vote.winner), None)
+    if vote is None or winner is None:
+        if path.exists() or vote or any(trace.answer for trace in traces):
+            yield "the prediction, the vote and the attempts do not belong together"
+        return
+    if winner.fingerprint() != vote.answer:
+        yield f"the saved result of attempt {vote.winner} is not the one that won the vote"
+    if not path.exists():
+        yield "prediction.csv is missing"
+    elif fingerprint.of_file(path) != vote.prediction:
+        yield "prediction.csv has changed"
+    elif fingerprint.of_text(winner.to_csv()) != vote.prediction:
+        yield "prediction.csv is not the saved result"
+    if entry := submission.entry(folder, task_id):
+        written = (
+            read_lines(folder.submission_path, submission.Entry) if folder.submission_path.exists() else {}
+        )
+        if written.get(task_id) != entry:
+            yield "its line of submission.jsonl is not the saved result"
+
+
+def _inputs(trace: Trace, paths: list[Path]) -> Iterator[str]:
+    started = trace.started
+    for name in changed_inputs(started, paths):
+        yield f"the input {name} has changed"
+    if (
+        started.task_id == paths[0].name
+        and is_task(paths[0])
+        and read_task(paths[0]).question != started.question
+    ):
+        yield "the question has changed"
+
+
+def _record(trace: Trace, settings: Settings) -> Iterator[str]:
+    """Does the record agree with itself: the replies with the cells, the results with their fingerprints?"""
+    replies = [event.reply for event in trace.of(Replied) if event.purpose == "agent"]
+    for number, (reply, repaired) in enumerate(zip(replies, trace.of(Repaired), strict=False), 1):
+        meant = repair(reply, max_tokens=settings.reply_tokens, sql_is_answer=settings.sql_only)
+        if meant.cells != repaired.cells:
+            yield f"reply {number} does not give the recorded code"
+    if any(event.answer.fingerprint() != event.fingerprint for event in trace.of(Answered)):
+        yield "a saved result has changed"
+
+
+def _cells(trace: Trace, paths: list[Path], settings: Settings, profile: Profile) -> Iterator[str]:
+    cells = trace.of(Ran)
+    if not cells:
+        return
+    with Interactive(paths, settings, profile, recorded_readings(trace), trace.started.exploring) as session:
+        for number, cell in enumerate(cells, 1):
+            if cell.restarted:
+                session.restart()
+            result = session.run(cell.code)
+            if result.failed != cell.failed:
+                yield f"cell {number} now " + (
+                    f"fails: {result.output[-200:]}" if result.failed else "succeeds"
+                )
+            elif not cell.failed and ADDRESS.sub("", result.output) != ADDRESS.sub("", cell.output):
+                yield f"the output of cell {number} differs"
+        if session.answer != trace.whole_cells().answer:
+            yield "the answer differs"

@@ -1,0 +1,1 @@
+"""Settings, profiles, prompts and toolkits: what a user can choose."""

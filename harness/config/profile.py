@@ -1,0 +1,97 @@
+"""A profile is data about a kind of model: a folder of prompt files and a settings.toml."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import prose
+from harness.config import settings as settings_module
+from harness.config import toolkit as toolkits
+from harness.config.errors import HarnessError
+from harness.config.settings import DEFAULT_MODEL, Settings, read_toml
+from runs import fingerprint
+
+if TYPE_CHECKING:
+    from jinja2 import Template
+
+BUILT_IN = Path(__file__).parent / "prompts"
+FALLBACKS = [Path(prose.__file__).parent / "prompts", BUILT_IN / "generic"]
+SETTINGS_FILE = "settings.toml"
+
+
+@dataclass(frozen=True)
+class Profile:
+    name: str
+    folder: Path
+    prompts: dict[str, str]
+    """The text of each prompt file: the folder's own, else the generic one."""
+    toolkit: toolkits.Toolkit | None = None
+
+    def with_toolkit(self, toolkit: toolkits.Toolkit | None) -> "Profile":
+        return replace(self, toolkit=toolkit)
+
+    def render(self, prompt: str, **variables: object) -> str:
+        from jinja2 import TemplateError
+
+        try:
+            return _template(self.prompts[f"{prompt}.jinja"]).render(variables).strip()
+        except TemplateError as error:
+            raise PromptError(f"The prompt {self.folder / prompt}.jinja is broken: {error}.") from None
+
+    def fingerprints(self) -> dict[str, str]:
+        own = {name: fingerprint.of_text(text) for name, text in self.prompts.items()}
+        return own | (self.toolkit.fingerprints() if self.toolkit else {})
+
+    def copy(self, out: Path) -> None:
+        if out.exists() and any(out.iterdir()):
+            raise HarnessError(f"{out} is not empty; name a new folder with --out.")
+        out.mkdir(parents=True, exist_ok=True)
+        for name, text in self.prompts.items():
+            (out / name).write_text(text, encoding="utf-8")
+        (out / SETTINGS_FILE).write_bytes((self.folder / SETTINGS_FILE).read_bytes())
+
+
+class PromptError(HarnessError):
+    """A prompt file cannot be rendered. It stops the run, since every task would fail alike."""
+
+
+@cache
+def _template(text: str) -> "Template":
+    from jinja2 import StrictUndefined, Template
+
+    template: Template = Template(text, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
+    return template
+
+
+def _built_in() -> dict[str, Path]:
+    return {path.parent.name: path.parent for path in sorted(BUILT_IN.glob(f"*/{SETTINGS_FILE}"))}
+
+
+def open_profile(name: str) -> Profile:
+    folder = _built_in().get(name) or Path(name).resolve()
+    if not (folder / SETTINGS_FILE).is_file():
+        names = ", ".join(_built_in())
+        raise HarnessError(
+            f"There is no profile {name}; give one of {names}, or a folder with a {SETTINGS_FILE}."
+        )
+    files = [path for source in [*FALLBACKS, folder] for path in sorted(source.glob("*.jinja"))]
+    return Profile(name, folder, {path.name: path.read_text(encoding="utf-8-sig") for path in files})
+
+
+def _matching(model: str) -> str:
+    for name, folder in _built_in().items():
+        if any(part in model.lower() for part in read_toml(folder / SETTINGS_FILE).get("match", [])):
+            return name
+    return "generic"
+
+
+def configure(given: Mapping[str, object], config: Path | None = None) -> tuple[Settings, Profile]:
+    """The settings in force, and the profile that supplied the defaults."""
+    chosen = settings_module.gather(given, config)
+    profile = open_profile(str(chosen.get("profile") or _matching(str(chosen.get("model", DEFAULT_MODEL)))))
+    defaults = read_toml(profile.folder / SETTINGS_FILE)
+    defaults.pop("match", None)
+    settings = settings_module.validate(defaults | chosen | {"profile": profile.name})
+    return settings, profile.with_toolkit(toolkits.read(settings.toolkit) if settings.toolkit else None)

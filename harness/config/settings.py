@@ -1,0 +1,236 @@
+"""Every setting, and where its value comes from."""
+
+import difflib
+import os
+import re
+import tomllib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import platformdirs
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    NonNegativeFloat,
+    NonNegativeInt,
+    PositiveInt,
+    SecretStr,
+    ValidationError,
+)
+
+from harness.config.errors import HarnessError
+
+DEFAULT_MODEL = "local/HuggingFaceTB/SmolLM2-1.7B-Instruct"
+COMPETITION_VARIABLES = {"MODEL_NAME": "model", "MODEL_API_URL": "api_base", "MODEL_API_KEY": "api_key"}
+SERVER_WORKERS = 8
+
+PRIVATE = {
+    *("api_base", "api_key", "speech_api_base", "speech_api_key", "vision_api_base", "vision_api_key"),
+    "scheduler",
+}
+"""Never recorded: keys, and addresses, which can hold keys."""
+
+OPERATIONAL = PRIVATE | {
+    *("profile", "attempts", "time_limit", "workers", "retries", "quiet", "session_start"),
+    *("cache", "reply_cache", "records", "toolkit", "vision_model"),
+}
+"""These do not change what an attempt answers, so a run may resume with other values.
+
+A profile and a toolkit count by their content, wherever they are.
+"""
+
+
+def _seconds(value: object) -> object:
+    """Read 90, 90s, 45m, 2h and 1h30m."""
+    if not isinstance(value, str):
+        return value
+    part = r"(\d+(?:\.\d+)?)\s*([hms]|$)\s*"
+    if not re.fullmatch(f"(?:{part})+", value.strip().lower()):
+        raise ValueError("expected a time such as 90s, 45m or 1h30m")
+    units = {"h": 3600, "m": 60, "s": 1, "": 1}
+    return sum(float(number) * units[unit] for number, unit in re.findall(part, value.strip().lower()))
+
+
+Duration = Annotated[float, Field(gt=0, le=1e6), BeforeValidator(_seconds)]
+
+
+class Settings(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", use_attribute_docstrings=True)
+
+    model: str = DEFAULT_MODEL
+    """`local/NAME`, `ollama/NAME`, `provider/NAME`, `manual`, or the name that `api_base` knows."""
+    api_base: str | None = None
+    """The URL of an OpenAI-compatible server."""
+    api_key: SecretStr | None = None
+    """The server's key, if it wants one."""
+    profile: str | None = None
+    """A profile's name or folder. By default, matched by the model's name."""
+    context_window: Annotated[int, Field(ge=1024)] = 32_768
+    """The model's context in tokens. It sizes every token budget."""
+    max_tokens: PositiveInt = 8192
+    """The longest reply, and never more than a quarter of the context."""
+    tools: bool = True
+    """Offer the native `python` tool. Otherwise the model writes fenced code."""
+    reasoning: bool = True
+    """Leave the agent's reasoning as the model has it; false switches it off."""
+    vision: bool = False
+    """The model sees images, so it reads slides and scans in place of OCR."""
+    seed: NonNegativeInt = 0
+    """The seed of a task's first attempt. Each later attempt has another."""
+    temperature: NonNegativeFloat = 0
+    """The temperature of a task's first attempt."""
+    later_temperature: NonNegativeFloat = 0.4
+    """The least temperature of later attempts, and of a reply that is sampled again."""
+    top_p: Annotated[float, Field(gt=0, le=1)] | None = None
+    """Sent to a server with the agent's requests. By default, the server's own."""
+    top_k: PositiveInt | None = None
+    """Likewise."""
+    presence_penalty: Annotated[float, Field(ge=-2, le=2)] | None = None
+    """Likewise."""
+    retries: NonNegativeInt = 10
+    """How often a failed request is sent again."""
+
+    attempts: PositiveInt | Literal["auto"] = 1
+    """At most this many attempts a task. `auto` gives disputed tasks up to 10."""
+    time_limit: Duration | None = None
+    """The time for the whole run, such as `2h`."""
+    attempt_timeout: Duration = 900
+    """Seconds for one attempt, without preparing the data or queueing for the model."""
+    cell_timeout: Duration = 60
+    """Seconds for one cell, without waiting for a model."""
+    max_turns: PositiveInt = 20
+    """Replies in one attempt. When they run out, one more asks for the best answer, unless `sql_only`."""
+    max_stumbles: PositiveInt = 5
+    """Replies in a row that hold no code, or only code that already failed, before that last request."""
+    memory_mb: Annotated[int, Field(ge=128)] = 4096
+    """The memory of one session."""
+    session_start: Literal["auto", "spawn"] = "auto"
+    """`spawn` starts each session afresh, as on macOS and Windows."""
+    workers: PositiveInt | None = None
+    """Attempts in flight: by default 8 for a server, else 1."""
+    scheduler: str | None = None
+    """The address of a Dask scheduler that runs the attempts."""
+
+    as_written: bool | None = None
+    """Keep dates and decorated numbers in their source spelling. By default, on for task folders."""
+    embedding_model: str = "Xenova/all-MiniLM-L6-v2"
+    """An ONNX model (hub name or folder), `server/NAME` for the server's own, or `none`."""
+    speech_model: str = "openai/whisper-base"
+    """A Whisper model: a hub name, a folder, or the name that `speech_api_base` knows."""
+    speech_api_base: str | None = None
+    """The URL of an OpenAI-compatible transcription server."""
+    speech_api_key: SecretStr | None = None
+    """That server's key."""
+    vision_model: str | None = None
+    """Describes the plots of `explore`. By default the model itself, if `vision` is on."""
+    vision_api_base: str | None = None
+    """Its server. By default, that of `api_base`, with its key."""
+    vision_api_key: SecretStr | None = None
+    """The key for `vision_api_base`."""
+
+    toolkit: Path | None = None
+    """A toolkit's folder, whose functions the session gets."""
+    strategy: Literal["direct", "stepwise"] = "direct"
+    """`stepwise` plans, codes and verifies one step at a time."""
+    review: bool = False
+    """A reviewer in a fresh context may send an answer back once."""
+    sql_only: bool = False
+    """The model writes one SQL query, whose result is the answer, from a compact schema."""
+    focus: bool = False
+    """Under `sql_only`, show only the tables that the question needs, their joins and its values."""
+    examples: bool = True
+    """Show the profile's worked examples, and the one that fits the question's shape."""
+    guidance: bool = False
+    """Show the advice on interpretation that the question's wording calls for."""
+    constrain: bool = False
+    """Under `sql_only`, let the embedded engine write only the shown names and the question's own values."""
+    mend: bool = False
+    """Mend a query that SQLite would refuse, where there is one reading."""
+    rewrite: bool = False
+    """Rewrite a valid query that cannot be what was meant. This changes results; each change is shown."""
+    check: bool = False
+    """Have code check the answer. A doubt sends it back once or, under `resample`, draws up to two more."""
+    vary: bool = False
+    """Under `sql_only`, the first five attempts differ in how they see the schema, not in temperature."""
+    weigh: bool = False
+    """An answer's vote counts a quarter as much for each doubt about it."""
+    read_first: bool = False
+    """Before the first turn, extract the records that the question needs, or quote the best passages."""
+    cell_by_cell: bool = False
+    """Extract a table from prose one cell at a time: code narrows each down, and the model breaks ties."""
+    resample: bool = False
+    """After a failed reply, sample afresh and do not show the model its error."""
+
+    cache: Path = Field(default_factory=lambda: platformdirs.user_cache_path("sql-harness"))
+    """The cache of prepared data and models. By default, in the platform's cache folder."""
+    reply_cache: Path | None = None
+    """A folder in which replies to identical requests are reused."""
+    records: Path | None = None
+    """Where traces and votes go. By default, `.records` in the output folder."""
+    quiet: bool = False
+    """Print nothing that comes from a task's data: only progress and counts."""
+
+    @property
+    def reply_tokens(self) -> int:
+        return min(self.max_tokens, self.context_window // 4)
+
+    @property
+    def sampling(self) -> dict[str, float]:
+        return self.model_dump(include={"top_p", "top_k", "presence_penalty"}, exclude_none=True)
+
+    @property
+    def on_server(self) -> bool:
+        return self.model != "manual" and not self.model.startswith("local/")
+
+    @property
+    def in_flight(self) -> int:
+        return self.workers or (SERVER_WORKERS if self.on_server else 1)
+
+    def recorded(self) -> dict[str, Any]:
+        return self.model_dump(mode="json", exclude=PRIVATE)
+
+
+def reveal(secret: SecretStr | None) -> str | None:
+    return secret.get_secret_value() if secret else None
+
+
+def read_toml(path: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except FileNotFoundError:
+        raise HarnessError(f"{path} does not exist; give the path of a TOML file of settings.") from None
+    except ValueError as error:
+        raise HarnessError(f"{path} is not valid TOML: {error}.") from None
+
+
+def gather(given: Mapping[str, object], config: Path | None) -> dict[str, object]:
+    """What the user chose: `given` beats the environment, which beats the `config` file."""
+    variables = COMPETITION_VARIABLES | {f"HARNESS_{name.upper()}": name for name in Settings.model_fields}
+    environment = {name: os.environ[variable] for variable, name in variables.items() if os.getenv(variable)}
+    layers = [read_toml(config) if config else {}, environment, given]
+    return {
+        name.replace("-", "_"): value
+        for layer in layers
+        for name, value in layer.items()
+        if value is not None
+    }
+
+
+def validate(values: Mapping[str, object]) -> Settings:
+    try:
+        settings = Settings.model_validate(values)
+    except ValidationError as error:
+        fault = error.errors()[0]
+        name = str(fault["loc"][0])
+        if fault["type"] == "extra_forbidden":
+            nearest = ", ".join(difflib.get_close_matches(name, Settings.model_fields, cutoff=0.3))
+            raise HarnessError(f"There is no setting {name}; the nearest are {nearest or 'none'}.") from None
+        shown = "" if name in PRIVATE else f" {values[name]!r}"
+        reason = fault["msg"].removeprefix("Value error, ").lower()
+        raise HarnessError(f"The value{shown} does not fit the setting {name}: {reason}.") from None
+    if settings.api_base and "model" not in values:
+        raise HarnessError("A server is named but no model; add --model NAME, or set MODEL_NAME.")
+    return settings

@@ -1,0 +1,1 @@
+"""Sources in; a prepared database and documents out."""

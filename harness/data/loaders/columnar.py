@@ -1,0 +1,123 @@
+"""Reading Parquet and DuckDB files, which declare their types: nothing is inferred or respelt."""
+
+import json
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from harness.data.loaders.arrays import only, strings
+from harness.data.loaders.limits import Unreadable, check_columns
+from harness.data.loaders.records import LIST_NOTE
+from harness.data.loaders.schema import quote
+from harness.data.loaders.sources import Source, split_name
+from harness.data.loaders.tables import BATCH_ROWS, Column, ForeignKey, Keys, Spool, Table
+
+if TYPE_CHECKING:
+    from duckdb import DuckDBPyConnection
+
+_OFFLINE = {"autoinstall_known_extensions": False, "autoload_known_extensions": False}
+
+
+def read_parquet(source: Source, spool: Spool) -> list[Table]:
+    from pyarrow.parquet import ParquetFile
+
+    with source.path.open("rb") as file:
+        parquet = ParquetFile(file)
+        batches = parquet.iter_batches(BATCH_ROWS)
+        return [_table(split_name(source.name)[0], source.name, parquet.schema_arrow, batches, spool)]
+
+
+def read_duckdb(source: Source, spool: Spool) -> list[Table]:
+    import duckdb
+
+    tables = []
+    try:
+        with duckdb.connect(source.path, True, {**_OFFLINE, "enable_external_access": False}) as database:
+            listed = database.execute("SELECT table_schema, table_name FROM information_schema.tables")
+            for schema, name in listed.fetchall():
+                rows = database.sql(f"FROM {quote(schema)}.{quote(name)}").to_arrow_reader(BATCH_ROWS)
+                tables.append(_table(name, source.name, rows.schema, rows, spool))
+                tables[-1].keys = _keys(database, schema, name)
+    except duckdb.Error as error:
+        reason = str(error).splitlines()[0]
+        raise Unreadable(f"DuckDB says {reason!r}; close what has it open, or export it again") from error
+    return tables
+
+
+def _keys(database: "DuckDBPyConnection", schema: str, name: str) -> Keys:
+    keys = Keys()
+    constraints = database.execute(
+        "SELECT constraint_type, constraint_column_names, referenced_table, referenced_column_names"
+        " FROM duckdb_constraints() WHERE schema_name = ? AND table_name = ?",
+        [schema, name],
+    )
+    for kind, columns, table, others in constraints.fetchall():
+        if kind == "PRIMARY KEY":
+            keys.primary = columns
+        elif kind == "UNIQUE":
+            keys.unique.append(columns)
+        elif kind == "FOREIGN KEY":
+            keys.foreign.append(ForeignKey(columns, table, others))
+    return keys
+
+
+def _table(
+    name: str, source: str, schema: pa.Schema, batches: Iterable[pa.RecordBatch], spool: Spool
+) -> Table:
+    empty = list(_flatten(schema.names, [pa.nulls(0, field.type) for field in schema]))
+    check_columns(len(empty))
+    kept = [
+        spool.batch([_storable(array) for _, array in _flatten(schema.names, batch.columns)])
+        for batch in batches
+    ]
+    table = Table.of(name, source, [name for name, _ in empty], kept)
+    for column, (_, array) in zip(table.columns, empty, strict=True):
+        _declare(column, array.type)
+    return table
+
+
+def _flatten(names: list[str], arrays: list[pa.Array]) -> Iterator[tuple[str, pa.Array]]:
+    for name, array in zip(names, arrays, strict=True):
+        if pa.types.is_struct(array.type):
+            yield from _flatten([f"{name}_{field.name}" for field in array.type], array.flatten())
+        else:
+            yield name, array.dictionary_decode() if pa.types.is_dictionary(array.type) else array
+
+
+def _storable(array: pa.Array) -> pa.Array:
+    """The same values in a type that SQLite has. Numbers that may not fit one go as text, to be typed."""
+    kind = array.type
+    if pa.types.is_boolean(kind) or (pa.types.is_integer(kind) and kind != pa.uint64()):
+        return array.cast(pa.int64())
+    if pa.types.is_floating(kind):
+        values = (
+            array.cast(pa.float64()) if kind == pa.float64() else array.cast(pa.string()).cast(pa.float64())
+        )
+        return only(values, pc.invert(pc.is_nan(values)))
+    if pa.types.is_binary(kind) or pa.types.is_large_binary(kind) or pa.types.is_fixed_size_binary(kind):
+        return array.cast(pa.binary())
+    if pa.types.is_timestamp(kind):
+        text = array.cast(pa.timestamp(kind.unit)).cast(pa.string())
+        return pc.replace_substring_regex(text, r"\.0+$", "")
+    if pa.types.is_nested(kind):
+        return strings(
+            [v if v is None else json.dumps(v, ensure_ascii=False, default=str) for v in array.to_pylist()]
+        )
+    try:
+        return array.cast(pa.string())
+    except (pa.ArrowNotImplementedError, pa.ArrowInvalid):
+        return strings([value if value is None else str(value) for value in array.to_pylist()])
+
+
+def _declare(column: Column, kind: pa.DataType) -> None:
+    if not (pa.types.is_decimal(kind) or kind == pa.uint64()):
+        stored = _storable(pa.nulls(0, kind)).type
+        column.type = {pa.int64(): "INTEGER", pa.float64(): "REAL", pa.binary(): "BLOB"}.get(stored, "TEXT")
+    if pa.types.is_nested(kind):
+        column.notes.append(LIST_NOTE)
+    elif pa.types.is_boolean(kind):
+        column.notes.append("true and false stored as 1 and 0")
+    elif pa.types.is_timestamp(kind) and kind.tz:
+        column.notes.append("times are in UTC")

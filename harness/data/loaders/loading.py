@@ -1,0 +1,30 @@
+"""The entry point. It imports nothing heavy until it is called."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from pydantic import BaseModel
+
+from harness.data.loaders.sources import Source
+from prose.document import Document
+from scouting.profiles import TableProfile
+
+
+class Loaded(BaseModel):
+    tables: list[TableProfile]
+    warnings: list[str]
+    """One sentence each: a file that was not loaded, a renamed table, stacked files that overlap."""
+
+
+def load(
+    sources: Sequence[Source], documents: Sequence[Document], database: Path, *, as_written: bool
+) -> Loaded:
+    """Write every table of the sources, and those drawn in the documents, to a new SQLite file.
+
+    A file that cannot be read becomes a warning. With `as_written`, text keeps its source spelling.
+    """
+    from harness.data.loaders.building import build
+
+    warnings: list[str] = []
+    tables = build(sources, documents, database, as_written, warnings)
+    return Loaded(tables=tables, warnings=warnings)

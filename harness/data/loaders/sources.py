@@ -1,0 +1,127 @@
+"""Finding the files of a task, and telling tables from documents."""
+
+import csv
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+from typing import IO, Literal
+
+from harness.config.errors import HarnessError
+from prose.reading import SUFFIXES as DOCUMENT_SUFFIXES
+
+Kind = Literal["table", "document", "other"]
+Format = Literal["delimited", "json", "workbook", "parquet", "database", "archive"]
+
+FORMATS: dict[str, Format] = {
+    **dict.fromkeys([".csv", ".tsv", ".tab", ".psv"], "delimited"),
+    **dict.fromkeys([".json", ".jsonl", ".ndjson", ".geojson"], "json"),
+    **dict.fromkeys([".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"], "workbook"),
+    **dict.fromkeys([".parquet", ".pq"], "parquet"),
+    **dict.fromkeys([".db", ".sqlite", ".sqlite3", ".db3", ".duckdb", ".ddb"], "database"),
+    ".zip": "archive",
+}
+TEXT_SUFFIXES = (".txt", ".dat")
+COMPRESSIONS = (".gz", ".bz2", ".xz", ".zst")
+DELIMITERS = "\t;|,"
+
+_HIDDEN_STARTS = (".", "~$", "__macosx")
+_HIDDEN_ENDS = ("-wal", "-shm", "-journal", ".wal", ".lock", "~", "thumbs.db", "desktop.ini")
+_PEEK_BYTES = 16_000
+_MAX_HEADING_WORDS = 6
+
+
+@dataclass(frozen=True)
+class Source:
+    path: Path
+    name: str
+    """Unique within the task, such as csv/orders.csv."""
+    kind: Kind
+
+
+def discover(paths: Sequence[Path]) -> list[Source]:
+    """The files that `paths` stand for, each once and in a stable order."""
+    found: dict[Path, Source] = {}
+    names: set[str] = set()
+    for given in paths:
+        try:
+            for path, name in _files(given):
+                if (real := path.resolve()) not in found:
+                    found[real] = Source(path, _unique(name, path, names), _kind(path))
+        except OSError as error:
+            raise HarnessError(f"Cannot read {error.filename}: {error.strerror}. Check the path.") from error
+    return list(found.values())
+
+
+def split_name(name: str) -> tuple[str, str]:
+    """A file's stem and lower-case suffix, looking through compression: orders.CSV.gz is orders, .csv."""
+    path = PurePosixPath(name)
+    if path.suffix.lower() in COMPRESSIONS:
+        path = path.with_suffix("")
+    return path.stem, path.suffix.lower()
+
+
+def format_of(name: str) -> Format | None:
+    suffix = split_name(name)[1]
+    return "delimited" if suffix in TEXT_SUFFIXES else FORMATS.get(suffix)
+
+
+def is_hidden(name: str) -> bool:
+    return name.lower().startswith(_HIDDEN_STARTS) or name.lower().endswith(_HIDDEN_ENDS)
+
+
+def _files(given: Path) -> Iterator[tuple[Path, str]]:
+    if given.is_file():
+        yield given, given.name
+    elif given.is_dir():
+        root = given / "context" if (given / "task.json").is_file() else given
+        if root.is_dir():
+            yield from ((path, path.relative_to(root).as_posix()) for path in _walk(root, set()))
+    else:
+        raise HarnessError(f"There is no file or folder at {given}. Check the path.")
+
+
+def _walk(folder: Path, visited: set[Path]) -> Iterator[Path]:
+    visited.add(folder.resolve())
+    for path in sorted(folder.iterdir()):
+        if is_hidden(path.name):
+            continue
+        if path.is_file():
+            yield path
+        elif path.is_dir() and path.resolve() not in visited:
+            yield from _walk(path, visited)
+
+
+def _unique(name: str, path: Path, taken: set[str]) -> str:
+    """Put the parent folders in front of a name until it is unlike the others."""
+    folders = list(path.absolute().parts[1 : -len(PurePosixPath(name).parts)])
+    while (printable := name.encode(errors="replace").decode()) in taken:
+        name = f"{folders.pop() if folders else '_'}/{name}"
+    taken.add(printable)
+    return printable
+
+
+def _kind(path: Path) -> Kind:
+    suffix = path.suffix.lower()
+    with suppress(OSError):  # the cause is reported when the file is read
+        if format_of(path.name) and (suffix not in TEXT_SUFFIXES or is_delimited(path.open("rb"))):
+            return "table"
+    return "document" if suffix in DOCUMENT_SUFFIXES else "other"
+
+
+def is_delimited(file: IO[bytes]) -> bool:
+    """Whether most lines split into the same number of cells, the first into short names. Closes the file."""
+    with file:
+        start = file.read(_PEEK_BYTES)
+    lines = [line.decode("latin-1") for line in start.replace(b"\0", b"").splitlines()]  # only ASCII matters
+    for delimiter in DELIMITERS:
+        rows = [row for row in csv.reader(lines, delimiter=delimiter) if row]
+        width = len(rows[len(rows) // 2]) if rows else 0
+        even = [row for row in rows if len(row) == width]
+        if width < 2 or len(even) < max(2, 0.7 * len(rows)):
+            continue
+        punctuation = delimiter in ",;" and any(cell.startswith(" ") for cell in even[0][1:])
+        sentence = punctuation and (len(even) < 3 or even[0][-1].endswith((".", "!", "?")))
+        if not sentence and all(len(cell.split()) <= _MAX_HEADING_WORDS for cell in even[0]):
+            return True
+    return False

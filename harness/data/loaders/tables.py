@@ -1,0 +1,136 @@
+"""A table between its reader and the database. Each column is a list of chunks that can be read again."""
+
+import os
+import pickle
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field, replace
+from itertools import zip_longest
+from threading import Lock
+from typing import IO
+
+import pyarrow as pa
+
+from harness.data.loaders.arrays import strings
+from harness.data.loaders.limits import check_columns
+
+MEMORY_BYTES = 128 * 2**20
+BATCH_ROWS = 20_000
+PARALLEL_ROWS = 100_000
+THREADS = 4
+
+Row = list[str]
+Chunk = Callable[[], pa.Array]
+
+
+def run_all(jobs: Sequence[Callable[[], object]], rows: int) -> None:
+    """Arrow and SQLite work outside the interpreter's lock, so threads pay once there are many rows."""
+    if rows < PARALLEL_ROWS:
+        for job in jobs:
+            job()
+    else:
+        with ThreadPoolExecutor(THREADS) as pool:
+            list(pool.map(lambda job: job(), jobs))
+
+
+class Spool:
+    """Keeps arrays in memory up to a budget, and in a private temporary file after that."""
+
+    def __init__(self, file: IO[bytes]) -> None:
+        self.file = file
+        self.room = MEMORY_BYTES
+        self.lock = Lock()
+
+    def keep(self, array: pa.Array) -> Chunk:
+        with self.lock:
+            self.room -= array.get_total_buffer_size()
+            if self.room >= 0:
+                return lambda: array
+            offset = self.file.seek(0, os.SEEK_END)
+            pickle.dump(array, self.file, pickle.HIGHEST_PROTOCOL)
+        return lambda: self._read(offset)
+
+    def batch(self, arrays: Sequence[pa.Array]) -> "Batch":
+        check_columns(len(arrays))
+        return Batch(len(arrays[0]) if arrays else 0, [self.keep(array) for array in arrays])
+
+    def batches(self, rows: Sequence[Row]) -> Iterator["Batch"]:
+        """Rows of any widths, with empty cells as nulls."""
+        for start in range(0, len(rows), BATCH_ROWS):
+            columns = zip_longest(*rows[start : start + BATCH_ROWS])
+            yield self.batch([strings([cell or None for cell in column]) for column in columns])
+
+    def _read(self, offset: int) -> pa.Array:
+        with self.lock:
+            self.file.seek(offset)
+            return pickle.load(self.file)
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Some rows of a table. It may lack the last columns."""
+
+    rows: int
+    chunks: list[Chunk]
+
+    def chunk(self, position: int) -> Chunk:
+        if position < len(self.chunks):
+            return self.chunks[position]
+        return lambda: pa.nulls(self.rows, pa.string())
+
+
+@dataclass
+class Column:
+    name: str
+    chunks: list[Chunk]
+    type: str | None = None
+    """The SQLite type. None until it is inferred, unless the file declares one."""
+    notes: list[str] = field(default_factory=list)
+    quoted: bool = False
+    """The file marks every value as text, as JSON can."""
+    odd: list[Chunk] = field(default_factory=list)
+    """In a column of numbers, the few values that are not: text where `chunks` has null."""
+    inferred: bool = False
+    """Its numbers were read from text, so it may become text again to match a key."""
+
+    def arrays(self) -> Iterator[pa.Array]:
+        return (chunk() for chunk in self.chunks)
+
+
+@dataclass(frozen=True)
+class ForeignKey:
+    columns: list[str]
+    table: str
+    others: list[str]
+    """Empty for the other table's primary key."""
+
+
+@dataclass
+class Keys:
+    primary: list[str] = field(default_factory=list)
+    unique: list[list[str]] = field(default_factory=list)
+    foreign: list[ForeignKey] = field(default_factory=list)
+
+    def follow(self, renamed: Mapping[str, str]) -> None:
+        """Point at the new names of the tables in the same file, given by their lower-case old ones."""
+        self.foreign = [replace(key, table=renamed.get(key.table.lower(), key.table)) for key in self.foreign]
+
+
+@dataclass
+class Table:
+    name: str
+    source: str
+    columns: list[Column]
+    rows: int
+    notes: list[str] = field(default_factory=list)
+    keys: Keys = field(default_factory=Keys)
+    delimiter: str = ""
+    """Of a delimited file. Any but a comma leaves room for decimal commas."""
+
+    @classmethod
+    def of(cls, name: str, source: str, header: Sequence[str], batches: Sequence[Batch]) -> "Table":
+        width = max([len(header), *(len(batch.chunks) for batch in batches)])
+        check_columns(width)
+        names = [*header, *[""] * (width - len(header))]
+        columns = [Column(name, [batch.chunk(i) for batch in batches]) for i, name in enumerate(names)]
+        return cls(name, source, columns, sum(batch.rows for batch in batches))

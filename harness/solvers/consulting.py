@@ -1,0 +1,61 @@
+"""Calls of the model in a fresh context and without tools: the reviewer, planner, verifier and router."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+from harness.config.settings import Settings
+from harness.models.base import Request
+from harness.repair.text import split_thought
+from harness.solvers.agent import Agent
+from runs.answer import Answer
+from runs.events import Purpose
+from runs.wording import size
+
+PREVIEW_ROWS, PREVIEW_CHARS = 10, 1500
+MOST_CHARS = 1200
+BRIEFING_SHARE = 1 / 2
+ONE_LINE = r"[^\n`]{1,240}"
+
+
+def consult(agent: Agent, role: Purpose, verdicts: Sequence[str] = (), **shown: object) -> tuple[str, str]:
+    """Ask with the prompt named `role`. Returns the verdict, empty if none is clear, and the other words."""
+    opening, settings = agent.opening, agent.settings
+    prompt = opening.profile.render(
+        role, question=opening.task.question, briefing=opening.briefing(BRIEFING_SHARE), **shown
+    )
+    request = fresh_request(prompt, settings, pattern_for(verdicts) if verdicts else ONE_LINE)
+    request = replace(request, temperature=agent.started.temperature, seed=agent.started.seed)
+    return read_verdict(agent.meter.consult(role, request).content, verdicts)
+
+
+def fresh_request(prompt: str, settings: Settings, pattern: str | None) -> Request:
+    return Request(
+        [{"role": "user", "content": prompt}],
+        settings.reply_tokens,
+        temperature=settings.temperature,
+        seed=settings.seed,
+        sampling=settings.sampling,
+        reasoning=settings.reasoning,
+        pattern=pattern,
+    )
+
+
+def pattern_for(verdicts: Sequence[str]) -> str:
+    return rf"{ONE_LINE}\nVerdict: ({'|'.join(verdicts)})"
+
+
+def read_verdict(reply: str, verdicts: Sequence[str]) -> tuple[str, str]:
+    """The verdict follows the last "Verdict:", or stands alone on a line, or opens the reply."""
+    text = split_thought(reply)[1].strip()
+    word = rf"({'|'.join(verdicts)})\b"
+    for place in (rf"verdict\W*{word}\W*", rf"^\W*{word}\W*$", rf"\A\W*{word}[*]*[:.,]") * bool(verdicts):
+        if found := list(re.finditer(place, text, re.IGNORECASE | re.MULTILINE)):
+            rest = f"{text[: found[-1].start()].rstrip(' *#')} {text[found[-1].end() :]}"
+            return found[-1][1].lower(), rest.strip()[-MOST_CHARS:]
+    return "", text[:MOST_CHARS]
+
+
+def preview(answer: Answer) -> str:
+    first = Answer(columns=answer.columns, rows=answer.rows[:PREVIEW_ROWS])
+    return f"{size(answer)}\n" + first.to_csv().replace("\r\n", "\n").strip()[:PREVIEW_CHARS]

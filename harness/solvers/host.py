@@ -1,0 +1,95 @@
+"""The harness's side of the session's helpers. Documents and the model stay out here."""
+
+from collections.abc import Callable
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from harness.config.profile import Profile
+from harness.config.settings import Settings
+from harness.data.prepare import Prepared
+from harness.session import HelperError, Limits, ProseResult, Session
+from harness.solvers import opening
+from prose.asking import Prompt
+from prose.errors import ProseError
+from runs.answer import Answer
+from scouting import render
+
+if TYPE_CHECKING:
+    from prose.helper import Helper
+
+Read = Callable[[Prompt, bool], str]
+"""Makes a reading call. The flag says that it is part of an extraction, which other attempts may share."""
+
+MOST_OUTPUT_CHARS = 8000
+
+
+class Host:
+    def __init__(
+        self,
+        prepared: Prepared,
+        settings: Settings,
+        profile: Profile,
+        read: Read,
+        answered: Callable[[Answer], None],
+    ) -> None:
+        self.prepared = prepared
+        self.settings = settings
+        self.profile = profile
+        self.read = read
+        self.on_answer = answered
+        self.extracting = False
+        self.extracted: dict[str, Answer] = {}
+
+    def open_session(self, analysis: bool = False) -> Session:
+        limits = Limits(
+            seconds=self.settings.cell_timeout,
+            memory_mb=self.settings.memory_mb,
+            output_chars=MOST_OUTPUT_CHARS if analysis else self.output_chars,
+            analysis=analysis,
+            start=self.settings.session_start,
+        )
+        return Session(self.prepared.database, self, limits)
+
+    @property
+    def output_chars(self) -> int:
+        """How much of a cell's output the model sees."""
+        return min(self.settings.context_window // 4, MOST_OUTPUT_CHARS)
+
+    def schema(self, table: str | None) -> str:
+        if table is None:
+            return render.overview(self.prepared.briefing, opening.budget(opening.DOCUMENTS, self.settings))
+        try:
+            return render.describe(self.prepared.briefing, table)
+        except LookupError as error:
+            raise HelperError(error.args[0]) from None
+
+    def prose(self, arguments: dict[str, Any]) -> ProseResult:
+        self.extracting = arguments.get("mode") == "table"
+        try:
+            result = self.prose_helper.call(**arguments)
+        except ProseError as error:
+            named = str(arguments.get("doc") or "")
+            why = [warning for warning in self.prepared.documents.warnings if named and named in warning]
+            raise HelperError(" ".join([*why[:1], str(error)])) from None
+        tables = {
+            name: Answer(columns=table.columns, rows=table.rows) for name, table in result.tables.items()
+        }
+        if self.extracting:
+            self.extracted.update(list(tables.items())[:1])
+        return ProseResult(result.text, tables)
+
+    def answered(self, answer: Answer) -> None:
+        self.on_answer(answer)
+
+    @cached_property
+    def prose_helper(self) -> "Helper":
+        from prose.helper import Helper, Options
+
+        options = Options(
+            context_window=self.settings.context_window,
+            workers=self.settings.in_flight,
+            prompts=self.profile.folder,
+            cell_by_cell=self.settings.cell_by_cell,
+        )
+        library = self.prepared.documents.library(self.settings)
+        return Helper(library, lambda prompt: self.read(prompt, self.extracting), options)

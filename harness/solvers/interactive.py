@@ -1,0 +1,88 @@
+"""The model's session without the model, for `shell`, `replay` and exported scripts."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Self
+
+from harness.config.errors import HarnessError
+from harness.config.profile import Profile
+from harness.config.settings import Settings
+from harness.data.prepare import prepare
+from harness.session import CellResult, HelperError
+from harness.solvers.calls import image_reader, open_model, reading_request
+from harness.solvers.host import Host
+from prose.asking import Prompt
+from runs import fingerprint
+from runs.answer import Answer
+from runs.events import Replied
+from runs.trace import Trace
+
+
+def recorded_readings(trace: Trace) -> dict[str, str]:
+    """The reply to each reading call, by the fingerprint of its messages."""
+    calls = [event for event in trace.of(Replied) if event.purpose == "reading"]
+    return {fingerprint.of_value(call.messages): call.reply.content for call in calls}
+
+
+class Interactive:
+    def __init__(
+        self,
+        paths: Sequence[Path],
+        settings: Settings,
+        profile: Profile,
+        readings: Mapping[str, str] | None = None,
+        analysis: bool = False,
+    ) -> None:
+        self.answer: Answer | None = None
+        """What `write_answer` last saved."""
+        self._readings = readings
+        self._helper = profile.toolkit.helper if profile.toolkit else ""
+        self._model = open_model(settings)
+        see = image_reader(self._model, settings, profile)
+        self.prepared = prepare(paths, settings, _blind if see and readings is not None else see)
+        self.host = Host(
+            self.prepared, settings, profile, self._read, no_answer if analysis else self._answered
+        )
+        self._session = self.host.open_session(analysis)
+
+    def __enter__(self) -> Self:
+        self._session.__enter__()
+        if self._helper and (loaded := self.run(self._helper)).failed:
+            self.__exit__()
+            raise HarnessError(f"The toolkit's helper.py fails: {loaded.output.splitlines()[-1]}")
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._session.close()
+        self._model.close()
+
+    def run(self, code: str) -> CellResult:
+        """Run one cell. The result has its `output`, and whether it `failed`."""
+        return self._session.run(code)
+
+    def restart(self) -> None:
+        """Forget every variable."""
+        self._session.close()
+
+    def _answered(self, answer: Answer) -> None:
+        self.answer = answer
+
+    def _read(self, prompt: Prompt, _extracting: bool) -> str:
+        if self._readings is None:
+            return self._model.complete(reading_request(prompt)).content
+        reply = self._readings.get(fingerprint.of_value(prompt.messages))
+        if reply is None:
+            raise HelperError("this reading call was not recorded: the document or the prompts have changed")
+        return reply
+
+
+def no_answer(_answer: Answer) -> None:
+    raise HelperError(
+        "A notebook has no answer to write. Print the result, and end with your findings in words."
+    )
+
+
+def _blind(_png: bytes) -> str:
+    raise HarnessError(
+        "What the model read from this task's pictures is no longer cached; run the task again."
+    )

@@ -1,0 +1,101 @@
+"""An attempt as a plain function of picklable data, so that a thread or a cluster's worker can run it."""
+
+import traceback
+from dataclasses import dataclass
+from datetime import UTC, datetime
+
+from harness.config.errors import HarnessError
+from harness.config.profile import Profile, PromptError
+from harness.config.settings import Settings
+from harness.data.prepare import prepare
+from harness.data.tasks import Task
+from harness.models.base import ContextOverflow, Model, ModelTimeout, ModelUnusable, ServiceFailure
+from harness.query.compact import ANGLES, Angle
+from harness.solvers.agent import Agent
+from harness.solvers.calls import image_reader
+from harness.solvers.loop import attempt
+from harness.solvers.meter import Meter, Sink
+from harness.solvers.opening import Opening
+from harness.solvers.toolkit_use import check_fit
+from runs.events import Finished, Started, Stop
+
+STOPS: dict[type[Exception], Stop] = {
+    ModelTimeout: "timeout",
+    ContextOverflow: "context",
+    ServiceFailure: "service",
+    HarnessError: "bad_input",
+}
+
+
+class Abandoned(BaseException):
+    """Raised by the sink of a run that has stopped, to unwind an attempt."""
+
+
+@dataclass(frozen=True)
+class Job:
+    task: Task
+    settings: Settings
+    profile: Profile
+    number: int = 1
+    disputed: bool = False
+    """Earlier attempts disagree, so this one does not share their extractions."""
+
+    @property
+    def angles(self) -> tuple[Angle, ...]:
+        """The ways of showing the schema that the task's attempts take in turn."""
+        return (
+            ANGLES
+            if self.settings.vary and self.settings.sql_only and not self.profile.toolkit
+            else ANGLES[:1]
+        )
+
+    def started(self) -> Started:
+        settings = self.settings
+        later = max(settings.temperature, settings.later_temperature)
+        return Started(
+            task_id=self.task.id,
+            attempt=self.number,
+            time=datetime.now(UTC),
+            question=self.task.question,
+            listed=self.task.listed,
+            paths=[str(path) for path in self.task.paths],
+            model=settings.model,
+            seed=settings.seed + self.number - 1,
+            temperature=settings.temperature if self.number <= len(self.angles) else later,
+            settings=settings.recorded(),
+        )
+
+    def started_on(self, opening: Opening) -> Started:
+        """With what preparing the data found."""
+        prepared = opening.prepared
+        found = {"inputs": prepared.inputs, "warnings": prepared.warnings, "notes": prepared.notes}
+        return self.started().model_copy(update=found | {"briefing": opening.briefing()})
+
+
+def run_job(job: Job, model: Model, sink: Sink) -> None:
+    """Send `sink` the events from `Started` to `Finished`. Only a fault of the whole run is raised."""
+    meter = None
+    try:
+        opening = _opening(job, model)
+        started = job.started_on(opening)
+        meter = Meter(model, job.settings, sink, job.number, job.disputed)
+        sink(started)
+        reason, detail = attempt(Agent(opening, started, meter)), ""
+    except (ModelUnusable, PromptError):
+        raise
+    except Exception as error:  # one bad task never stops the others
+        reason = next((stop for kind, stop in STOPS.items() if isinstance(error, kind)), "error")
+        detail = traceback.format_exc() if reason == "error" else str(error)
+    if meter is None:
+        sink(job.started())
+    sink(Finished(reason=reason, detail=detail, seconds=meter.spent if meter else 0))
+
+
+def _opening(job: Job, model: Model) -> Opening:
+    if job.task.problem:
+        raise HarnessError(job.task.problem)
+    prepared = prepare(job.task.paths, job.settings, image_reader(model, job.settings, job.profile))
+    if job.profile.toolkit:
+        check_fit(job.profile.toolkit, prepared.briefing)
+    angle = job.angles[(job.number - 1) % len(job.angles)]
+    return Opening(job.task, prepared, job.settings, job.profile, angle)
