@@ -29,7 +29,8 @@ def reference_code(suite: Path) -> Callable[[Json], str]:
     for line in (suite / "output" / "gold_sql.jsonl").read_bytes().splitlines():
         gold = json.loads(line)
         task = json.loads((suite / "input" / gold["task_id"] / "task.json").read_bytes())
-        queries[task["question"].strip()] = gold["gold_sql"]
+        if "gold_sql" in gold:
+            queries[task["question"].strip()] = gold["gold_sql"]
 
     def code(request: Json) -> str:
         asked = next(message["content"] for message in request["messages"] if message["role"] == "user")
