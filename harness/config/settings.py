@@ -1,4 +1,7 @@
-"""Every setting, and where its value comes from."""
+"""Every setting, and where its value comes from.
+
+Users see one flat list. Each class adds a group to it, and a package takes the narrowest class that it needs.
+"""
 
 import difflib
 import os
@@ -57,7 +60,9 @@ def _seconds(value: object) -> object:
 Duration = Annotated[float, Field(gt=0, le=1e6), BeforeValidator(_seconds)]
 
 
-class Settings(BaseModel):
+class ModelSettings(BaseModel):
+    """The model"""
+
     model_config = ConfigDict(frozen=True, extra="forbid", use_attribute_docstrings=True)
 
     model: str = DEFAULT_MODEL
@@ -66,18 +71,69 @@ class Settings(BaseModel):
     """The URL of an OpenAI-compatible server."""
     api_key: SecretStr | None = None
     """The server's key, if it wants one."""
-    profile: str | None = None
-    """A profile's name or folder. By default, matched by the model's name."""
     context_window: Annotated[int, Field(ge=1024)] = 32_768
     """The model's context in tokens. It sizes every token budget."""
     max_tokens: PositiveInt = 8192
     """The longest reply, and never more than a quarter of the context."""
+    vision: bool = False
+    """The model sees images, so it reads slides and scans in place of OCR."""
+    retries: NonNegativeInt = 10
+    """How often a failed request is sent again."""
+    workers: PositiveInt | None = None
+    """Attempts in flight: by default 8 for a server, else 1."""
+    cache: Path = Field(default_factory=lambda: platformdirs.user_cache_path("sql-harness"))
+    """The cache of prepared data and models. By default, in the platform's cache folder."""
+    reply_cache: Path | None = None
+    """A folder in which replies to identical requests are reused."""
+
+    @property
+    def reply_tokens(self) -> int:
+        return min(self.max_tokens, self.context_window // 4)
+
+    @property
+    def on_server(self) -> bool:
+        return self.model != "manual" and not self.model.startswith("local/")
+
+    @property
+    def in_flight(self) -> int:
+        return self.workers or (SERVER_WORKERS if self.on_server else 1)
+
+
+class DataSettings(ModelSettings):
+    """Reading the data"""
+
+    as_written: bool | None = None
+    """Keep dates and decorated numbers in their source spelling. By default, on for task folders."""
+    embedding_model: str = "Xenova/all-MiniLM-L6-v2"
+    """An ONNX model (hub name or folder), `server/NAME` for the server's own, or `none`."""
+    speech_model: str = "openai/whisper-base"
+    """A Whisper model: a hub name, a folder, or the name that `speech_api_base` knows."""
+    speech_api_base: str | None = None
+    """The URL of an OpenAI-compatible transcription server."""
+    speech_api_key: SecretStr | None = None
+    """That server's key."""
+
+
+class SessionSettings(DataSettings):
+    """The session"""
+
+    cell_timeout: Duration = 60
+    """Seconds for one cell, without waiting for a model."""
+    memory_mb: Annotated[int, Field(ge=128)] = 4096
+    """The memory of one session."""
+    session_start: Literal["auto", "spawn"] = "auto"
+    """`spawn` starts each session afresh, as on macOS and Windows."""
+    cell_by_cell: bool = False
+    """Extract a table from prose one cell at a time: code narrows each down, and the model breaks ties."""
+
+
+class SolverSettings(SessionSettings):
+    """One attempt"""
+
     tools: bool = True
     """Offer the native `python` tool. Otherwise the model writes fenced code."""
     reasoning: bool = True
     """Leave the agent's reasoning as the model has it; false switches it off."""
-    vision: bool = False
-    """The model sees images, so it reads slides and scans in place of OCR."""
     seed: NonNegativeInt = 0
     """The seed of a task's first attempt. Each later attempt has another."""
     temperature: NonNegativeFloat = 0
@@ -90,49 +146,12 @@ class Settings(BaseModel):
     """Likewise."""
     presence_penalty: Annotated[float, Field(ge=-2, le=2)] | None = None
     """Likewise."""
-    retries: NonNegativeInt = 10
-    """How often a failed request is sent again."""
-
-    attempts: PositiveInt | Literal["auto"] = 1
-    """At most this many attempts a task. `auto` gives disputed tasks up to 10."""
-    time_limit: Duration | None = None
-    """The time for the whole run, such as `2h`."""
     attempt_timeout: Duration = 900
     """Seconds for one attempt, without preparing the data or queueing for the model."""
-    cell_timeout: Duration = 60
-    """Seconds for one cell, without waiting for a model."""
     max_turns: PositiveInt = 20
     """Replies in one attempt. When they run out, one more asks for the best answer, unless `sql_only`."""
     max_stumbles: PositiveInt = 5
     """Replies in a row that hold no code, or only code that already failed, before that last request."""
-    memory_mb: Annotated[int, Field(ge=128)] = 4096
-    """The memory of one session."""
-    session_start: Literal["auto", "spawn"] = "auto"
-    """`spawn` starts each session afresh, as on macOS and Windows."""
-    workers: PositiveInt | None = None
-    """Attempts in flight: by default 8 for a server, else 1."""
-    scheduler: str | None = None
-    """The address of a Dask scheduler that runs the attempts."""
-
-    as_written: bool | None = None
-    """Keep dates and decorated numbers in their source spelling. By default, on for task folders."""
-    embedding_model: str = "Xenova/all-MiniLM-L6-v2"
-    """An ONNX model (hub name or folder), `server/NAME` for the server's own, or `none`."""
-    speech_model: str = "openai/whisper-base"
-    """A Whisper model: a hub name, a folder, or the name that `speech_api_base` knows."""
-    speech_api_base: str | None = None
-    """The URL of an OpenAI-compatible transcription server."""
-    speech_api_key: SecretStr | None = None
-    """That server's key."""
-    vision_model: str | None = None
-    """Describes the plots of `explore`. By default the model itself, if `vision` is on."""
-    vision_api_base: str | None = None
-    """Its server. By default, that of `api_base`, with its key."""
-    vision_api_key: SecretStr | None = None
-    """The key for `vision_api_base`."""
-
-    toolkit: Path | None = None
-    """A toolkit's folder, whose functions the session gets."""
     strategy: Literal["direct", "stepwise"] = "direct"
     """`stepwise` plans, codes and verifies one step at a time."""
     review: bool = False
@@ -153,41 +172,43 @@ class Settings(BaseModel):
     """Rewrite a valid query that cannot be what was meant. This changes results; each change is shown."""
     check: bool = False
     """Have code check the answer. A doubt sends it back once or, under `resample`, draws up to two more."""
-    vary: bool = False
-    """Under `sql_only`, the first five attempts differ in how they see the schema, not in temperature."""
-    weigh: bool = False
-    """An answer's vote counts a quarter as much for each doubt about it."""
-    read_first: bool = False
-    """Before the first turn, extract the records that the question needs, or quote the best passages."""
-    cell_by_cell: bool = False
-    """Extract a table from prose one cell at a time: code narrows each down, and the model breaks ties."""
     resample: bool = False
     """After a failed reply, sample afresh and do not show the model its error."""
-
-    cache: Path = Field(default_factory=lambda: platformdirs.user_cache_path("sql-harness"))
-    """The cache of prepared data and models. By default, in the platform's cache folder."""
-    reply_cache: Path | None = None
-    """A folder in which replies to identical requests are reused."""
-    records: Path | None = None
-    """Where traces and votes go. By default, `.records` in the output folder."""
-    quiet: bool = False
-    """Print nothing that comes from a task's data: only progress and counts."""
-
-    @property
-    def reply_tokens(self) -> int:
-        return min(self.max_tokens, self.context_window // 4)
+    vary: bool = False
+    """Under `sql_only`, the first five attempts differ in how they see the schema, not in temperature."""
+    read_first: bool = False
+    """Before the first turn, extract the records that the question needs, or quote the best passages."""
 
     @property
     def sampling(self) -> dict[str, float]:
         return self.model_dump(include={"top_p", "top_k", "presence_penalty"}, exclude_none=True)
 
-    @property
-    def on_server(self) -> bool:
-        return self.model != "manual" and not self.model.startswith("local/")
 
-    @property
-    def in_flight(self) -> int:
-        return self.workers or (SERVER_WORKERS if self.on_server else 1)
+class Settings(SolverSettings):
+    """Runs and commands"""
+
+    profile: str | None = None
+    """A profile's name or folder. By default, matched by the model's name."""
+    toolkit: Path | None = None
+    """A toolkit's folder, whose functions the session gets."""
+    attempts: PositiveInt | Literal["auto"] = 1
+    """At most this many attempts a task. `auto` gives disputed tasks up to 10."""
+    weigh: bool = False
+    """An answer's vote counts a quarter as much for each doubt about it."""
+    time_limit: Duration | None = None
+    """The time for the whole run, such as `2h`."""
+    scheduler: str | None = None
+    """The address of a Dask scheduler that runs the attempts."""
+    records: Path | None = None
+    """Where traces and votes go. By default, `.records` in the output folder."""
+    quiet: bool = False
+    """Print nothing that comes from a task's data: only progress and counts."""
+    vision_model: str | None = None
+    """Describes the plots of `explore`. By default the model itself, if `vision` is on."""
+    vision_api_base: str | None = None
+    """Its server. By default, that of `api_base`, with its key."""
+    vision_api_key: SecretStr | None = None
+    """The key for `vision_api_base`."""
 
     def recorded(self) -> dict[str, Any]:
         return self.model_dump(mode="json", exclude=PRIVATE)
