@@ -13,6 +13,7 @@ import pandas as pd
 from pandas.api.extensions import ExtensionArray
 from pandas.api.typing import DataFrameGroupBy, SeriesGroupBy
 
+from harness.session import labels
 from harness.session.api import HelperError
 from harness.session.messages import Table, Value
 
@@ -65,10 +66,10 @@ def _series(series: "pd.Series[Any]") -> list[Column]:
 
 
 def _keys(index: "pd.Index[Any]", taken: list[str]) -> list[Column]:
-    """The levels of an index that say something. Unnamed integers are leftover row numbers."""
+    """The levels of an index that say something. Integers that `labels` left unnamed are row numbers."""
     levels = [index.get_level_values(at) for at in range(index.nlevels)]
     return [
-        ("key" if level.name is None else _name(level.name), level)
+        ("key" if level.name in (None, labels.NAME) else _name(level.name), level)
         for level in levels
         if (
             level.name not in taken if level.name is not None else len(level) and level.dtype.kind not in "iu"
@@ -79,7 +80,10 @@ def _keys(index: "pd.Index[Any]", taken: list[str]) -> list[Column]:
 def _mapping(mapping: Mapping[Any, Any]) -> list[Column]:
     values = list(mapping.values())
     if any(isinstance(value, Mapping) for value in values):
-        return _columns(pd.DataFrame(dict(mapping), dtype=object))
+        if all(isinstance(key, str) for key in mapping):
+            return _columns(labels.made("DataFrame", pd.DataFrame, dict(mapping), dtype=object))
+        if all(isinstance(value, Mapping) for value in values):
+            return [("key", list(mapping)), *_items(values)]
     if not all(isinstance(key, str) for key in mapping):
         return [("key", list(mapping)), (UNNAMED, values)]
     height = next((len(value) for value in values if _is_many(value)), 1)

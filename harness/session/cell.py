@@ -11,6 +11,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from harness.session import labels
 from harness.session.check import HELPERS, check, drop_needless_imports
 from harness.session.helpers import Helpers
 from harness.session.messages import Done, Figure
@@ -72,6 +73,7 @@ class Interpreter:
             "__name__": "__main__",
             "__helpers__": helpers,
             "__show_text__": _show_text,
+            labels.HOOK: labels.labelling,
             "display": print,
             "exit": sys.exit,
             **self._predefined,
@@ -138,10 +140,14 @@ class Interpreter:
 
 
 def _wire_helpers(tree: ast.Module, last: ast.stmt | None) -> None:
-    """Make `sql = "..."; sql(sql)` call the helper, and a bare `schema()` show its text on any line."""
+    """Make `sql = "..."; sql(sql)` call the helper, and a bare `schema()` show its text on any line.
+
+    The labels that the cell chooses are watched too, for `write_answer`.
+    """
     nodes = [*ast.walk(tree), *(ast.walk(last) if isinstance(last, ast.Expr) else [])]
     assigned = {node.id for node in nodes if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)}
     for node in nodes:
+        labels.wire(node)
         match node:
             case ast.Expr(value=ast.Call(func=ast.Name(id="schema" | "prose_helper"))) if node is not last:
                 shown = ast.Call(ast.Name("__show_text__", ast.Load()), [node.value], [])

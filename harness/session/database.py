@@ -37,7 +37,7 @@ class Database:
     def __init__(self, uri: str) -> None:
         self.real_columns: set[str] = set()
         """The names under which queries have returned floats: 2.0 in one of these was never an integer."""
-        self._connection = sqlite3.connect(uri, uri=True, isolation_level=None)
+        self._connection = sqlite3.connect(uri, uri=True, isolation_level=None, check_same_thread=False)
         self._connection.execute("PRAGMA temp_store = MEMORY")
         self._connection.setlimit(sqlite3.SQLITE_LIMIT_ATTACHED, 0)
         self._connection.set_authorizer(_authorize)

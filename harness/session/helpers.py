@@ -1,6 +1,8 @@
 """The four functions that a cell can call, as they run inside the worker."""
 
+from collections import deque
 from collections.abc import Callable, Iterable, Mapping
+from itertools import accumulate
 
 import pandas as pd
 
@@ -12,14 +14,15 @@ from harness.session.output import Text
 from harness.session.tokens import quote
 
 MAX_QUERIES = 1000
-"""How many of a cell's queries are reported: the last ones."""
+MAX_QUERY_CHARS = 1_000_000
+"""How many of a cell's queries are reported, and how much text in all: the last ones."""
 
 
 class Helpers:
     def __init__(self, database: Database, call_host: Callable[[Call], Reply]) -> None:
         self._database = database
         self._call_host = call_host
-        self._queries: list[str] = []
+        self._queries: deque[str] = deque(maxlen=MAX_QUERIES)
 
     def schema(self, table: str | None = None) -> str:
         """All tables in brief, or one in full."""
@@ -78,8 +81,10 @@ class Helpers:
         return self._database.query(f"SELECT * FROM temp.{quote(next(iter(reply.tables)))}")
 
     def take_queries(self) -> list[str]:
-        queries, self._queries = self._queries[-MAX_QUERIES:], []
-        return queries
+        queries = list(self._queries)
+        self._queries.clear()
+        excess = sum(chars > MAX_QUERY_CHARS for chars in accumulate(map(len, reversed(queries))))
+        return queries[excess:]
 
     def _call(self, call: Call) -> Reply:
         reply = self._call_host(call)

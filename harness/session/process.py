@@ -35,6 +35,8 @@ class WorkerProcess:
         self._spawned = limits.start == "spawn" or not launch.CAN_FORK
         self._deadline: float | None = None
         self._fate = CRASHED
+        self.last_bytes = 0
+        """The size of the worker's last message."""
         self._closed = threading.Event()
         self._cleanup = ExitStack()
         try:
@@ -52,6 +54,7 @@ class WorkerProcess:
             line = self._round_trip(message)
         finally:
             self._deadline = None
+        self.last_bytes = len(line)
         if not line:
             raise WorkerLost(self._fate)
         if line == messages.OUT_OF_MEMORY:
@@ -108,7 +111,7 @@ class WorkerProcess:
         try:
             messages.send(self._writer, messages.encode(message))
             return self._reader.readline(messages.MAX_MESSAGE_BYTES)
-        except OSError:
+        except (OSError, ValueError):  # The latter, if another thread has closed the pipes.
             return b""
 
     def _watch(self) -> None:

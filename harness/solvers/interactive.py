@@ -1,5 +1,6 @@
 """The model's session without the model, for `shell`, `replay` and exported scripts."""
 
+import threading
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Self
@@ -33,8 +34,8 @@ class Interactive:
         readings: Mapping[str, str] | None = None,
         analysis: bool = False,
     ) -> None:
-        self.answer: Answer | None = None
-        """What `write_answer` last saved."""
+        self._latest: Answer | None = None
+        self._thread = threading.local()
         self._readings = readings
         self._helper = profile.toolkit.helper if profile.toolkit else ""
         self._model = open_model(settings)
@@ -47,7 +48,7 @@ class Interactive:
 
     def __enter__(self) -> Self:
         self._session.__enter__()
-        if self._helper and (loaded := self.run(self._helper)).failed:
+        if self._helper and (loaded := self._session.run(self._helper)).failed:
             self.__exit__()
             raise HarnessError(f"The toolkit's helper.py fails: {loaded.output.splitlines()[-1]}")
         return self
@@ -56,8 +57,14 @@ class Interactive:
         self._session.close()
         self._model.close()
 
+    @property
+    def answer(self) -> Answer | None:
+        """What this thread's cells last saved. A thread that has run no cell gets the last of any."""
+        return getattr(self._thread, "answer", self._latest)
+
     def run(self, code: str) -> CellResult:
         """Run one cell. The result has its `output`, and whether it `failed`."""
+        vars(self._thread).setdefault("answer", None)
         return self._session.run(code)
 
     def restart(self) -> None:
@@ -65,7 +72,7 @@ class Interactive:
         self._session.close()
 
     def _answered(self, answer: Answer) -> None:
-        self.answer = answer
+        self._thread.answer = self._latest = answer
 
     def _read(self, prompt: Prompt, _extracting: bool) -> str:
         if self._readings is None:

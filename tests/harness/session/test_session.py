@@ -90,8 +90,29 @@ def test_the_hosts_time_is_free(session, host):
 
 
 def test_a_loop_of_helper_calls_ends(session, host):
-    assert "at most" in session.run("while True: prose_helper('x')").output
+    assert "at most" in session.run("for n in range(9999): prose_helper(f'x{n}')").output
     assert len(host.requests) == MAX_HELPER_CALLS
+
+
+def test_a_cell_that_repeats_a_reading_pays_for_it_once(session, host):
+    assert not session.run("for n in range(100): prose_helper(f'x{n % 2}')").failed
+    assert len(host.requests) == 2
+
+
+def test_a_cell_cannot_pour_text_into_readings(session, host):
+    assert "at most 32 MB" in session.run("for n in range(99): prose_helper(str(n) * 12_000_000)").output
+    assert len(host.requests) == 2
+
+
+@pytest.mark.parametrize("ending", ["", "1 / 0", "pd.io.common.os._exit(1)"])
+def test_of_a_loop_of_large_answers_the_first_and_last_are_saved(session, host, ending):
+    session.run(f"for n in range(20): write_answer([n, 'x' * 300_000])\n{ending}")
+    assert [answer.rows[0] for answer in host.answers] == [[0], [19]]
+
+
+def test_a_loop_of_long_queries_reports_the_last(session):
+    result = session.run("for n in range(400): sql(f'SELECT {n} --' + 'x' * 99_000)")
+    assert [query.split()[1] for query in result.queries] == [str(n) for n in range(390, 400)]
 
 
 def test_an_answer_reaches_the_host_before_the_cell_fails(session, host):
