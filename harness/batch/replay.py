@@ -9,7 +9,7 @@ from harness.config.errors import HarnessError
 from harness.config.profile import Profile, open_profile
 from harness.config.settings import OPERATIONAL, Settings, gather, validate
 from harness.data.tasks import is_task, read_task
-from harness.repair import repair
+from harness.solvers import choosing
 from harness.solvers.interactive import Interactive, recorded_readings
 from runs import fingerprint, submission
 from runs.errors import RunError
@@ -112,7 +112,7 @@ def _record(trace: Trace, settings: Settings) -> Iterator[str]:
     """Does the record agree with itself: the replies with the cells, the results with their fingerprints?"""
     replies = [event.reply for event in trace.of(Replied) if event.purpose == "agent"]
     for number, (reply, repaired) in enumerate(zip(replies, trace.of(Repaired), strict=False), 1):
-        meant = repair(reply, max_tokens=settings.reply_tokens, sql_is_answer=settings.sql_only)
+        meant = choosing.kind(settings).understand(reply, settings)
         if meant.cells != repaired.cells:
             yield f"reply {number} does not give the recorded code"
     if any(event.answer.fingerprint() != event.fingerprint for event in trace.of(Answered)):

@@ -65,7 +65,7 @@ def scout(paths: tuple[Path, ...], as_json: bool, question: str, **given: Any) -
 
     from harness.data.prepare import prepare
     from harness.data.tasks import Task, is_task, read_task
-    from harness.solvers.opening import Opening
+    from harness.solvers.choosing import brief
     from runs.report.terminal import printable
 
     settings, profile = options.configured(given, profile="generic")
@@ -81,7 +81,7 @@ def scout(paths: tuple[Path, ...], as_json: bool, question: str, **given: Any) -
         click.echo(json.dumps(found, indent=2, ensure_ascii=False).encode())
         return
     question = question or (read_task(paths[0]).question if is_task(paths[0]) else "")
-    click.echo(printable(Opening(Task("", question, paths), prepared, settings, profile).briefing()))
+    click.echo(printable(brief(Task("", question, paths), prepared, settings, profile).text()))
 
 
 @click.command()

@@ -40,6 +40,9 @@ class Profile:
         except TemplateError as error:
             raise PromptError(f"The prompt {self.folder / prompt}.jinja is broken: {error}.") from None
 
+    def say(self, situation: str, points: list[str] | None = None) -> str:
+        return self.render("feedback", situation=situation, points=points or [])
+
     def fingerprints(self) -> dict[str, str]:
         own = {name: fingerprint.of_text(text) for name, text in self.prompts.items()}
         return own | (self.toolkit.fingerprints() if self.toolkit else {})

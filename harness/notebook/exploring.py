@@ -21,12 +21,14 @@ from harness.notebook.looking import Viewer
 from harness.notebook.notebook import Cell, escape
 from harness.notebook.pursuit import Pursuit
 from harness.session import warm_up
+from harness.solvers import choosing
+from harness.solvers.brief import Brief
 from harness.solvers.calls import image_reader, open_model
 from harness.solvers.host import Host
 from harness.solvers.interactive import no_answer, recorded_readings
 from harness.solvers.job import STOPS, Job
+from harness.solvers.loop import Loop
 from harness.solvers.meter import Meter
-from harness.solvers.opening import Opening
 from runs import trace
 from runs.events import Event, Finished, Skipped, Stop
 from runs.files import write_atomically
@@ -80,9 +82,9 @@ def explore(order: Order, settings: Settings, profile: Profile) -> Explored:
         if not any(table.rows for table in prepared.briefing.tables):
             raise HarnessError("No table here has any rows, so there is nothing to explore; check the files.")
         wanted = [requests.resolve(helper, given, prepared.briefing) for helper, given in order.wanted]
-        opening, folder = Opening(task, prepared, settings, profile), _record(order, settings, profile)
-        sink(Job(task, settings, profile).started_on(opening).model_copy(update={"exploring": True}))
-        meter = Meter(model, settings, sink, 1, disputed=False)
+        brief, folder = choosing.brief(task, prepared, settings, profile), _record(order, settings, profile)
+        sink(Job(task, settings, profile).started_on(brief).model_copy(update={"exploring": True}))
+        meter = Meter(model, settings, sink, recorded.started)
         host = Host(prepared, settings, profile, meter.read, no_answer)
         book = Book(order.out, loading, host, sink, viewer.look)
         stack.enter_context(book.session)
@@ -97,12 +99,7 @@ def explore(order: Order, settings: Settings, profile: Profile) -> Explored:
             book.say("## The goal" if order.goal else "## Further questions")
             meter.waited = meter.spent  # the routine part costs the model none of its time
             try:
-                small = settings.sql_only
-                found = (
-                    questions.pursue(opening, book, meter)
-                    if small
-                    else Pursuit(opening, book, meter, host.output_chars).run()
-                )
+                found = _pursue(brief, book, meter, host.output_chars)
             except (ContextOverflow, ModelTimeout, ModelUnusable, ServiceFailure) as error:
                 reason = STOPS.get(type(error), "service")
                 explored.failures.append(f"The model stopped early: {str(error).rstrip('.')}.")
@@ -111,6 +108,14 @@ def explore(order: Order, settings: Settings, profile: Profile) -> Explored:
         explored.findings = _conclude(book, found, glance)
         sink(Finished(reason=reason, seconds=meter.spent))
     return explored
+
+
+def _pursue(brief: Brief, book: Book, meter: Meter, output_chars: int) -> list[Finding]:
+    if not choosing.kind(brief.settings).writes_python:
+        return questions.pursue(brief, book, meter)
+    pursuit = Pursuit(brief, book, output_chars)
+    pursuit.solve(Loop(pursuit, meter, brief.profile))
+    return pursuit.found or []
 
 
 def _record(order: Order, settings: Settings, profile: Profile) -> RunFolder:

@@ -3,7 +3,7 @@
 import base64
 
 from harness.config.profile import Profile
-from harness.config.settings import Settings, reveal
+from harness.config.settings import ModelSettings, reveal
 from harness.data.documents import See
 from harness.models.base import Model, Request
 from harness.models.cache import CachedModel
@@ -13,7 +13,7 @@ from prose.asking import Prompt
 IMAGE_TOKENS = 1500
 
 
-def open_model(settings: Settings) -> Model:
+def open_model(settings: ModelSettings) -> Model:
     return connect(
         settings.model,
         api_base=settings.api_base,
@@ -26,7 +26,7 @@ def open_model(settings: Settings) -> Model:
     )
 
 
-def sharing_replies(model: Model, settings: Settings) -> Model:
+def sharing_replies(model: Model, settings: ModelSettings) -> Model:
     """For extractions, which attempts share. Sharing the replies, not the table, keeps each record whole."""
     return CachedModel(model, settings.cache / "extractions", f"{settings.model} at {settings.api_base}")
 
@@ -41,7 +41,7 @@ def reading_request(prompt: Prompt) -> Request:
     )
 
 
-def image_reader(model: Model, settings: Settings, profile: Profile) -> See | None:
+def image_reader(model: Model, settings: ModelSettings, profile: Profile) -> See | None:
     def see(png: bytes) -> str:
         image = {"url": f"data:image/png;base64,{base64.b64encode(png).decode()}"}
         content = [

@@ -4,10 +4,10 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
-from harness.config.settings import Settings
+from harness.config.settings import SolverSettings
 from harness.models.base import Request
 from harness.repair.text import split_thought
-from harness.solvers.agent import Agent
+from harness.solvers.attempt import Attempt
 from runs.answer import Answer
 from runs.events import Purpose
 from runs.wording import size
@@ -18,18 +18,20 @@ BRIEFING_SHARE = 1 / 2
 ONE_LINE = r"[^\n`]{1,240}"
 
 
-def consult(agent: Agent, role: Purpose, verdicts: Sequence[str] = (), **shown: object) -> tuple[str, str]:
+def consult(
+    attempt: Attempt, role: Purpose, verdicts: Sequence[str] = (), **shown: object
+) -> tuple[str, str]:
     """Ask with the prompt named `role`. Returns the verdict, empty if none is clear, and the other words."""
-    opening, settings = agent.opening, agent.settings
-    prompt = opening.profile.render(
-        role, question=opening.task.question, briefing=opening.briefing(BRIEFING_SHARE), **shown
+    brief, meter = attempt.brief, attempt.meter
+    prompt = brief.profile.render(
+        role, question=brief.task.question, briefing=brief.text(BRIEFING_SHARE), **shown
     )
-    request = fresh_request(prompt, settings, pattern_for(verdicts) if verdicts else ONE_LINE)
-    request = replace(request, temperature=agent.started.temperature, seed=agent.started.seed)
-    return read_verdict(agent.meter.consult(role, request).content, verdicts)
+    request = fresh_request(prompt, brief.settings, pattern_for(verdicts) if verdicts else ONE_LINE)
+    request = replace(request, temperature=meter.temperature, seed=meter.seed)
+    return read_verdict(meter.consult(role, request).content, verdicts)
 
 
-def fresh_request(prompt: str, settings: Settings, pattern: str | None) -> Request:
+def fresh_request(prompt: str, settings: SolverSettings, pattern: str | None) -> Request:
     return Request(
         [{"role": "user", "content": prompt}],
         settings.reply_tokens,

@@ -4,12 +4,16 @@ import json
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cache
+from typing import Literal
 
 from runs.events import Message
 from scouting import tokens
 
 SHRUNK_CHARS = 300
 LEAST_SCALE = 1 / 16
+
+Outcome = Literal["answered", "ran", "failed", "said", "malformed", "repeated"]
+"""How a turn went. A reply that is `said` holds prose and no code."""
 
 
 @dataclass

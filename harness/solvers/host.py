@@ -4,14 +4,16 @@ from collections.abc import Callable
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
+from harness.config.errors import HarnessError
 from harness.config.profile import Profile
-from harness.config.settings import Settings
+from harness.config.settings import SessionSettings
 from harness.data.prepare import Prepared
 from harness.session import HelperError, Limits, ProseResult, Session
-from harness.solvers import opening
+from harness.solvers import brief
 from prose.asking import Prompt
 from prose.errors import ProseError
 from runs.answer import Answer
+from runs.events import Ran
 from scouting import render
 
 if TYPE_CHECKING:
@@ -27,7 +29,7 @@ class Host:
     def __init__(
         self,
         prepared: Prepared,
-        settings: Settings,
+        settings: SessionSettings,
         profile: Profile,
         read: Read,
         answered: Callable[[Answer], None],
@@ -50,6 +52,15 @@ class Host:
         )
         return Session(self.prepared.database, self, limits)
 
+    def load_toolkit(self, session: Session, record: Callable[[Ran], None] = lambda _: None) -> None:
+        """Into a session that is new, or has lost its worker."""
+        toolkit = self.profile.toolkit
+        if toolkit and toolkit.helper and not session.running:
+            result = session.run(toolkit.helper)
+            record(Ran(code=toolkit.helper, setup=True, **vars(result)))
+            if result.failed:
+                raise HarnessError(f"The toolkit's helper.py fails: {result.output.splitlines()[-1]}")
+
     @property
     def output_chars(self) -> int:
         """How much of a cell's output the model sees."""
@@ -57,7 +68,7 @@ class Host:
 
     def schema(self, table: str | None) -> str:
         if table is None:
-            return render.overview(self.prepared.briefing, opening.budget(opening.DOCUMENTS, self.settings))
+            return render.overview(self.prepared.briefing, brief.budget(brief.DOCUMENTS, self.settings))
         try:
             return render.describe(self.prepared.briefing, table)
         except LookupError as error:

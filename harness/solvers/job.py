@@ -10,12 +10,12 @@ from harness.config.settings import Settings
 from harness.data.prepare import prepare
 from harness.data.tasks import Task
 from harness.models.base import ContextOverflow, Model, ModelTimeout, ModelUnusable, ServiceFailure
-from harness.query.compact import ANGLES, Angle
-from harness.solvers.agent import Agent
+from harness.solvers import choosing
+from harness.solvers.attempt import Attempt
+from harness.solvers.brief import Brief
 from harness.solvers.calls import image_reader
-from harness.solvers.loop import attempt
+from harness.solvers.loop import Loop
 from harness.solvers.meter import Meter, Sink
-from harness.solvers.opening import Opening
 from harness.solvers.toolkit_use import check_fit
 from runs.events import Finished, Started, Stop
 
@@ -40,18 +40,10 @@ class Job:
     disputed: bool = False
     """Earlier attempts disagree, so this one does not share their extractions."""
 
-    @property
-    def angles(self) -> tuple[Angle, ...]:
-        """The ways of showing the schema that the task's attempts take in turn."""
-        return (
-            ANGLES
-            if self.settings.vary and self.settings.sql_only and not self.profile.toolkit
-            else ANGLES[:1]
-        )
-
     def started(self) -> Started:
         settings = self.settings
         later = max(settings.temperature, settings.later_temperature)
+        varied = self.number <= len(choosing.angles(settings, self.profile))
         return Started(
             task_id=self.task.id,
             attempt=self.number,
@@ -61,26 +53,29 @@ class Job:
             paths=[str(path) for path in self.task.paths],
             model=settings.model,
             seed=settings.seed + self.number - 1,
-            temperature=settings.temperature if self.number <= len(self.angles) else later,
+            temperature=settings.temperature if varied else later,
             settings=settings.recorded(),
         )
 
-    def started_on(self, opening: Opening) -> Started:
+    def started_on(self, brief: Brief) -> Started:
         """With what preparing the data found."""
-        prepared = opening.prepared
+        prepared = brief.prepared
         found = {"inputs": prepared.inputs, "warnings": prepared.warnings, "notes": prepared.notes}
-        return self.started().model_copy(update=found | {"briefing": opening.briefing()})
+        return self.started().model_copy(update=found | {"briefing": brief.text()})
 
 
 def run_job(job: Job, model: Model, sink: Sink) -> None:
     """Send `sink` the events from `Started` to `Finished`. Only a fault of the whole run is raised."""
     meter = None
     try:
-        opening = _opening(job, model)
-        started = job.started_on(opening)
-        meter = Meter(model, job.settings, sink, job.number, job.disputed)
+        brief = _brief(job, model)
+        started = job.started_on(brief)
+        meter = Meter(model, job.settings, sink, started, job.disputed)
         sink(started)
-        reason, detail = attempt(Agent(opening, started, meter)), ""
+        attempt = Attempt(brief, meter)
+        with attempt.session:
+            solver = choosing.solver(attempt)
+            reason, detail = solver.solve(Loop(solver, meter, job.profile)), ""
     except (ModelUnusable, PromptError):
         raise
     except Exception as error:  # one bad task never stops the others
@@ -91,11 +86,10 @@ def run_job(job: Job, model: Model, sink: Sink) -> None:
     sink(Finished(reason=reason, detail=detail, seconds=meter.spent if meter else 0))
 
 
-def _opening(job: Job, model: Model) -> Opening:
+def _brief(job: Job, model: Model) -> Brief:
     if job.task.problem:
         raise HarnessError(job.task.problem)
     prepared = prepare(job.task.paths, job.settings, image_reader(model, job.settings, job.profile))
     if job.profile.toolkit:
         check_fit(job.profile.toolkit, prepared.briefing)
-    angle = job.angles[(job.number - 1) % len(job.angles)]
-    return Opening(job.task, prepared, job.settings, job.profile, angle)
+    return choosing.brief(job.task, prepared, job.settings, job.profile, job.number)

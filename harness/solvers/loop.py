@@ -1,39 +1,100 @@
-"""An attempt: turns until there is an answer, then the checks and the review."""
+"""The one loop: ask the model, act on its reply, record both, and check the budget."""
 
-from harness.solvers import second_look, stepwise
-from harness.solvers.agent import Agent
-from runs.events import Stop
+from typing import Protocol
 
+from harness.config.profile import Profile
+from harness.repair import Repair
+from harness.solvers.attempt import Attempt
+from harness.solvers.conversation import Conversation, Outcome, Turn
+from harness.solvers.meter import Meter
+from runs.events import Message, Repaired, Reply, Stop
 
-def attempt(agent: Agent) -> Stop:
-    settings = agent.settings
-    with agent.session:
-        agent.load_toolkit()
-        if (
-            settings.read_first
-            and agent.opening.prepared.documents.with_data
-            and not agent.opening.only_calls
-        ):
-            agent.read_first()
-        planned = settings.strategy == "stepwise" and stepwise.solve(agent)
-        reason = "answered" if planned else _solve(agent)
-        if reason == "answered":
-            second_look.take(agent)
-        return reason
+MOST_REVISING_TURNS = 5
 
 
-def _solve(agent: Agent) -> Stop:
-    reason: Stop = "max_turns"
-    stumbles = 0
-    while agent.turns_left > 0:
-        outcome = agent.turn()
-        if outcome == "answered":
-            return "answered"
-        stumbles = 0 if outcome in ("ran", "failed") else stumbles + 1
-        if stumbles == agent.settings.max_stumbles:
-            reason = "repeated" if outcome == "repeated" else "malformed"
-            break
-    if agent.settings.sql_only:  # every reply was already its best answer
-        return reason
-    agent.conversation.tell(agent.say("last_turn"))
-    return "answered" if agent.turn() == "answered" else reason
+class Solver(Protocol):
+    """A way of answering."""
+
+    def opening(self, tools: bool, scale: float) -> list[Message]:
+        """The first messages, with or without native tools, at a share of their token budget."""
+
+    def grammar(self, first_try: bool) -> str | None:
+        """What a reply must match, where the model can be constrained."""
+
+    def meaning(self, reply: Reply) -> Repair: ...
+
+    def act(self, meant: Repair, turn: Turn) -> Outcome:
+        """Carry out a reply, and put in `turn` what the model is to see of that."""
+
+    def solve(self, loop: "Loop") -> Stop:
+        """Take the loop's turns."""
+
+
+class Wrapper:
+    """The base of a solver that takes turns before or after another's, in the same conversation."""
+
+    def __init__(self, inner: Solver, attempt: Attempt) -> None:
+        self.inner, self.attempt = inner, attempt
+        self.opening, self.grammar = inner.opening, inner.grammar
+        self.meaning, self.act = inner.meaning, inner.act
+
+
+class Loop:
+    def __init__(self, solver: Solver, meter: Meter, profile: Profile) -> None:
+        self.solver = solver
+        self.meter = meter
+        self.settings = meter.settings
+        self.say = profile.say
+        self.conversation = Conversation(solver.opening, self.settings.tools, self.say("shrunk"))
+        self.turns_left = self.settings.max_turns
+        self.outcome: Outcome | None = None
+        """That of the last turn."""
+        self.discarded = 0
+
+    def run(self, last_call: str | None) -> Stop:
+        """Turns until there is an answer. When a budget runs out, `last_call` asks for one more."""
+        stumbles, most = 0, self.settings.max_stumbles
+        while self.outcome != "answered" and self.turns_left > 0 and stumbles < most:
+            stumbles = 0 if self.turn() in ("ran", "failed", "answered") else stumbles + 1
+        stuck: Stop = "repeated" if self.outcome == "repeated" else "malformed"
+        if self.outcome != "answered" and last_call:
+            self.tell(last_call)
+            self.turn()
+        return "answered" if self.outcome == "answered" else stuck if stumbles == most else "max_turns"
+
+    def turn(self) -> Outcome:
+        self.turns_left -= 1
+        meant = self.solver.meaning(self._ask())
+        self.meter.sink(Repaired(cells=meant.cells, rules=meant.rules, problem=meant.problem))
+        turn = Turn(meant.text)
+        self.conversation.turns.append(turn)
+        self.outcome = self.solver.act(meant, turn) if meant.problem in (None, "no_code") else "malformed"
+        if self.outcome in ("said", "malformed", "repeated"):
+            self.tell(meant.problem or "repeated")
+        if self.settings.resample and self.outcome not in ("answered", "ran"):
+            self.discard()
+        return self.outcome
+
+    def tell(self, situation: str, points: list[str] | None = None) -> None:
+        self.conversation.tell(self.say(situation, points))
+
+    def discard(self) -> None:
+        """Forget the last turn, so that the next one is sampled afresh."""
+        self.conversation.turns.pop()
+        self.discarded += 1
+
+    def send_back(self, objections: list[str]) -> None:
+        """The answer stands unless the model writes another."""
+        self.tell("sent_back", objections)
+        for _ in range(min(max(self.turns_left, 1), MOST_REVISING_TURNS)):
+            if self.turn() in ("answered", "said", "repeated"):
+                return
+
+    def _ask(self) -> Reply:
+        first = self.meter.temperature
+        return self.meter.converse(
+            self.conversation,
+            temperature=max(first, self.settings.later_temperature) if self.discarded else first,
+            seed=self.meter.seed + 1000 * self.discarded,
+            grammar=self.solver.grammar(not self.discarded),
+        )

@@ -4,23 +4,25 @@ import time
 from collections.abc import Callable
 from dataclasses import replace
 
-from harness.config.settings import Settings
+from harness.config.settings import SolverSettings
 from harness.models.base import ContextOverflow, Model, ModelTimeout, Request, ServiceFailure, ToolsRefused
 from harness.solvers.calls import reading_request, sharing_replies
 from harness.solvers.conversation import Conversation
 from prose.asking import Prompt
-from runs.events import Event, Message, Purpose, Replied, Reply
+from runs.events import Event, Message, Purpose, Replied, Reply, Started
 
 Sink = Callable[[Event], None]
 
 
 class Meter:
-    def __init__(self, model: Model, settings: Settings, sink: Sink, attempt: int, disputed: bool) -> None:
+    def __init__(
+        self, model: Model, settings: SolverSettings, sink: Sink, started: Started, disputed: bool = False
+    ) -> None:
         self.model = model
         self.extractor = None if disputed else sharing_replies(model, settings)
         self.settings = settings
         self.sink = sink
-        self.attempt = attempt
+        self.attempt, self.seed, self.temperature = started.attempt, started.seed, started.temperature
         self.began = time.monotonic()
         self.waited = 0.0
         self.sent: list[Message] = []

@@ -5,9 +5,9 @@ If it is not, a router adds a step or withdraws the wrong one. The method is tha
 
 from dataclasses import dataclass
 
-from harness.solvers.agent import Agent
 from harness.solvers.consulting import consult, preview
-from runs.events import Planned
+from harness.solvers.loop import Loop, Wrapper
+from runs.events import Planned, Stop
 
 MOST_ROUNDS = 10
 TURNS_A_STEP = 3
@@ -23,43 +23,44 @@ class Step:
     answered: bool
 
 
-def solve(agent: Agent) -> bool:
-    """Whether the plan ended with an answer. If not, the agent has been told to write one."""
-    steps: list[Step] = []
-    withdrawn: list[Step] = []
-    with agent.optional("planning"):
+class Stepwise(Wrapper):
+    def solve(self, loop: Loop) -> Stop:
+        with self.attempt.optional("planning"):
+            self._plan(loop)
+        if loop.outcome != "answered":
+            loop.tell("plan_done")
+        return self.inner.solve(loop)
+
+    def _plan(self, loop: Loop) -> None:
+        attempt = self.attempt
+        steps: list[Step] = []
+        withdrawn: list[Step] = []
         for round in range(1, MOST_ROUNDS + 1):
-            _, plan = consult(agent, "plan", steps=steps, withdrawn=withdrawn)
-            agent.sink(Planned(steps=[*(step.plan for step in steps), plan]))
-            agent.conversation.tell(
-                agent.opening.profile.render("step", number=len(steps) + 1, plan=plan, withdrawn=withdrawn)
+            _, plan = consult(attempt, "plan", steps=steps, withdrawn=withdrawn)
+            attempt.sink(Planned(steps=[*(step.plan for step in steps), plan]))
+            loop.conversation.tell(
+                attempt.profile.render("step", number=len(steps) + 1, plan=plan, withdrawn=withdrawn)
             )
-            steps.append(_carry_out(agent, plan))
-            verdict, lack = consult(agent, "verify", ["enough", "more"], steps=steps)
+            steps.append(self._carry_out(loop, plan))
+            verdict, lack = consult(attempt, "verify", ["enough", "more"], steps=steps)
             if verdict == "enough" or (steps[-1].answered and not verdict):
-                break
-            if agent.turns_left <= 0 or round == MOST_ROUNDS:
-                break
+                return
+            if loop.turns_left <= 0 or round == MOST_ROUNDS:
+                return
             choices = ["add", *(f"replace {number}" for number in range(1, len(steps) + 1))]
-            route, _ = consult(agent, "route", choices, steps=steps, lack=lack)
+            route, _ = consult(attempt, "route", choices, steps=steps, lack=lack)
             kept = choices.index(route) - 1 if route in choices[1:] else len(steps)
             steps, withdrawn = steps[:kept], steps[kept:]
-    if steps and steps[-1].answered:
-        return True
-    agent.conversation.tell(agent.say("plan_done"))
-    return False
 
-
-def _carry_out(agent: Agent, plan: str) -> Step:
-    before = len(agent.ran)
-    for _ in range(TURNS_A_STEP):
-        outcome = agent.turn()
-        if outcome in ("answered", "ran") or agent.turns_left <= 0:
-            break
-    cells = [ran for ran in agent.ran[before:] if not ran.failed] or agent.ran[before:][-1:]
-    outputs = [ran.output for ran in cells if ran.output]
-    if outcome == "answered":
-        outputs.append(preview(agent.answers[-1]))
-    chars = int(3 * WORK_SHARE * agent.settings.context_window / MOST_ROUNDS)
-    code = "\n".join(ran.code for ran in cells)
-    return Step(plan, code[:chars], "\n".join(outputs)[-chars:], outcome == "answered")
+    def _carry_out(self, loop: Loop, plan: str) -> Step:
+        attempt, before = self.attempt, len(self.attempt.ran)
+        for _ in range(TURNS_A_STEP):
+            if loop.turn() in ("answered", "ran") or loop.turns_left <= 0:
+                break
+        cells = [ran for ran in attempt.ran[before:] if not ran.failed] or attempt.ran[before:][-1:]
+        outputs = [ran.output for ran in cells if ran.output]
+        if answered := loop.outcome == "answered":
+            outputs.append(preview(attempt.answer))
+        chars = int(3 * WORK_SHARE * attempt.settings.context_window / MOST_ROUNDS)
+        code = "\n".join(ran.code for ran in cells)
+        return Step(plan, code[:chars], "\n".join(outputs)[-chars:], answered)

@@ -12,8 +12,8 @@ from harness.config.profile import Profile
 from harness.config.settings import Settings
 from harness.config.toolkit import Toolkit
 from harness.data.prepare import prepare
+from harness.solvers import choosing
 from harness.solvers.consulting import preview
-from harness.solvers.opening import Opening
 from harness.toolkit import distilling, solving
 from harness.toolkit.adviser import Adviser
 from harness.toolkit.training import Training
@@ -74,7 +74,7 @@ def _distil(
 ) -> Results:
     """Revise until every task passes, or each that fails has been put to the teacher `patience` times."""
     tasks = trial.training.tasks
-    opening = Opening(tasks[0], prepare(tasks[0].paths, trial.settings), trial.settings, trial.profile)
+    brief = choosing.brief(tasks[0], prepare(tasks[0].paths, trial.settings), trial.settings, trial.profile)
     tries = dict.fromkeys((task.id for task in tasks), 0)
     rejected = ""
     while failing := [task for task in tasks if task.id in results.faults and tries[task.id] < patience]:
@@ -91,9 +91,7 @@ def _distil(
             }
             for task in failing
         ]
-        reply = teacher.ask(
-            "distil", briefing=opening.briefing(), toolkit=toolkit, tasks=shown, rejected=rejected
-        )
+        reply = teacher.ask("distil", briefing=brief.text(), toolkit=toolkit, tasks=shown, rejected=rejected)
         try:
             draft = distilling.revised(toolkit, reply, list(tries))
             tried = trial.run(draft)

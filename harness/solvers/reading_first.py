@@ -2,9 +2,12 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
 
 from harness.data.tasks import Task
 from harness.query.question import cues
+from harness.solvers.attempt import Attempt
+from harness.solvers.conversation import Turn
 from harness.solvers.host import Host
 from prose.errors import ProseError
 from prose.extraction.ids import find_ids
@@ -15,6 +18,16 @@ from scouting.names import words
 MOST_DOCUMENTS = 2
 LEAST_MATCHED = 0.5
 EXCERPTS, EXCERPT_CHARS = 2, 500
+
+
+def read(attempt: Attempt) -> None:
+    task, host = attempt.brief.task, attempt.host
+    attempt.run(list(extracting_cells(task, host)), Turn(""))
+    briefing = with_extracted(host.prepared.briefing, host.extracted, task.question)
+    prepared = replace(host.prepared, briefing=briefing)
+    attempt.brief = replace(
+        attempt.brief, prepared=prepared, extracted=list(host.extracted), excerpts=excerpts(task, host)
+    )
 
 
 def extracting_cells(task: Task, host: Host) -> Iterator[str]:

@@ -1,4 +1,4 @@
-"""An attempt's first messages. What is the same for every task comes first, so that prefix caches hit."""
+"""What an attempt is told. What is the same for every task comes first, so that prefix caches hit."""
 
 import tomllib
 from collections.abc import Sequence
@@ -7,15 +7,13 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from harness.config.profile import Profile
-from harness.config.settings import Settings
+from harness.config.settings import ModelSettings, SolverSettings
 from harness.config.toolkit import Toolkit
 from harness.data.prepare import Prepared
 from harness.data.tasks import Task
 from harness.query.compact import ANGLES, Angle, View
-from harness.query.grammar import grammar
 from harness.query.question import cues, defining
-from harness.solvers import call_grammar as calls
-from harness.solvers import toolkit_use as using
+from harness.solvers.toolkit_use import nearest
 from runs.events import Message
 from scouting import render, tokens
 
@@ -27,22 +25,23 @@ TABLES = (1 / 4, 4000)
 KNOWLEDGE = (1 / 8, 4000)
 DOCUMENTS = (1 / 16, 1500)
 WARNINGS_SHOWN = 10
-ANY_QUERY = r"start: /```sql\n(SELECT|WITH) [^`]+\n```/"
 
 
-def budget(part: tuple[float, int], settings: Settings, scale: float = 1) -> int:
+def budget(part: tuple[float, int], settings: ModelSettings, scale: float = 1) -> int:
     share, most = part
     return int(min(share * settings.context_window, most) * scale)
 
 
 @dataclass(frozen=True)
-class Opening:
+class Brief:
     """All that an attempt starts from."""
 
     task: Task
     prepared: Prepared
-    settings: Settings
+    settings: SolverSettings
     profile: Profile
+    compact: bool = False
+    """The tables are shown as CREATE TABLE lines, and not with all that scouting found."""
     angle: Angle = ANGLES[0]
     extracted: Sequence[str] = ()
     """The names of tables made from documents for this question."""
@@ -68,24 +67,11 @@ class Opening:
 
         return Context(self.task.question, self.relied_on, self.prepared.briefing, self.view)
 
-    @cached_property
-    def only_calls(self) -> bool:
-        """The model writes one call in place of one query, if the toolkit is for such questions."""
-        toolkit = self.profile.toolkit
-        return self.settings.sql_only and toolkit is not None and using.covers(toolkit, self.task.question)
+    @property
+    def toolkit(self) -> Toolkit:
+        return self.profile.toolkit or Toolkit()
 
-    def grammar(self, first_try: bool) -> str | None:
-        if self.only_calls and self.profile.toolkit:
-            return (
-                calls.grammar(self.profile.toolkit, self.task.question, narrow=first_try)
-                if self.settings.constrain
-                else None
-            )
-        if self.settings.constrain and self.view.matches:
-            return grammar(self.view, self.task.question, self.definitions, self.profile)
-        return ANY_QUERY
-
-    def briefing(self, scale: float = 1) -> str:
+    def text(self, scale: float = 1) -> str:
         """What the model is told about the data, at a share of its token budget."""
         task, prepared, settings = self.task, self.prepared, self.settings
         documents = prepared.documents
@@ -95,7 +81,7 @@ class Opening:
         return self.profile.render(
             "briefing",
             tables=self.view.text(most)
-            if settings.sql_only
+            if self.compact
             else render.render(prepared.briefing, task.question, most),
             documents=documents.library(settings).listing(task.question, chars) if listed else "",
             knowledge=documents.knowledge.strip() if short else "",
@@ -106,31 +92,24 @@ class Opening:
             more_warnings=len(prepared.warnings[WARNINGS_SHOWN:]),
         )
 
-    def messages(self, tools: bool, scale: float) -> list[Message]:
-        task, render, toolkit = self.task, self.profile.render, self.profile.toolkit or Toolkit()
-        functions, nearest = toolkit.signatures(), using.nearest(toolkit, task.question)
+    def messages(self, system: str, examples: list[dict[str, str]], briefing: str) -> list[Message]:
+        task, render, toolkit = self.task, self.profile.render, self.toolkit
+        functions, near = toolkit.signatures(), nearest(toolkit, task.question)
         advice = [render("guidance", asks=cues(task.question))] * self.settings.guidance
         asked = {
-            "briefing": "" if self.only_calls else self.briefing(scale),
+            "briefing": briefing,
             "guidance": "\n".join([*advice, *(f"- {insight}" for insight in toolkit.insights)]).strip(),
             "guidelines": task.listed.guidelines if task.listed else "",
             "hint": task.hint,
-            "toolkit": render("toolkit", only=False, functions=functions, examples=nearest)
-            if functions
-            else "",
+            "toolkit": render("toolkit", only=False, functions=functions, examples=near) if functions else "",
         }
-        if self.only_calls:
-            system = render("toolkit", only=True, functions=functions, examples=[])
-            examples = [{"question": e.question, "reply": f"```python\n{e.code}\n```"} for e in nearest]
-        else:
-            system, examples = render("system", tools=tools), self._examples()
         messages: list[Message] = [{"role": "system", "content": system}]
         for example in examples:
             messages.append({"role": "user", "content": render("task", **dict.fromkeys(asked, "") | example)})
             messages.append({"role": "assistant", "content": example["reply"]})
         return [*messages, {"role": "user", "content": render("task", question=task.question, **asked)}]
 
-    def _examples(self) -> list[dict[str, str]]:
+    def examples(self) -> list[dict[str, str]]:
         """Those for every question, then one for a question of this shape."""
         examples = tomllib.loads(self.profile.render("examples")).get("example", [])
         if not (examples and self.settings.examples):

@@ -1,0 +1,67 @@
+"""What an attempt's solvers share: its session, and the cells and the answer so far."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from harness.config.profile import PromptError
+from harness.solvers.brief import Brief
+from harness.solvers.conversation import Outcome, Turn
+from harness.solvers.host import Host
+from harness.solvers.meter import Meter
+from runs.answer import Answer
+from runs.events import Answered, Ran, Skipped
+
+LEAST_PROBE_SECONDS = 2
+
+
+class Attempt:
+    def __init__(self, brief: Brief, meter: Meter) -> None:
+        self.brief = brief
+        self.meter = meter
+        self.settings, self.profile, self.sink = brief.settings, brief.profile, meter.sink
+        self.host = Host(brief.prepared, self.settings, self.profile, meter.read, self._answered)
+        self.session = self.host.open_session()
+        self.answer = Answer(columns=[], rows=[])
+        """The last that was written."""
+        self.ran: list[Ran] = []
+
+    def run(self, cells: list[str], turn: Turn) -> Outcome:
+        before, failed, repeated = self.answer, False, False
+        for code in cells:
+            self.load_toolkit()
+            result = self.session.run(code, min(self.settings.cell_timeout, max(self.meter.remaining, 1)))
+            if result.failed:
+                failed = True
+                repeated = any((ran.code, ran.output) == (code, result.output) for ran in self.ran)
+            self.ran.append(Ran(code=code, **vars(result)))
+            self.sink(self.ran[-1])
+            turn.cells.append(code)
+            turn.outputs.append(result.output or self.profile.say("no_output"))
+        if failed:
+            return "repeated" if repeated else "failed"
+        return "ran" if self.answer is before else "answered"
+
+    def load_toolkit(self) -> None:
+        """As a recorded cell, it replays by itself."""
+        self.host.load_toolkit(self.session, self.sink)
+
+    def probe(self, query: str) -> str | None:
+        """The CSV of a query of our own, unless it fails. It changes nothing, so it is not recorded."""
+        seconds = max(LEAST_PROBE_SECONDS, 4 * max(ran.seconds for ran in self.ran))
+        cell = f"print(sql({query!r}).to_csv(index=False))"
+        result = self.session.run(cell, min(seconds, self.settings.cell_timeout))
+        return None if result.failed else result.output.strip()
+
+    @contextmanager
+    def optional(self, what: str) -> Iterator[None]:
+        """Nothing optional may lose an answer: a failure is recorded and passed over."""
+        try:
+            yield
+        except PromptError:
+            raise
+        except Exception as error:
+            self.sink(Skipped(what=what, why=f"{type(error).__name__}: {error}"))
+
+    def _answered(self, answer: Answer) -> None:
+        self.answer = answer
+        self.sink(Answered(answer=answer, fingerprint=answer.fingerprint()))
