@@ -1,11 +1,13 @@
 """A document, once read: its passages, headings and drawn tables."""
 
+from dataclasses import dataclass
 from typing import Literal
 
 from pydantic import BaseModel
 
 
-class Passage(BaseModel):
+@dataclass(slots=True, kw_only=True)
+class Passage:
     """A paragraph, a list item, a table's row, a slide or a stretch of speech."""
 
     text: str

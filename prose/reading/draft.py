@@ -4,9 +4,13 @@ import re
 from typing import Literal
 
 from prose.document import Document, DrawnTable, Passage
-from prose.reading.grid import Row, take_apart
+from prose.errors import ProseError
+from prose.reading.grid import Row, check_size, take_apart
+from prose.reading.marks import lift_marks, without_struck
 from prose.reading.wrapping import cut
 
+MAX_PASSAGES = 500_000
+MAX_CHARACTERS = 60_000_000
 CAPTION = re.compile(r"(?i:table|tab\.|exhibit|附?表)\s*([\d一二三四五六七八九十]|[A-Z]+\b)")
 CAPTION_CHARACTERS = 150
 NOTE = re.compile(r"(notes?|sources?|注|备注|资料来源|数据来源)\s*[:：]|[*†‡]", re.IGNORECASE)
@@ -19,15 +23,16 @@ class Draft:
         self.document = Document(name=name, passages=[])
         self._section = ""
         self._under_table = False
+        self._cells = self._characters = 0
 
     def heading(self, text: str, place: str) -> None:
-        if text := " ".join(text.split()):
+        if text := " ".join(without_struck(text).split()):
             self._section = text[:CAPTION_CHARACTERS]
             self._under_table = False
             self._add(text, place, "heading")
 
     def paragraph(self, text: str, place: str) -> None:
-        text = text.strip()
+        text = without_struck(text).strip()
         if self._under_table and NOTE.match(text):
             self._note(text, place)
         elif text:
@@ -35,6 +40,10 @@ class Draft:
             self._add(text, place, "text")
 
     def table(self, grid: list[Row], caption: str = "") -> None:
+        self._cells += sum(map(bool, grid)) * max(map(len, grid), default=0)
+        check_size(self._cells)
+        self._check_room(sum(len(cell.text) for row in grid for cell in row))
+        remarks = lift_marks(grid)
         parts = take_apart(grid)
         if not parts.header:
             return
@@ -44,6 +53,8 @@ class Draft:
         if not parts.body:
             self.paragraph(" | ".join(parts.header), place)
             return
+        named = (zip(parts.header, row, strict=True) for row in parts.body)
+        self._check_room(sum(len(name) for pairs in named for name, cell in pairs if cell.text))
         rows = [[cell.text for cell in row] for row in parts.body]
         self.document.tables.append(DrawnTable(caption=caption, place=place, header=parts.header, rows=rows))
         for row in parts.body:
@@ -53,6 +64,7 @@ class Draft:
             self._add(" | ".join(pairs), row[len(row) // 2].place, "row")
         for note in parts.notes:
             self._note(note, parts.body[-1][0].place)
+        self.document.tables[-1].notes += remarks
         self._under_table = True
 
     def problem(self, *sentences: str) -> None:
@@ -68,8 +80,19 @@ class Draft:
         self._add(text, place, "text")
 
     def _add(self, text: str, place: str, kind: Literal["text", "heading", "row"]) -> None:
+        self._check_room(len(text))
+        self._characters += len(text)
         for piece in cut(text):
             self.document.passages.append(Passage(text=piece, place=place, section=self._section, kind=kind))
+
+    def _check_room(self, characters: int) -> None:
+        """Merged cells, and the header in each row's passage, can make a small file say a great deal."""
+        if self._characters + characters > MAX_CHARACTERS:
+            raise ProseError(
+                f"its text, with tables written out, passes {MAX_CHARACTERS:,} characters; split it"
+            )
+        if len(self.document.passages) >= MAX_PASSAGES:
+            raise ProseError(f"it has more than {MAX_PASSAGES:,} paragraphs and rows; split it")
 
     def _caption(self) -> str:
         last = self.document.passages[-1].text if self.document.passages else ""

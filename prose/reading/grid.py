@@ -1,6 +1,7 @@
 """From a grid of cells, some of them merged, to a table with one header row. Every format ends here."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from statistics import median
 
@@ -30,7 +31,7 @@ Row = list[Cell]
 
 def check_size(cells: int) -> None:
     if cells > MAX_CELLS:
-        raise ProseError(f"it has a table of more than {MAX_CELLS:,} cells; save that table as CSV")
+        raise ProseError(f"its tables have more than {MAX_CELLS:,} cells; save them as CSV")
 
 
 @dataclass(frozen=True)
@@ -57,7 +58,7 @@ def take_apart(grid: list[Row]) -> Parts:
     return Parts(" ".join(row[0].text for row in titles), header, body, [row[0].text for row in notes])
 
 
-def holds_prose(rows: list[list[str]]) -> bool:
+def holds_prose(rows: Iterable[list[str]]) -> bool:
     """Whether a grid, given as each row's filled cells, only arranges text on the page."""
     shortest = [min(map(len, row)) for row in rows if len(row) > 1]
     return len(shortest) < 2 or median(shortest) > PROSE_CELL

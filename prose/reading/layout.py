@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
 
-from prose.reading.wrapping import IS_UNSPACED, raised
+from prose.reading.marks import raised
+from prose.reading.wrapping import IS_UNSPACED
 
 SPACE = 0.12
 """The narrowest gap that is a space, as a share of the font size."""

@@ -1,4 +1,4 @@
-"""What one PDF page draws, read through PDFium: words, rules and pictures. The caller holds PDFium's lock."""
+"""What one PDF page draws, read through PDFium: words, rules and pictures."""
 
 import math
 import re

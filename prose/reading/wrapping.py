@@ -8,7 +8,6 @@ SOFT_HYPHEN = "\u00ad"
 UNSPACED = "\u2e80-\u30ff\u3400-\u9fff\uf900-\ufaff\uff00-\uffef"
 """Chinese and Japanese characters and their punctuation, as a regex range."""
 
-SUPERSCRIPTS = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
 IS_UNSPACED = re.compile(f"[{UNSPACED}]")
 SENTENCE_END = re.compile(r"[.!?。！？][\"'”’)）]?$")
 LIST_ITEM = re.compile(r"[•◦▪●■‣\uf0b7\uf0a7]|[-*–]\s|\(?\d{1,2}[.)]\s|\(?[a-z]\)\s|\d{1,2}、|（\d{1,2}）")
@@ -44,8 +43,3 @@ def cut(text: str) -> Iterator[str]:
         yield text[start:end].strip()
         start = end
     yield text[start:].strip()
-
-
-def raised(text: str) -> str:
-    """Superscript digits stay raised, so that 12 with footnote 3 does not become 123."""
-    return text.translate(SUPERSCRIPTS)
