@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from functools import lru_cache
-from itertools import zip_longest
+from itertools import pairwise, zip_longest
 from typing import Literal
 
 from harness.data.loaders.tables import Row
@@ -69,3 +69,24 @@ def figure_columns(rows: Sequence[Row]) -> set[int]:
 def words_over(row: Row, figures: set[int]) -> int:
     """How many cells of a row hold text in a column of figures."""
     return sum(look(cell_at(row, position)) == "text" for position in figures)
+
+
+def are_labels(figures: Sequence[str], *, is_first: bool) -> bool:
+    """Whether a column's figures name things, as years, codes and serial numbers do, and measure nothing."""
+    figures = [figure.strip() for figure in figures]
+    if not all(figure.isdecimal() and len(figure) < 19 for figure in figures):
+        return all(map(is_period, figures))
+    numbers = [int(figure) for figure in figures]
+    if any(figure.startswith("0") and len(figure) > 1 for figure in figures):
+        return True
+    if all(number % 50 == 0 for number in numbers):
+        return False
+    is_serial = len(numbers) > 1 and all(0 < b - a <= 3 for a, b in pairwise(numbers))
+    is_long = len({len(figure) for figure in figures}) == 1 and len(figures[0]) > 5
+    is_code = is_long and len(figures) > 2 and sum(number % 10 > 0 for number in numbers) > len(numbers) / 2
+    return (
+        is_first
+        or all(map(is_period, figures))
+        or (is_serial and (numbers[0] == 1 or numbers[0] > 99))
+        or (is_code and len({figure[:2] for figure in figures}) == 1)
+    )

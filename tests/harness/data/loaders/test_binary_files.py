@@ -45,13 +45,6 @@ def test_each_sheet_with_merged_cells_and_dates(loaded, tmp_path):
     assert "1 cell with a formula" in result.notes("Sales")
 
 
-def test_a_stray_cell_far_away_is_refused_before_it_fills_memory(loaded, tmp_path):
-    book = openpyxl.Workbook()
-    book.active["A1"] = book.active["ALL1000000"] = "x"
-    book.save(tmp_path / "t.xlsx")
-    assert "spans more than" in loaded(tmp_path).warnings[0]
-
-
 def test_parquet_keeps_its_values(loaded, tmp_path):
     columns = {
         "text": ([" 1,200", None], " 1,200"),

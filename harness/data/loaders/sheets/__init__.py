@@ -1,0 +1,1 @@
+"""The readers of each workbook format. They keep only the cells that hold a value."""
