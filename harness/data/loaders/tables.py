@@ -11,6 +11,7 @@ from typing import IO
 
 import pyarrow as pa
 
+from harness.data.dataset import FileOptions
 from harness.data.loaders.arrays import strings
 from harness.data.loaders.limits import check_columns
 
@@ -126,6 +127,8 @@ class Table:
     keys: Keys = field(default_factory=Keys)
     delimiter: str = ""
     """Of a delimited file. Any but a comma leaves room for decimal commas."""
+    options: FileOptions = field(default_factory=FileOptions)
+    """What dataset.toml states about its file."""
 
     @classmethod
     def of(cls, name: str, source: str, header: Sequence[str], batches: Sequence[Batch]) -> "Table":
