@@ -4,6 +4,7 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, computed_field
 
+from scouting.notes import Notes
 from scouting.profiles import Value
 
 Kind = Literal[
@@ -20,6 +21,8 @@ class Finding(BaseModel):
     evidence: str
     sampled: bool = False
     """The evidence comes from some of the rows only."""
+    sql: str = ""
+    """Of numbers as text, an expression for the numbers. Of sentinels, a test that leaves them out."""
 
 
 class Column(BaseModel):
@@ -36,7 +39,7 @@ class Column(BaseModel):
     """`values` was checked to hold every value of the column."""
     more_values: list[str] = []
     """Further short texts, shown only when a question mentions them."""
-    notes: list[str] = []
+    notes: Notes = []
     findings: list[Finding] = []
 
 
@@ -49,7 +52,7 @@ class Table(BaseModel):
     columns: list[Column]
     parts: list[str] = []
     """For a view over files with the same columns: the tables that it stacks."""
-    notes: list[str] = []
+    notes: Notes = []
     findings: list[Finding] = []
 
 

@@ -6,6 +6,7 @@ from pathlib import PurePath
 
 from scouting.briefing import Column, Finding, Join, Table
 from scouting.dates import FORMATS, ISO
+from scouting.notes import Note
 from scouting.profiles import EXACT_ROWS, Value
 from scouting.spelling import identifier, identifiers, literal, literals, percent
 
@@ -40,8 +41,8 @@ def remarks(table: Table, everything: bool = False) -> list[str]:
     return [f"  Note: {text}" for text in [*notes(table.notes, everything), *said]]
 
 
-def notes(texts: list[str], everything: bool) -> list[str]:
-    flat = [" ".join(text.split()) for text in texts]
+def notes(found: list[Note], everything: bool) -> list[str]:
+    flat = [" ".join(str(note).split()) for note in found]
     if everything:
         return flat
     cut = [text[:NOTE_CHARACTERS] + "..." * (len(text) > NOTE_CHARACTERS) for text in flat[:NOTES]]

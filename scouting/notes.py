@@ -1,47 +1,47 @@
-"""The loaders' notes, made short for a briefing. `schema(table)` shows them as they were."""
+"""What a loader did to a table or a column, or found beside it. Code reads the fields, never the words."""
 
-import re
-from collections import defaultdict
+from dataclasses import dataclass
+from typing import Annotated, Any, Literal
 
-from scouting.briefing import Table
-from scouting.spelling import identifier, identifiers, quoted
+from pydantic import SerializationInfo, WrapSerializer, WrapValidator
 
-FEWEST_ALIKE = 4
-PARTICULARS = re.compile(r"'[^']*'(, '[^']*')*|(?<= is )\S+$|\d[\d,]* (row|value)s?")
-PLACES = ("above the table", "below the table")
+Kind = Literal["converted", "kept", "stray-text", "json", "guess", "quoted", "set-aside", "remark"]
+"""
+converted   values were read as a type, respelt or made null
+kept        values stay as written, although they look like a type
+stray-text  a column of numbers holds some text
+json        the cells hold JSON
+guess       the file can be read in more than one way
+quoted      the source's own words, such as a title: `text` says where they stood, and `detail` has them
+set-aside   rows or cells that were not loaded
+"""
 
-
-def condensed(table: Table) -> Table:
-    """Say once what was done to many columns alike, and put a title's lines together."""
-    alike: dict[str, dict[str, str]] = defaultdict(dict)
-    for column in table.columns:
-        for note in column.notes:
-            if quoted(column.name) not in note:  # SQL for one column stays beside it
-                alike[PARTICULARS.sub("", note)].setdefault(column.name, note)
-    shared = [notes for notes in alike.values() if len(notes) >= FEWEST_ALIKE]
-    moved = {pair for notes in shared for pair in notes.items()}
-    columns = [
-        column.model_copy(update={"notes": [n for n in column.notes if (column.name, n) not in moved]})
-        if moved
-        else column
-        for column in table.columns
-    ]
-    names = [column.name for column in table.columns]
-    notes = [*by_place(table.notes), *(said_once(notes, names) for notes in shared)]
-    return table.model_copy(update={"columns": columns, "notes": notes})
+AS_SENTENCES = {"notes": "sentences"}
+"""The context under which pydantic writes each note as its sentence."""
 
 
-def said_once(notes: dict[str, str], names: list[str]) -> str:
-    first, *others = notes
-    is_run = names.index(others[-1]) - names.index(first) == len(others)
-    which = f"{identifier(others[0])} to {identifier(others[-1])}" if is_run else identifiers(others)
-    return f"{identifier(first)}: {notes[first]}; likewise {which}"
+@dataclass(frozen=True)
+class Note:
+    kind: Kind
+    text: str
+    """The same for every column that was treated alike, so that a briefing can say it once."""
+    detail: str = ""
+    """Examples and counts."""
+    sql: str = ""
+    """An expression that gives the column's numbers, where its name alone does not."""
+
+    def __str__(self) -> str:
+        sentence = f"{self.text}: {self.detail}" if self.detail else self.text
+        return f"{sentence}; compute with {self.sql}" if self.sql else sentence
 
 
-def by_place(notes: list[str]) -> list[str]:
-    merged: dict[str, str] = {}
-    for note in notes:
-        place, _, text = note.partition(": ")
-        key = place if place in PLACES else note
-        merged[key] = f"{merged[key]}; {text}" if key == place and key in merged else note
-    return list(merged.values())
+def _read(note: Any, standard: Any) -> Any:
+    return Note("remark", note) if isinstance(note, str) else standard(note)
+
+
+def _write(note: Note, standard: Any, info: SerializationInfo) -> Any:
+    return str(note) if info.context == AS_SENTENCES or isinstance(note, str) else standard(note)
+
+
+Notes = list[Annotated[Note, WrapValidator(_read), WrapSerializer(_write)]]
+"""In a profile or a briefing, where a plain sentence is taken as a remark."""

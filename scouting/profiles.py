@@ -2,10 +2,12 @@
 
 from pydantic import BaseModel
 
+from scouting.notes import Notes
+
 Value = int | float | str
 
 
-class ColumnProfile(BaseModel):
+class ColumnProfile(BaseModel, validate_assignment=True):
     name: str
     type: str
     """The declared SQLite type: INTEGER, REAL or TEXT, or whatever a database file declared."""
@@ -14,7 +16,7 @@ class ColumnProfile(BaseModel):
     """Distinct values, nulls apart. An estimate in a table of over `EXACT_ROWS` rows."""
     minimum: Value | None = None
     maximum: Value | None = None
-    notes: list[str] = []
+    notes: Notes = []
     """What was converted, or how to read what was not: "thousands separators removed"."""
 
 
@@ -24,7 +26,7 @@ class TableProfile(BaseModel):
     """The file's name within the task, with the sheet or page where there is one."""
     rows: int
     columns: list[ColumnProfile]
-    notes: list[str] = []
+    notes: Notes = []
     """The title above the table, notes under it, and rows that were set aside."""
     parts: list[str] = []
     """For a view over files with the same columns: the tables that it stacks."""

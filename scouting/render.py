@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from scouting import lines
 from scouting.briefing import Briefing, Table
-from scouting.notes import condensed
+from scouting.condensing import condensed
 from scouting.relevance import Match, rank
 from scouting.spelling import identifier, identifiers
 from scouting.tokens import count

@@ -11,7 +11,7 @@ from scouting.briefing import Finding
 from scouting.names import lexicon
 from scouting.profiles import Value
 from scouting.sample import CELL_CHARACTERS, ColumnSample
-from scouting.spelling import identifier, literal, literals, percent
+from scouting.spelling import identifier, literal, literals, percent, quoted
 
 CATEGORY = 25  # the most values that are listed in full
 EXAMPLES = 3
@@ -133,15 +133,16 @@ def numbers_as_text(column: ColumnSample) -> Iterator[Finding]:
     elif len(by_unit) == 1 and not column.profile.notes:
         plain = "" in by_unit and not any("," in text for text in texts)
         remedy = "CAST" if plain else "remove signs and separators, then CAST"
-        yield column.table.finding(
-            "numbers-as-text", f"numbers as text: {remedy} to compare or sum", evidence
-        )
+        name = quoted(column.name)
+        claim = f"numbers as text: {remedy} to compare or sum"
+        sql = f"CASE WHEN {name} GLOB '*[0-9]*' THEN CAST({name} AS REAL) END" * plain
+        yield column.table.finding("numbers-as-text", claim, evidence).model_copy(update={"sql": sql})
 
 
 def stray_text(column: ColumnSample) -> Iterator[Finding]:
     """A database can hold text among its numbers, and SQLite sorts it above them all."""
     low, high = column.profile.minimum, column.profile.maximum
-    if not isinstance(low, int | float) or any("typeof" in note for note in column.profile.notes):
+    if not isinstance(low, int | float) or any(note.kind == "stray-text" for note in column.profile.notes):
         return
     if texts := list(dict.fromkeys(value for value in (*column.counts, high) if isinstance(value, str))):
         claim = (
@@ -149,9 +150,9 @@ def stray_text(column: ColumnSample) -> Iterator[Finding]:
             f" without WHERE typeof({identifier(column.name)}) != 'text'"
         )
         rows = sum(column.counts[text] for text in texts)
-        yield Finding(
-            kind="numbers-as-text", claim=claim, evidence=f"in {rows} of {len(column.cells)} rows read"
-        )
+        evidence = f"in {rows} of {len(column.cells)} rows read"
+        sql = "CASE WHEN typeof({0}) != 'text' THEN {0} END".format(quoted(column.name))
+        yield Finding(kind="numbers-as-text", claim=claim, evidence=evidence, sql=sql)
 
 
 def sentinels(column: ColumnSample) -> Iterator[Finding]:
@@ -168,7 +169,10 @@ def sentinels(column: ColumnSample) -> Iterator[Finding]:
     if found and len(column.counts) > 1:
         rows = sum(column.counts[value] for value in found)
         evidence = f"in {rows} of {len(column.cells)} rows read" if rows else "an extreme of the column"
-        yield Finding(kind="sentinel", claim=f"{literals(found)} may mean missing", evidence=evidence)
+        codes = literals(found)
+        yield Finding(
+            kind="sentinel", claim=f"{codes} may mean missing", evidence=evidence, sql=f"NOT IN ({codes})"
+        )
 
 
 def stands_apart(end: float, column: ColumnSample) -> bool:

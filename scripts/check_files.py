@@ -65,7 +65,10 @@ def deliver(path: Path) -> Delivered:
             for table in loaded.tables:
                 rows = database.execute(f"SELECT * FROM {quote(table.name)}")
                 tables[f"{table.name}({', '.join(column[0] for column in rows.description)})"] = list(rows)
-                notes += [*table.notes, *(f"{c.name}: {note}" for c in table.columns for note in c.notes)]
+                notes += [
+                    *map(str, table.notes),
+                    *(f"{c.name}: {note}" for c in table.columns for note in c.notes),
+                ]
     problems = [problem for document in documents for problem in document.problems]
     return Delivered(tables, notes, loaded.warnings + problems)
 

@@ -67,6 +67,7 @@ def scout(paths: tuple[Path, ...], as_json: bool, question: str, **given: Any) -
     from harness.data.tasks import Task, is_task, read_task
     from harness.solvers.choosing import brief
     from runs.report.terminal import printable
+    from scouting.notes import AS_SENTENCES
 
     settings, profile = options.configured(given, profile="generic")
     prepared = prepare(paths, settings)
@@ -77,7 +78,7 @@ def scout(paths: tuple[Path, ...], as_json: bool, question: str, **given: Any) -
             "documents": [document.name for document in prepared.documents.read],
             "warnings": prepared.warnings,
         }
-        found = prepared.briefing.model_dump(mode="json") | around
+        found = prepared.briefing.model_dump(mode="json", context=AS_SENTENCES) | around
         click.echo(json.dumps(found, indent=2, ensure_ascii=False).encode())
         return
     question = question or (read_task(paths[0]).question if is_task(paths[0]) else "")

@@ -15,7 +15,7 @@ def cleaned(column: Column, sql: str) -> str:
     tests = [f"typeof({sql}) != 'text'"] * has_stray_text(column)
     for finding in column.findings:
         if finding.kind == "sentinel":
-            tests.append(f"{sql} NOT IN ({finding.claim.removesuffix(' may mean missing')})")
+            tests.append(f"{sql} {finding.sql}")
     value = f"lower(trim({sql}))" if any(finding.kind == "variants" for finding in column.findings) else sql
     return f"CASE WHEN {' AND '.join(tests)} THEN {value} END" if tests else value
 

@@ -1,6 +1,7 @@
 import pytest
 
 from scouting.briefing import Briefing, Column, Table
+from scouting.notes import Note
 from scouting.render import describe, render
 
 
@@ -41,12 +42,16 @@ def test_duplicate_rows_are_not_also_a_repeated_measure(brief):
 
 def test_a_note_on_many_columns_is_said_once_unless_it_holds_their_sql():
     columns = [
-        Column(name=f"y{n}", type="INTEGER", notes=[f"converted: '{n},000' is {n}000", f'use abs("y{n}")'])
+        Column(
+            name=f"y{n}",
+            type="INTEGER",
+            notes=[Note("converted", "converted", f"'{n},000'"), Note("kept", "text", sql=f"abs(y{n})")],
+        )
         for n in range(1, 7)
     ]
-    title = [f"above the table: line {n}" for n in range(8)]
+    title = [Note("quoted", "above the table", f"line {n}") for n in range(8)]
     briefing = Briefing(tables=[Table(name="t", source="t.csv", rows=9, columns=columns, notes=title)])
     text = render(briefing, "", 1000)
-    assert (text.count("converted"), text.count("use abs"), text.count("above the table")) == (1, 6, 1)
+    assert (text.count("converted"), text.count("with abs"), text.count("above the table")) == (1, 6, 1)
     assert "likewise y2 to y6" in text
     assert describe(briefing, "t").count("converted") == 6

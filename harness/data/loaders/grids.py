@@ -13,6 +13,7 @@ from harness.data.loaders.tables import Batch, Row, Spool, Table
 from harness.data.loaders.totals import split_totals
 from harness.data.loaders.wording import counted, line
 from prose.document import Document
+from scouting.notes import Note
 
 MAX_NOTE_LINES = 12
 
@@ -76,10 +77,10 @@ def _table(region: Region, grid: Grid, name: str, source: str, spool: Spool) -> 
     return table
 
 
-def _quoted(place: str, rows: Sequence[Row]) -> list[str]:
-    notes = [f"{place}: {line(row)}" for row in rows[:MAX_NOTE_LINES]]
+def _quoted(place: str, rows: Sequence[Row]) -> list[Note]:
+    notes = [Note("quoted", place, line(row)) for row in rows[:MAX_NOTE_LINES]]
     rest = len(rows) - MAX_NOTE_LINES
-    return [*notes, f"{place}: {counted(rest, 'more line')}, not loaded"] if rest > 0 else notes
+    return [*notes, Note("quoted", place, f"{counted(rest, 'more line')}, not loaded")] if rest > 0 else notes
 
 
 def _uneven(body: Sequence[Row], header: Row) -> list[str]:

@@ -16,6 +16,7 @@ from harness.data.loaders.tables import Column, Spool, Table, run_all
 from harness.data.loaders.tidying import narrow_digits, remove_flags, tidy_text
 from harness.data.loaders.trials import Booleans, Conventions, Reading, Trial, best_trial, try_reading
 from harness.data.loaders.wording import counted, examples
+from scouting.notes import Note
 
 SAMPLE_VALUES = 30
 MAX_ODD_SHARE = 0.02
@@ -31,7 +32,7 @@ _THOUSANDS = re.compile(r"-?[1-9]\d{0,2}\.\d{3}")
 def infer_types(table: Table, spool: Spool, as_written: bool) -> None:
     if not as_written:
         remove_flags(table, spool)
-    declared = {code for note in table.notes for code in _DECLARED_MISSING.findall(note)}
+    declared = {code for note in table.notes for code in _DECLARED_MISSING.findall(str(note))}
     markers = NULL_MARKERS | declared | {""}
     untyped = [(column, _sample(column, markers)) for column in table.columns if column.type is None]
     marks = {mark for _, sample in untyped for mark in decimal_marks(sample)}
@@ -122,7 +123,7 @@ def _adopt(column: Column, trial: Trial, sample: list[str], conventions: Convent
         amount = counted(trial.odd.total(), "value")
         note = f"{amount} unlike the rest kept as written ({examples(trial.odd)})"
         hint = f"; MAX, AVG, > and ORDER BY are wrong without WHERE typeof({quote(column.name)}) != 'text'"
-        column.notes.append(note if reading.type == "TEXT" else note + hint)
+        column.notes.append(note if reading.type == "TEXT" else Note("stray-text", note + hint))
         odd = strings(list(trial.odd))
         texts = (pc.utf8_trim_whitespace(chunk()) for chunk in written)
         column.odd = [conventions.spool.keep(only(text, pc.is_in(text, odd))) for text in texts]
@@ -142,7 +143,7 @@ def _conversion(
         if doubtful and conventions.decimals in ("mixed", "unknown"):
             yield f"{examples(doubtful[:1])} read as a decimal, though the point may separate thousands"
     elif example := _example(reading, sample):
-        yield f"{_describe(reading, sample)} converted: {example}"
+        yield Note("converted", f"{_describe(reading, sample)} converted", example)
         if marked := examples(value for value in sample if re.search(f"^[*†‡]|(?:{FOOTNOTE})$", value)):
             yield f"footnote marks removed ({marked})"
         if isinstance(reading, DecoratedNumbers) and reading.unit:
@@ -151,13 +152,12 @@ def _conversion(
                 yield f"only some values carry {reading.unit}; the others were taken as they are ({shown})"
 
 
-def _how_to_read(column: Column, reading: Reading, sample: list[str]) -> Iterator[str]:
+def _how_to_read(column: Column, reading: Reading, sample: list[str]) -> Iterator[Note]:
     if isinstance(reading, PlainNumbers):
-        yield f"numbers stored as text; compute with CAST({quote(column.name)} AS REAL)"
+        yield Note("kept", "numbers stored as text", sql=f"CAST({quote(column.name)} AS REAL)")
     elif not isinstance(reading, Booleans) and (example := _example(reading, sample)):
         sql = reading.expression(column.name, sample) if isinstance(reading, DecoratedNumbers) else None
-        note = f"{_describe(reading, sample)} kept as text: {example}"
-        yield f"{note}; compute with {sql}" if sql else note
+        yield Note("kept", f"{_describe(reading, sample)} kept as text", example, sql or "")
 
 
 def _describe(reading: Reading, sample: list[str]) -> str:

@@ -23,12 +23,13 @@ from harness.data.loaders.sources import split_name
 from harness.data.loaders.tables import Spool, Table
 from harness.data.loaders.text import TextFile
 from harness.data.loaders.wording import shorten
+from scouting.notes import Note
 
 Field = tuple[str, ...]
 """The keys that lead to a value."""
 
 BATCH_RECORDS = 5_000
-LIST_NOTE = "holds JSON; read its items with json_each"
+LIST_NOTE = Note("json", "holds JSON; read its items with json_each")
 _FIRST_LINE_CHARACTERS = 2**22
 
 

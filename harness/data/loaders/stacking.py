@@ -10,6 +10,7 @@ from harness.data.loaders.keys import is_key_name
 from harness.data.loaders.profiling import profile_stored
 from harness.data.loaders.schema import TableNames, claim, quote, quote_all, quote_text
 from harness.data.loaders.wording import counted
+from scouting.notes import Note
 from scouting.profiles import TableProfile
 
 _TERMS_A_UNION = 400  # SQLite allows 500
@@ -29,9 +30,11 @@ def stack(
         view.parts = [part.name for part in parts]
         for column, first in zip(view.columns, [*parts[0].columns, None], strict=True):
             column.type, column.notes = (first.type, first.notes) if first else ("TEXT", [])
-        view.notes.append(f"the rows of {len(parts)} tables with the same columns; {origin} names the file")
+        view.notes.append(
+            Note("remark", f"the rows of {len(parts)} tables with the same columns; {origin} names the file")
+        )
         if overlap := _overlap(database, view, parts):
-            view.notes.append(overlap)
+            view.notes.append(Note("remark", overlap))
             names.warnings.append(f"The files stacked in {name} overlap: {overlap}.")
         views.append(view)
     return views

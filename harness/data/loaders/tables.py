@@ -14,6 +14,7 @@ import pyarrow as pa
 from harness.data.dataset import FileOptions
 from harness.data.loaders.arrays import strings
 from harness.data.loaders.limits import check_columns
+from scouting.notes import Note
 
 MEMORY_BYTES = 128 * 2**20
 BATCH_ROWS = 20_000
@@ -86,7 +87,7 @@ class Column:
     chunks: list[Chunk]
     type: str | None = None
     """The SQLite type. None until it is inferred, unless the file declares one."""
-    notes: list[str] = field(default_factory=list)
+    notes: list[Note | str] = field(default_factory=list)
     quoted: bool = False
     """The file marks every value as text, as JSON can."""
     odd: list[Chunk] = field(default_factory=list)
@@ -123,7 +124,7 @@ class Table:
     source: str
     columns: list[Column]
     rows: int
-    notes: list[str] = field(default_factory=list)
+    notes: list[Note | str] = field(default_factory=list)
     keys: Keys = field(default_factory=Keys)
     delimiter: str = ""
     """Of a delimited file. Any but a comma leaves room for decimal commas."""

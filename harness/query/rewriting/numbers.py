@@ -33,14 +33,10 @@ def text_as_number(scope: Scope) -> None:
 def _as_number(column: Column) -> str | None:
     """SQL for the number in a column that holds text, from what the loaders and scouting say of it."""
     name = quoted(column.name)
-    for said in [*column.notes, *(finding.claim for finding in column.findings)]:
-        if "; compute with " in said:
-            return said.partition("; compute with ")[2]
-        if "WHERE typeof(" in said:
-            return f"CASE WHEN typeof({name}) != 'text' THEN {name} END"
-        if said.startswith("numbers as text: CAST"):
-            return f"CASE WHEN {name} GLOB '*[0-9]*' THEN CAST({name} AS REAL) END"
-    return None
+    if any(note.kind == "stray-text" for note in column.notes):
+        return f"CASE WHEN typeof({name}) != 'text' THEN {name} END"
+    recipes = [*(note.sql for note in column.notes), *(finding.sql for finding in column.findings)]
+    return next(filter(None, recipes), None)
 
 
 def strictness(scope: Scope) -> None:

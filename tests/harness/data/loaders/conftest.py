@@ -29,7 +29,9 @@ class Result:
 
     def notes(self, table="t"):
         profile = self.tables[table]
-        return "\n".join([*profile.notes, *(note for column in profile.columns for note in column.notes)])
+        return "\n".join(
+            map(str, [*profile.notes, *(note for column in profile.columns for note in column.notes)])
+        )
 
 
 @pytest.fixture(scope="session")
