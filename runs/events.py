@@ -1,13 +1,13 @@
 """The events of an attempt's record, one to a line of JSON."""
 
-from datetime import datetime
+from datetime import date, datetime
 from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
 from runs.answer import Answer
 
-FORMAT = 1
+FORMAT = 2
 """The version of the record format. Every trace, vote and manifest carries it."""
 
 Message = dict[str, Any]
@@ -90,6 +90,8 @@ class Started(Record):
     attempt: int
     """Counted from 1."""
     time: datetime
+    today: date | None = None
+    """The date that the model was told, and that its queries took for today."""
     question: str
     listed: Listed | None = None
     exploring: bool = False
@@ -172,11 +174,24 @@ class Ran(Record):
     failed: bool
     queries: list[str] = []
     """The SQL that ran without error."""
+    answer_query: str | None = None
+    """If the cell wrote an answer, the query that it came from, or empty."""
     seconds: float
     setup: bool = False
     """The cell is a toolkit's helper.py."""
     restarted: bool = False
     """The cell ran in a new session, without the variables of those before it."""
+
+
+class Reading(Record):
+    """What a call of `prose_helper` returned."""
+
+    kind: Literal["reading"] = "reading"
+    call: str
+    """The fingerprint of its arguments and of the documents that it read."""
+    text: str
+    tables: dict[str, Answer] = {}
+    failed: bool = False
 
 
 class Answered(Record):
@@ -196,6 +211,6 @@ class Finished(Record):
 
 
 Event = Annotated[
-    Started | Planned | Replied | Repaired | Aided | Ran | Answered | Judged | Skipped | Finished,
+    Started | Planned | Replied | Repaired | Aided | Reading | Ran | Answered | Judged | Skipped | Finished,
     Field(discriminator="kind"),
 ]

@@ -62,6 +62,12 @@ class Trace:
         return [query for ran in self.of(Ran) for query in ran.queries]
 
     @property
+    def sql(self) -> str:
+        """The query that the answer came from. Where the record does not say, the last."""
+        said = [ran.answer_query for ran in self.of(Ran) if ran.answer_query is not None]
+        return "".join((said or self.queries)[-1:])
+
+    @property
     def tokens(self) -> int:
         return sum(event.reply.prompt_tokens + event.reply.completion_tokens for event in self.of(Replied))
 

@@ -63,8 +63,8 @@ class Result:
 
     @property
     def sql(self) -> str:
-        """The attempt's last query. `trace.queries` has them all."""
-        return "".join(self.trace.queries[-1:])
+        """The query that the answer came from. `trace.queries` has them all."""
+        return self.trace.sql
 
     @property
     def remarks(self) -> list[str]:
@@ -76,8 +76,7 @@ class Result:
             if re.search(rf"(?i)(?<!\w){re.escape(n.table)}(?!\w)", queries)
         )
         remarks = [note.text for note in used]
-        sound = [ran.code for ran in self.trace.of(Ran) if not ran.failed]
-        behind = sound[-1:] if self.trace.started.settings["sql_only"] else sound
+        behind = [ran.code for ran in self.trace.of(Ran) if self.sql in ran.queries][-1:]
         for aided in (aided for aided in self.trace.of(Aided) if aided.code in behind):
             remarks += [f"The harness changed the model's query: it {change}." for change in aided.changes]
         remarks += [f"The answer is doubtful: {doubt.rstrip('.')}." for doubt in self.trace.doubts]

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import zip_longest
 from pathlib import Path
 
 from harness.batch.resume import changed_inputs
@@ -13,11 +14,12 @@ from harness.solvers import choosing
 from harness.solvers.interactive import Interactive, recorded_readings
 from runs import fingerprint, submission
 from runs.errors import RunError
-from runs.events import Answered, Ran, Repaired, Replied, Started
+from runs.events import FORMAT, Answered, Ran, Repaired, Replied, Started
 from runs.folder import RunFolder, natural_order
 from runs.taskfile import read_lines
 from runs.trace import Trace, read
 from runs.vote import read_vote
+from runs.wording import shorten
 
 ADDRESS = re.compile(r"0x[0-9a-f]{6,}")
 """In the text of a Python object; it differs from one process to the next."""
@@ -30,7 +32,7 @@ def recorded_setup(started: Started, config: Path | None = None) -> tuple[Settin
     try:
         profile = open_profile(started.settings.get("profile") or "generic")
     except HarnessError:
-        # Only its reading prompts matter here, and a changed one is noticed when it is used.
+        # Only a record of format 1 needs its prompts, and a changed one is noticed when it is used.
         profile = open_profile("generic")
     return validate(here | recorded), profile
 
@@ -132,7 +134,19 @@ def _cells(trace: Trace, paths: list[Path], settings: Settings, profile: Profile
                 yield f"cell {number} now " + (
                     f"fails: {result.output[-200:]}" if result.failed else "succeeds"
                 )
-            elif not cell.failed and ADDRESS.sub("", result.output) != ADDRESS.sub("", cell.output):
-                yield f"the output of cell {number} differs"
-        if session.answer != trace.whole_cells().answer:
-            yield "the answer differs"
+            elif not cell.failed and (change := _change(cell.output, result.output)):
+                yield f"the output of cell {number} differs: {change}"
+        if (now := session.answer) != (then := trace.whole_cells().answer):
+            change = _change(*(answer.to_csv() if answer else "" for answer in (then, now)))
+            older = " (an earlier version recorded it; CHANGELOG.md lists the results corrected since)"
+            yield f"the answer differs: {change or 'in its types'}" + older * (trace.started.format < FORMAT)
+
+
+def _change(then: str, now: str) -> str:
+    """The first line that differs, if any does."""
+    lines = zip_longest(*(ADDRESS.sub("", text).splitlines() for text in (then, now)))
+    for number, pair in enumerate(lines, 1):
+        if pair[0] != pair[1]:
+            before, after = ("nothing" if line is None else repr(shorten(line, 80)) for line in pair)
+            return f"line {number} was {before} and is now {after}"
+    return ""

@@ -85,7 +85,7 @@ def explore(order: Order, settings: Settings, profile: Profile) -> Explored:
         brief, folder = choosing.brief(task, prepared, settings, profile), _record(order, settings, profile)
         sink(Job(task, settings, profile).started_on(brief).model_copy(update={"exploring": True}))
         meter = Meter(model, settings, sink, recorded.started)
-        host = Host(prepared, settings, profile, meter.read, no_answer)
+        host = Host(prepared, settings, profile, meter.read, no_answer, sink)
         book = Book(order.out, loading, host, sink, viewer.look)
         stack.enter_context(book.session)
         for warning in prepared.warnings:

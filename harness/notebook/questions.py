@@ -36,14 +36,9 @@ def pursue(brief: Brief, book: Book, meter: Meter) -> list[Finding]:
             continue
         asked.append(question)
         trace = _attempt(question, brief, meter)
-        if (
-            trace.answer
-            and not is_empty(trace.answer)
-            and not trace.doubts
-            and trace.queries[-1] not in queries
-        ):
-            queries.add(trace.queries[-1])
-            code = plots.answer(trace.queries[-1], trace.answer.rows)
+        if trace.answer and not is_empty(trace.answer) and not trace.doubts and trace.sql not in queries:
+            queries.add(trace.sql)
+            code = plots.answer(trace.sql, trace.answer.rows)
             book.add(Cell(code, by_model=True, before=f"### {escape(question)}"))
         if len(queries) == MOST_QUESTIONS:
             break

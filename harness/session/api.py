@@ -33,6 +33,8 @@ class CellResult:
     """The SQL that ran without error."""
     seconds: float
     figures: list[Figure] = field(default_factory=list)
+    answer_query: str | None = None
+    """If the cell wrote an answer, the query that it came from, or empty."""
 
 
 @dataclass(frozen=True)

@@ -83,7 +83,7 @@ class Interpreter:
     def run(self, code: str) -> Done:
         output = Output(self._output_chars)
         with redirect_stdout(output), redirect_stderr(output):
-            self._figures = []
+            self._figures, self._helpers.answer_query = [], None
             if error := self._attempt(code):
                 with suppress(Exception):  # Half-drawn figures must not pass to the next cell.
                     self._extension.take_figures()
@@ -91,7 +91,8 @@ class Interpreter:
         ending = shorten("\n".join(filter(None, [error, *self._restore()])), self._output_chars // 2)
         printed = output.text(self._output_chars - len(ending) - bool(ending)).rstrip("\n")
         shown = "\n".join(filter(None, [printed, ending]))
-        return Done(shown, bool(error), self._helpers.take_queries(), self._figures)
+        helpers = self._helpers
+        return Done(shown, bool(error), helpers.take_queries(), self._figures, helpers.answer_query)
 
     def _attempt(self, code: str) -> str | None:
         """Run the code, and return what went wrong."""

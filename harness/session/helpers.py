@@ -10,6 +10,7 @@ from harness.session.answers import to_table
 from harness.session.api import HelperError
 from harness.session.database import Database
 from harness.session.messages import AnswerCall, Call, ProseCall, Reply, SchemaCall
+from harness.session.origins import Origins
 from harness.session.output import Text
 from harness.session.tokens import quote
 
@@ -23,6 +24,9 @@ class Helpers:
         self._database = database
         self._call_host = call_host
         self._queries: deque[str] = deque(maxlen=MAX_QUERIES)
+        self._origins = Origins()
+        self.answer_query: str | None = None
+        """The query behind the answer that the running cell last wrote."""
 
     def schema(self, table: str | None = None) -> str:
         """All tables in brief, or one in full."""
@@ -42,11 +46,14 @@ class Helpers:
             raise HelperError(f"sql() takes the text of a query, not a {type(query).__name__}.")
         frame = self._database.query(query, params)
         self._queries.append(query)
+        self._origins.remember(query, frame)
         return frame
 
     def write_answer(self, df: object) -> None:
         """Save the answer: a DataFrame, Series, list or single value. A later call replaces it."""
-        self._call(AnswerCall(to_table(df, self._database.real_columns)))
+        answer = to_table(df, self._database.real_columns)
+        self._call(AnswerCall(answer))
+        self.answer_query = self._origins.of(df, answer)[:MAX_QUERY_CHARS]
 
     def prose_helper(
         self,

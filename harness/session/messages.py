@@ -97,6 +97,7 @@ class Done:
     failed: bool
     queries: Items[str]
     figures: Items[Figure] = field(default_factory=list)
+    answer_query: str | None = None
     kind: Literal["done"] = "done"
 
 

@@ -19,7 +19,7 @@ class Attempt:
         self.brief = brief
         self.meter = meter
         self.settings, self.profile, self.sink = brief.settings, brief.profile, meter.sink
-        self.host = Host(brief.prepared, self.settings, self.profile, meter.read, self._answered)
+        self.host = Host(brief.prepared, self.settings, self.profile, meter.read, self._answered, self.sink)
         self.session = self.host.open_session()
         self.answer = Answer(columns=[], rows=[])
         """The last that was written."""
@@ -28,7 +28,7 @@ class Attempt:
     def run(self, cells: list[str], turn: Turn) -> Outcome:
         before, failed, repeated = self.answer, False, False
         for code in cells:
-            self.load_toolkit()
+            self.host.load_toolkit(self.session)
             result = self.session.run(code, min(self.settings.cell_timeout, max(self.meter.remaining, 1)))
             if result.failed:
                 failed = True
@@ -40,10 +40,6 @@ class Attempt:
         if failed:
             return "repeated" if repeated else "failed"
         return "ran" if self.answer is before else "answered"
-
-    def load_toolkit(self) -> None:
-        """As a recorded cell, it replays by itself."""
-        self.host.load_toolkit(self.session, self.sink)
 
     def probe(self, query: str) -> str | None:
         """The CSV of a query of our own, unless it fails. It changes nothing, so it is not recorded."""

@@ -39,7 +39,7 @@ def solver(attempt: Attempt) -> Solver:
     settings, given = attempt.settings, attempt.brief
     calls = kind(settings) is OneQuery and covers(given.toolkit, given.task.question)
     agent = (OneCall if calls else kind(settings))(attempt)
-    attempt.load_toolkit()
+    attempt.host.load_toolkit(attempt.session)
     if settings.read_first and given.prepared.documents.with_data:
         agent.read_first()
     planned: Solver = Stepwise(agent, attempt) if settings.strategy == "stepwise" else agent

@@ -1,6 +1,7 @@
 """The harness's side of the session's helpers. Documents and the model stay out here."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from contextlib import suppress
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -12,8 +13,9 @@ from harness.session import HelperError, Limits, ProseResult, Session
 from harness.solvers import brief
 from prose.asking import Prompt
 from prose.errors import ProseError
+from runs import fingerprint
 from runs.answer import Answer
-from runs.events import Ran
+from runs.events import Ran, Reading
 from scouting import render
 
 if TYPE_CHECKING:
@@ -33,12 +35,17 @@ class Host:
         profile: Profile,
         read: Read,
         answered: Callable[[Answer], None],
+        record: Callable[[Ran | Reading], None] = lambda _: None,
+        readings: Mapping[str, str] | None = None,
     ) -> None:
+        """`readings` has what `prose_helper` returned before: each `Reading` as JSON, by its `call`."""
         self.prepared = prepared
         self.settings = settings
         self.profile = profile
         self.read = read
         self.on_answer = answered
+        self.record = record
+        self.readings = dict(readings or {})
         self.extracting = False
         self.extracted: dict[str, Answer] = {}
 
@@ -52,12 +59,12 @@ class Host:
         )
         return Session(self.prepared.database, self, limits)
 
-    def load_toolkit(self, session: Session, record: Callable[[Ran], None] = lambda _: None) -> None:
-        """Into a session that is new, or has lost its worker."""
+    def load_toolkit(self, session: Session) -> None:
+        """Into a session that is new, or has lost its worker. As a recorded cell, it replays by itself."""
         toolkit = self.profile.toolkit
         if toolkit and toolkit.helper and not session.running:
             result = session.run(toolkit.helper)
-            record(Ran(code=toolkit.helper, setup=True, **vars(result)))
+            self.record(Ran(code=toolkit.helper, setup=True, **vars(result)))
             if result.failed:
                 raise HarnessError(f"The toolkit's helper.py fails: {result.output.splitlines()[-1]}")
 
@@ -76,18 +83,34 @@ class Host:
 
     def prose(self, arguments: dict[str, Any]) -> ProseResult:
         self.extracting = arguments.get("mode") == "table"
+        call = fingerprint.of_value([arguments, self._documents_read(arguments)])
+        if call not in self.readings:
+            self.record(reading := self._reading(call, arguments))
+            self.readings[call] = reading.model_dump_json(exclude_defaults=True)
+        reading = Reading.model_validate_json(self.readings[call])
+        if reading.failed:
+            raise HelperError(reading.text)
+        if self.extracting:
+            self.extracted.update(list(reading.tables.items())[:1])
+        return ProseResult(reading.text, reading.tables)
+
+    def _documents_read(self, arguments: dict[str, Any]) -> list[str | None]:
+        """Their files' fingerprints, so that a reading does not outlive a change to them."""
+        if "rows" not in arguments:
+            with suppress(ProseError):
+                named = self.prepared.documents.library(self.settings).select(arguments.get("doc"))
+                return [self.prepared.inputs.get(document.name) for document in named]
+        return []
+
+    def _reading(self, call: str, arguments: dict[str, Any]) -> Reading:
         try:
             result = self.prose_helper.call(**arguments)
         except ProseError as error:
             named = str(arguments.get("doc") or "")
             why = [warning for warning in self.prepared.documents.warnings if named and named in warning]
-            raise HelperError(" ".join([*why[:1], str(error)])) from None
-        tables = {
-            name: Answer(columns=table.columns, rows=table.rows) for name, table in result.tables.items()
-        }
-        if self.extracting:
-            self.extracted.update(list(tables.items())[:1])
-        return ProseResult(result.text, tables)
+            return Reading(call=call, text=" ".join([*why[:1], str(error)]), failed=True)
+        tables = {name: Answer(columns=made.columns, rows=made.rows) for name, made in result.tables.items()}
+        return Reading(call=call, text=result.text, tables=tables)
 
     def answered(self, answer: Answer) -> None:
         self.on_answer(answer)

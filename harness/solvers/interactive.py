@@ -15,12 +15,14 @@ from harness.solvers.host import Host
 from prose.asking import Prompt
 from runs import fingerprint
 from runs.answer import Answer
-from runs.events import Replied
+from runs.events import Reading, Replied
 from runs.trace import Trace
 
 
 def recorded_readings(trace: Trace) -> dict[str, str]:
-    """The reply to each reading call, by the fingerprint of its messages."""
+    """What each call of `prose_helper` returned. Format 1 has only the model's replies, by their prompts."""
+    if trace.started.format > 1:
+        return {read.call: read.model_dump_json(exclude_defaults=True) for read in trace.of(Reading)}
     calls = [event for event in trace.of(Replied) if event.purpose == "reading"]
     return {fingerprint.of_value(call.messages): call.reply.content for call in calls}
 
@@ -37,20 +39,19 @@ class Interactive:
         self._latest: Answer | None = None
         self._thread = threading.local()
         self._readings = readings
-        self._helper = profile.toolkit.helper if profile.toolkit else ""
         self._model = open_model(settings)
         see = image_reader(self._model, settings, profile)
         self.prepared = prepare(paths, settings, _blind if see and readings is not None else see)
-        self.host = Host(
-            self.prepared, settings, profile, self._read, no_answer if analysis else self._answered
-        )
+        answered = no_answer if analysis else self._answered
+        self.host = Host(self.prepared, settings, profile, self._read, answered, readings=readings)
         self._session = self.host.open_session(analysis)
 
     def __enter__(self) -> Self:
-        self._session.__enter__()
-        if self._helper and (loaded := self._session.run(self._helper)).failed:
+        try:
+            self.host.load_toolkit(self._session)
+        except HarnessError:
             self.__exit__()
-            raise HarnessError(f"The toolkit's helper.py fails: {loaded.output.splitlines()[-1]}")
+            raise
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -65,6 +66,7 @@ class Interactive:
     def run(self, code: str) -> CellResult:
         """Run one cell. The result has its `output`, and whether it `failed`."""
         vars(self._thread).setdefault("answer", None)
+        self.host.load_toolkit(self._session)
         return self._session.run(code)
 
     def restart(self) -> None:
@@ -79,7 +81,7 @@ class Interactive:
             return self._model.complete(reading_request(prompt)).content
         reply = self._readings.get(fingerprint.of_value(prompt.messages))
         if reply is None:
-            raise HelperError("this reading call was not recorded: the document or the prompts have changed")
+            raise HelperError("this reading call was not recorded: the call or the document has changed")
         return reply
 
 

@@ -7,6 +7,7 @@ from scripted_server import call, in_turn, say
 
 import harness
 from harness.batch.replay import replay_run
+from harness.config.profile import open_profile
 from runs.folder import RunFolder
 
 AGENT = in_turn(
@@ -49,7 +50,25 @@ def test_a_changed_input_is_named(folder, tmp_path):
     result = command("replay", folder.out)
     assert result.returncode == 1
     assert "the input orders.csv has changed" in result.stdout
-    assert "the answer differs" in result.stdout
+    assert "the answer differs: line 2 was '120,True' and is now '122,True'" in result.stdout
+
+
+def test_replay_and_export_do_not_depend_on_the_reading_prompts(serve, tmp_path):
+    server = serve(lambda request: AGENT(request) if "tools" in request else say("Ines Okafor"))
+    task = write_task(tmp_path / "task_1", files={"orders.csv": ORDERS, "depot.md": "Ines Okafor leads it."})
+    open_profile("generic").copy(profile := tmp_path / "profile")
+    harness.run(task, tmp_path / "out", embedding_model="none", profile=str(profile), **server.settings)
+    server.script = None
+    prompt = profile / "answer.jinja"
+    prompt.write_text(f"Be brief.\n{prompt.read_text(encoding='utf-8')}", encoding="utf-8")
+    assert differences(RunFolder(tmp_path / "out")) == ""
+    script = command("export", tmp_path / "out", "1").stdout
+    assert b"120,True" in subprocess.run([sys.executable, "-c", script], capture_output=True).stdout
+
+
+def test_a_reading_does_not_outlive_its_document(folder, tmp_path):
+    edit(tmp_path / "input/task_1/context/depot.md", "Ines Okafor", "Tor Berg")
+    assert "cell 2 now fails" in differences(folder)
 
 
 def test_a_changed_saved_result_is_named(folder):
