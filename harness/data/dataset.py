@@ -50,6 +50,8 @@ class _Stated(_Part):
     encoding: Annotated[str, AfterValidator(_encoding)] | None = None
     separator: Annotated[str, AfterValidator(_separator)] | None = None
     header: Annotated[int, Field(ge=0)] | None = None
+    totals: bool | None = None
+    groups: bool | None = None
     decimal: Literal[".", ","] | None = None
     dates: Literal["dmy", "mdy", "ymd"] | None = None
     nulls: list[Annotated[str, BeforeValidator(_spelt)]] = []
@@ -73,6 +75,10 @@ class FileOptions:
     separator: str | None = None
     header: int | None = None
     """The header's line, or a sheet's row, from 1. With 0 there is none."""
+    totals: bool | None = None
+    """Whether the rows that look like totals are totals, or records."""
+    groups: bool | None = None
+    """Whether a label that stands alone, or over empty cells, belongs to the rows under it."""
     decimal: Literal[".", ","] | None = None
     dates: Literal["dmy", "mdy", "ymd"] | None = None
     nulls: tuple[str, ...] = ()

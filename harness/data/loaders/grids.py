@@ -3,11 +3,13 @@
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import groupby, pairwise
+from itertools import accumulate, groupby, pairwise
 
+from harness.data.dataset import FileOptions
 from harness.data.loaders.cells import cell_at, figure_columns, filled, is_blank
 from harness.data.loaders.headers import LOOK_AHEAD
 from harness.data.loaders.layout import Region, find_regions
+from harness.data.loaders.limits import Unreadable
 from harness.data.loaders.sources import split_name
 from harness.data.loaders.tables import Batch, Row, Spool, Table
 from harness.data.loaders.totals import split_totals
@@ -16,6 +18,7 @@ from prose.document import Document
 from scouting.notes import Note
 
 MAX_NOTE_LINES = 12
+NO_OPTIONS = FileOptions()
 
 
 @dataclass
@@ -23,15 +26,20 @@ class Grid:
     rows: list[Row]
     bulk: list[tuple[int, Batch]] = field(default_factory=list)
     """Long regular stretches that were never made into rows, each with the index of the row after it."""
+    numbers: list[int] = field(default_factory=list)
+    """Each row's number in its sheet, from 1. Without them the rows are the lines of a file."""
 
     def add_bulk(self, batch: Batch) -> None:
         self.bulk.append((len(self.rows), batch))
 
 
-def tables_in(grid: Grid, name: str, source: str, spool: Spool) -> list[Table]:
+def tables_in(
+    grid: Grid, name: str, source: str, spool: Spool, options: FileOptions = NO_OPTIONS
+) -> list[Table]:
+    header = options.header and _row_at(grid, options.header)
     tables = []
     for part in [grid] if grid.bulk else map(Grid, _side_by_side(grid.rows)):
-        regions = find_regions(part.rows)
+        regions = find_regions(part.rows, header)
         starts = [region.start for region in regions[1:]]
         for number, region in enumerate(regions):
             bulk = [(at, batch) for at, batch in part.bulk if bisect_right(starts, at - 1) == number]
@@ -39,7 +47,20 @@ def tables_in(grid: Grid, name: str, source: str, spool: Spool) -> list[Table]:
     tables.sort(key=lambda table: not any(column.name for column in table.columns))
     for number, table in enumerate(tables[1:], 2):
         table.name = f"{name}_{number}"
+    for table in tables:
+        table.options = options
     return tables
+
+
+def _row_at(grid: Grid, wanted: int) -> int:
+    """Which row, from 1, is on that line."""
+    heights = (1 + sum(cell.count("\n") for cell in row) for row in grid.rows)
+    for index, (number, row) in enumerate(
+        zip(grid.numbers or accumulate(heights, initial=1), grid.rows, strict=False), 1
+    ):
+        if number == wanted and not is_blank(row):
+            return index
+    raise Unreadable(f"dataset.toml gives row {wanted} as its header, but no row starts there; correct it")
 
 
 def drawn_tables(document: Document, spool: Spool) -> Iterator[Table]:

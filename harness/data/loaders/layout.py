@@ -83,9 +83,10 @@ class Shape:
         return set_apart or wordy or unpadded or cells[0] in self.figures
 
 
-def find_regions(rows: Sequence[Row]) -> list[Region]:
-    blocks = list(_blocks(rows))
-    regions: list[Region] = []
+def find_regions(rows: Sequence[Row], header: int | None = None) -> list[Region]:
+    """`header` is the first table's, if it is known: its row from 1, or 0 for none."""
+    blocks = list(_blocks(rows, header or 0))
+    regions = [] if header is None else [_stated(rows, header, blocks.pop(0) if blocks else [])]
     loose: list[int] = []
     for number, block in enumerate(blocks):
         if regions and _continues(regions[-1], block, rows, titled=bool(loose)):
@@ -108,9 +109,15 @@ def find_regions(rows: Sequence[Row]) -> list[Region]:
     return _without_note_blocks(regions, rows)
 
 
-def _blocks(rows: Sequence[Row]) -> Iterator[list[int]]:
+def _stated(rows: Sequence[Row], header: int, block: list[int]) -> Region:
+    above = [index for index in range(header - 1) if not is_blank(rows[index])]
+    names = read_header(rows[header - 1 : header]).names if header else []
+    return Region(max(0, header - 1), Header(names, min(1, header), certain=True), block, above)
+
+
+def _blocks(rows: Sequence[Row], start: int) -> Iterator[list[int]]:
     block: list[int] = []
-    for index, row in enumerate(rows):
+    for index, row in enumerate(islice(rows, start, None), start):
         blank = is_blank(row)
         if block and (blank or _is_title(index, rows)):
             yield block

@@ -130,6 +130,8 @@ class Table:
     """Of a delimited file. Any but a comma leaves room for decimal commas."""
     options: FileOptions = field(default_factory=FileOptions)
     """What dataset.toml states about its file."""
+    aside: bool = False
+    """It holds the totals of the table before it."""
 
     @classmethod
     def of(cls, name: str, source: str, header: Sequence[str], batches: Sequence[Batch]) -> "Table":

@@ -8,7 +8,8 @@ from pathlib import Path
 
 from lxml import etree
 
-from harness.data.loaders.grids import Grid, tables_in
+from harness.data.dataset import FileOptions
+from harness.data.loaders.grids import NO_OPTIONS, Grid, tables_in
 from harness.data.loaders.limits import MAX_WORKBOOK_BYTES, Unreadable, check_size
 from harness.data.loaders.sheets.flattening import flatten
 from harness.data.loaders.sheets.ods import read_ods
@@ -25,7 +26,7 @@ _DEFAULT_NAME = re.compile(r"(sheet|tabelle|feuil|hoja|foglio|лист|工作表
 _DAMAGE = (ValueError, LookupError, OverflowError, struct.error, zipfile.BadZipFile, etree.XMLSyntaxError)
 
 
-def read_workbook(source: Source, spool: Spool) -> list[Table]:
+def read_workbook(source: Source, spool: Spool, options: FileOptions = NO_OPTIONS) -> list[Table]:
     try:
         sheets = [sheet for sheet in _sheets(source.path) if sheet.rows]
     except _DAMAGE as error:
@@ -40,7 +41,8 @@ def read_workbook(source: Source, spool: Spool) -> list[Table]:
         if len(sheets) == 1 or _DEFAULT_NAME.fullmatch(name):
             name = f"{stem}_{name}" if number else stem
         rows, notes = flatten(sheet)
-        for table in tables_in(Grid([*rows.values()]), name, f"{source.name}, sheet {sheet.name}", spool):
+        grid = Grid([*rows.values()], numbers=[number + 1 for number in rows])
+        for table in tables_in(grid, name, f"{source.name}, sheet {sheet.name}", spool, options):
             table.notes += [*notes, "a hidden sheet"] if sheet.hidden else notes
             tables.append(table)
     return tables
