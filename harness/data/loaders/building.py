@@ -11,7 +11,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from functools import partial
 from pathlib import Path, PurePosixPath
-from tempfile import TemporaryFile
+from tempfile import TemporaryDirectory, TemporaryFile
 from typing import Literal, TypeVar
 
 import adbc_driver_manager
@@ -25,10 +25,11 @@ from harness.data.loaders.grids import drawn_tables
 from harness.data.loaders.inference import infer_types
 from harness.data.loaders.keys import align_keys
 from harness.data.loaders.limits import Unreadable, check_size, is_machine_fault
+from harness.data.loaders.own import is_loaded
 from harness.data.loaders.profiling import profile_table
 from harness.data.loaders.records import read_json
 from harness.data.loaders.schema import TableNames, name_columns
-from harness.data.loaders.sources import Format, Source, format_of, is_delimited, is_hidden
+from harness.data.loaders.sources import Format, Source, broken_link, format_of, is_delimited, is_hidden
 from harness.data.loaders.stacking import stack
 from harness.data.loaders.tables import Spool, Table, run_all
 from harness.data.loaders.text import TextFile
@@ -74,16 +75,20 @@ def build(
 ) -> list[TableProfile]:
     path.unlink(missing_ok=True)
     with TemporaryFile(dir=path.parent) as file:
-        builder = Builder(Spool(file), TableNames(warnings), as_written)
+        builder = Builder(Spool(file), TableNames(warnings), as_written, path.parent)
         with _connect(path) as database:
             # Databases go first, so that in a clash their tables keep the names that foreign keys use.
+            # What `load` wrote goes last, or it would hide later changes to the files that it was made from.
+            copies = [source for source in sources if source.kind == "table" and is_loaded(source.path)]
             for source in sorted(sources, key=lambda source: format_of(source.name) != "database"):
-                if source.kind != "document":
+                if source.kind != "document" and source not in copies:
                     builder.add_source(source, database)
             from_files = len(builder.tables)
             for document in documents:
                 with builder.reporting(f"A table of {document.name}"):
                     builder.add_tables(list(drawn_tables(document, builder.spool)))
+            for source in copies:
+                builder.add_source(source, database)
             align_keys(builder.tables, builder.stored, database, builder.spool, as_written)
         profiles: list[TableProfile] = []
         write = partial(write_tables, builder.tables, path)
@@ -97,10 +102,11 @@ def build(
 class Builder:
     """Gathers the tables: those copied into the database already, and those still to be written."""
 
-    def __init__(self, spool: Spool, names: TableNames, as_written: bool) -> None:
+    def __init__(self, spool: Spool, names: TableNames, as_written: bool, scratch: Path) -> None:
         self.spool = spool
         self.names = names
         self.as_written = as_written
+        self.scratch = scratch
         self.stored: list[TableProfile] = []
         self.tables: list[Table] = []
 
@@ -108,9 +114,12 @@ class Builder:
         with self.reporting(source.name):
             match _sniff(source):
                 case "sqlite":
-                    self.stored += _some(copy_database(source, database, self.names))
+                    with TemporaryDirectory(dir=self.scratch) as folder:
+                        self.stored += _some(copy_database(source, database, self.names, Path(folder)))
                 case "duckdb":
-                    self.add_tables(_some(read_duckdb(source, self.spool)))
+                    with TemporaryDirectory(dir=self.scratch) as folder:
+                        tables = read_duckdb(source, self.spool, self.names.warnings, Path(folder))
+                    self.add_tables(_some(tables))
                 case "parquet":
                     self.add_tables(read_parquet(source, self.spool))
                 case "workbook":
@@ -168,6 +177,8 @@ class Builder:
 
 def _sniff(source: Source) -> Format | Literal["sqlite", "duckdb"]:
     """A file's format. Its first bytes count for more than its name."""
+    if broken := broken_link(source.path):
+        raise Unreadable(broken)
     if source.kind == "other" or not (named := format_of(source.name)):
         raise Unreadable("this kind of file is not supported; save it as CSV, JSON, Excel or Parquet")
     check_size(source.path.stat().st_size)

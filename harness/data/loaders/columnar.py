@@ -2,47 +2,62 @@
 
 import json
 from collections.abc import Iterable, Iterator
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from harness.data.loaders.arrays import only, strings
+from harness.data.loaders.computing import compute, table_room, view_room
+from harness.data.loaders.dumping import OFFLINE
 from harness.data.loaders.limits import Unreadable, check_columns
 from harness.data.loaders.records import LIST_NOTE
 from harness.data.loaders.schema import quote
+from harness.data.loaders.snapshots import copy_at_rest
 from harness.data.loaders.sources import Source, split_name
-from harness.data.loaders.tables import BATCH_ROWS, Column, ForeignKey, Keys, Spool, Table
+from harness.data.loaders.tables import Column, ForeignKey, Keys, Spool, Table
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
 
-_OFFLINE = {"autoinstall_known_extensions": False, "autoload_known_extensions": False}
-
 
 def read_parquet(source: Source, spool: Spool) -> list[Table]:
-    from pyarrow.parquet import ParquetFile
+    from harness.data.loaders.unpacking import unpack
 
     with source.path.open("rb") as file:
-        parquet = ParquetFile(file)
-        batches = parquet.iter_batches(BATCH_ROWS)
-        return [_table(split_name(source.name)[0], source.name, parquet.schema_arrow, batches, spool)]
+        schema, batches = unpack(file, table_room(source.path.stat().st_size))
+        return [_table(split_name(source.name)[0], source.name, schema, batches, spool)]
 
 
-def read_duckdb(source: Source, spool: Spool) -> list[Table]:
+def read_duckdb(source: Source, spool: Spool, warnings: list[str], scratch: Path) -> list[Table]:
+    """From a copy, which no other program has locked. A table or view that cannot be read is reported."""
     import duckdb
 
-    tables = []
+    copy = copy_at_rest(source.path, scratch)
+    size = sum(file.stat().st_size for file in scratch.iterdir())
     try:
-        with duckdb.connect(source.path, True, {**_OFFLINE, "enable_external_access": False}) as database:
-            listed = database.execute("SELECT table_schema, table_name FROM information_schema.tables")
-            for schema, name in listed.fetchall():
-                rows = database.sql(f"FROM {quote(schema)}.{quote(name)}").to_arrow_reader(BATCH_ROWS)
-                tables.append(_table(name, source.name, rows.schema, rows, spool))
-                tables[-1].keys = _keys(database, schema, name)
+        with duckdb.connect(copy, True, OFFLINE) as database:
+            listed = database.execute(
+                "SELECT table_schema, table_name, table_type = 'VIEW' FROM information_schema.tables"
+            ).fetchall()
+            declared = [_keys(database, schema, name) for schema, name, _ in listed]
     except duckdb.Error as error:
-        reason = str(error).splitlines()[0]
-        raise Unreadable(f"DuckDB says {reason!r}; close what has it open, or export it again") from error
+        reason = str(error).splitlines()[0].replace(str(copy.absolute()), source.name)
+        raise Unreadable(f"DuckDB says {reason!r}; export it again") from error
+    rooms = {
+        f"{quote(schema)}.{quote(name)}": view_room(size) if is_view else table_room(size)
+        for schema, name, is_view in listed
+    }
+    tables = []
+    for (_, name, _), keys, dump in zip(listed, declared, compute("duckdb", copy, rooms), strict=True):
+        if isinstance(dump, str):
+            warnings.append(f"{name} in {source.name} was not loaded: {dump}.")
+            continue
+        with pa.OSFile(str(dump)) as file, pa.ipc.open_stream(file) as rows:
+            tables.append(_table(name, source.name, rows.schema, rows, spool))
+        tables[-1].keys = keys
+        dump.unlink()
     return tables
 
 

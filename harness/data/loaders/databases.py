@@ -1,21 +1,23 @@
 """Copying the tables of a SQLite file, with their declared types and keys and every value as it is."""
 
-import shutil
+import re
 import sqlite3
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from itertools import groupby
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
-from harness.data.loaders.limits import is_machine_fault
+from harness.data.loaders import own
+from harness.data.loaders.computing import compute, view_room
+from harness.data.loaders.limits import Unreadable, is_machine_fault
 from harness.data.loaders.profiling import profile_stored
-from harness.data.loaders.schema import TableNames, create_table, quote, quote_all
+from harness.data.loaders.schema import TableNames, create_table, quote
+from harness.data.loaders.snapshots import snapshot_sqlite
 from harness.data.loaders.sources import Source
 from harness.data.loaders.tables import ForeignKey, Keys
+from harness.data.loaders.wording import examples
 from scouting.profiles import TableProfile
 
-MAX_VIEW_STEPS = 200_000_000
 _INDEX_PARTS = (
     "config",
     "content",
@@ -31,60 +33,98 @@ _INDEX_PARTS = (
 )
 
 
-def copy_database(source: Source, target: sqlite3.Connection, names: TableNames) -> list[TableProfile]:
+def copy_database(
+    source: Source, target: sqlite3.Connection, names: TableNames, scratch: Path
+) -> list[TableProfile]:
     """A table or view that cannot be read is reported, and the others are copied."""
     profiles = []
-    with _attached(source.path, target):
+    snapshot = snapshot_sqlite(source.path, scratch)
+    with _attached(snapshot, target, "source"):
         listed = _listing(target)
-        renamed = {name.lower(): names.assign(name, source.name) for name, _ in listed}
-        for name, is_view in listed:
-            try:
-                _copy(target, name, renamed, is_view)
-            except sqlite3.DatabaseError as error:
-                if is_machine_fault(error):
-                    raise
-                names.warnings.append(f"{name} in {source.name} was not loaded: SQLite says {str(error)!r}.")
+        if own.is_loaded(source.path):
+            listed = _without_outdated(listed, source, names)
+        renamed = {name.lower(): names.assign(name, source.name) for name in listed}
+        computed = [name for name, view in listed.items() if view or _has_generated_column(target, name)]
+        room = view_room(snapshot.stat().st_size)
+        outcomes = compute("sqlite", snapshot, {quote(name): room for name in computed})
+        dumps = dict(zip(computed, outcomes, strict=True))
+        for name, view in listed.items():
+            if fault := _fault_of_copying(target, name, renamed, dumps.get(name)):
+                names.warnings.append(f"{name} in {source.name} was not loaded: {fault}.")
                 continue
             profiles.append(profile_stored(target, renamed[name.lower()], source.name))
-            if is_view:
+            if view:
                 profiles[-1].notes.append("the rows of a view in its file")
     return profiles
 
 
-def _listing(target: sqlite3.Connection) -> list[tuple[str, bool]]:
-    """Each table and view, less those that SQLite keeps for itself and for its virtual tables."""
+def _listing(target: sqlite3.Connection) -> dict[str, str]:
+    """Each table, and each view with its query, less those that SQLite keeps for its own use."""
     rows = target.execute(
-        "SELECT name, type = 'view', sql LIKE 'CREATE VIRTUAL%' FROM source.sqlite_master"
-        " WHERE type IN ('table', 'view') AND name NOT GLOB 'sqlite_*'"
+        "SELECT name, CASE type WHEN 'view' THEN sql ELSE '' END, sql LIKE 'CREATE VIRTUAL%'"
+        " FROM source.sqlite_master WHERE type IN ('table', 'view') AND name NOT GLOB 'sqlite_*'"
     ).fetchall()
     internal = {f"{name}_{part}" for name, _, virtual in rows if virtual for part in _INDEX_PARTS}
-    return [(name, is_view) for name, is_view, _ in rows if name not in internal]
+    return {name: view for name, view, _ in rows if name not in internal}
+
+
+def _without_outdated(listed: dict[str, str], source: Source, names: TableNames) -> dict[str, str]:
+    """In a file that `load` wrote, a table gives way to the one just read, and so do the views of it.
+
+    A table stays, under another name, if the user named the file or has changed it.
+    """
+    copies = [name for name in listed if name.lower() in names.taken]
+    gone = list(copies)
+    for name in gone:  # it grows
+        word = re.compile(rf"(?i)(?<!\w){re.escape(quote(name)[1:-1])}(?!\w)")
+        gone += [other for other, view in listed.items() if other not in gone and word.search(view)]
+    if source.named or own.is_changed_since_load(source.path):
+        gone = gone[len(copies) :]
+    if gone and len(gone) == len(listed):
+        raise Unreadable("it is a copy that `load` made of the other files; name it alone to read it")
+    if gone:
+        names.warnings.append(
+            f"{source.name} is a copy that `load` made, so its {examples(gone)} gave way to the other files."
+        )
+    return {name: view for name, view in listed.items() if name not in gone}
+
+
+def _has_generated_column(target: sqlite3.Connection, name: str) -> bool:
+    try:
+        found = target.execute("SELECT 1 FROM pragma_table_xinfo(?, 'source') WHERE hidden = 2", [name])
+    except sqlite3.DatabaseError:  # copying it reports the cause
+        return False
+    return bool(found.fetchall())
 
 
 @contextmanager
-def _attached(path: Path, target: sqlite3.Connection) -> Iterator[None]:
-    """Attach a file without writing to it or beside it.
-
-    Even a read-only connection creates side files, unless it is immutable. That ignores a log's committed
-    rows, so a file with a log is read from a copy.
-    """
-    path = path.resolve()
-    logs = [
-        log for end in ("-wal", "-journal") if (log := Path(f"{path}{end}")).is_file() and log.stat().st_size
-    ]
-    with ExitStack() as stack:
-        uri = f"{path.as_uri()}?immutable=1"
-        if logs:
-            folder = Path(stack.enter_context(TemporaryDirectory()))
-            for file in (path, *logs):
-                shutil.copyfile(file, folder / file.name)
-            uri = (folder / path.name).as_uri()
-        target.execute("ATTACH ? AS source", [uri])
-        stack.callback(target.execute, "DETACH source")
+def _attached(path: Path, target: sqlite3.Connection, schema: str) -> Iterator[None]:
+    target.execute(f"ATTACH ? AS {schema}", [f"{path.absolute().as_uri()}?immutable=1"])
+    try:
         yield
+    finally:
+        target.execute(f"DETACH {schema}")
 
 
-def _copy(target: sqlite3.Connection, name: str, renamed: dict[str, str], is_view: bool) -> None:
+def _fault_of_copying(
+    target: sqlite3.Connection, name: str, renamed: dict[str, str], dump: Path | str | None
+) -> str | None:
+    if isinstance(dump, str):
+        return dump
+    try:
+        if dump:
+            with _attached(dump, target, "computed"):
+                _copy(target, name, renamed, "SELECT * FROM computed.dump")
+        else:
+            _copy(target, name, renamed, f"SELECT * FROM source.{quote(name)}")
+    except sqlite3.DatabaseError as error:
+        if is_machine_fault(error):
+            raise
+        return f"SQLite says {str(error)!r}"
+    return None
+
+
+def _copy(target: sqlite3.Connection, name: str, renamed: dict[str, str], rows: str) -> None:
     info = "SELECT name, type, pk FROM pragma_table_xinfo(?, 'source') WHERE hidden != 1"
     columns = target.execute(info, [name]).fetchall()
     primary = [column for column, _, rank in sorted(columns, key=lambda column: column[2]) if rank]
@@ -98,12 +138,7 @@ def _copy(target: sqlite3.Connection, name: str, renamed: dict[str, str], is_vie
     with target:
         target.execute("BEGIN")
         target.execute(create_table(copy, typed, keys))
-        target.set_progress_handler((lambda: 1) if is_view else None, MAX_VIEW_STEPS)
-        try:
-            selected = quote_all(column for column, _ in typed)
-            target.execute(f"INSERT INTO main.{quote(copy)} SELECT {selected} FROM source.{quote(name)}")
-        finally:
-            target.set_progress_handler(None, 0)
+        target.execute(f"INSERT INTO main.{quote(copy)} {rows}")
 
 
 def _collation(target: sqlite3.Connection, name: str, column: str) -> str:

@@ -1,6 +1,7 @@
 """Finding the files of a task, and telling tables from documents."""
 
 import csv
+import os
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -8,6 +9,7 @@ from pathlib import Path, PurePosixPath
 from typing import IO, Literal
 
 from harness.config.errors import HarnessError
+from harness.data.loaders.own import is_derived
 from prose.reading import SUFFIXES as DOCUMENT_SUFFIXES
 
 Kind = Literal["table", "document", "other"]
@@ -37,17 +39,19 @@ class Source:
     name: str
     """Unique within the task, such as csv/orders.csv."""
     kind: Kind
+    named: bool = False
+    """It was given by name, not found in a folder."""
 
 
 def discover(paths: Sequence[Path]) -> list[Source]:
     """The files that `paths` stand for, each once and in a stable order."""
-    found: dict[Path, Source] = {}
+    found: dict[str, Source] = {}
     names: set[str] = set()
     for given in paths:
         try:
             for path, name in _files(given):
-                if (real := path.resolve()) not in found:
-                    found[real] = Source(path, _unique(name, path, names), _kind(path))
+                if (real := os.path.realpath(path)) not in found:
+                    found[real] = Source(path, _unique(name, path, names), _kind(path), path == given)
         except OSError as error:
             raise HarnessError(f"Cannot read {error.filename}: {error.strerror}. Check the path.") from error
     return list(found.values())
@@ -70,6 +74,16 @@ def is_hidden(name: str) -> bool:
     return name.lower().startswith(_HIDDEN_STARTS) or name.lower().endswith(_HIDDEN_ENDS)
 
 
+def broken_link(path: Path) -> str | None:
+    """The cause and the remedy, if `path` is a link that leads nowhere."""
+    if not os.path.lexists(path):
+        return None
+    with suppress(OSError):
+        path.stat()
+        return None
+    return f"it is a link to {path.readlink()}, which is not there; mend or remove the link"
+
+
 def _files(given: Path) -> Iterator[tuple[Path, str]]:
     if given.is_file():
         yield given, given.name
@@ -77,6 +91,8 @@ def _files(given: Path) -> Iterator[tuple[Path, str]]:
         root = given / "context" if (given / "task.json").is_file() else given
         if root.is_dir():
             yield from ((path, path.relative_to(root).as_posix()) for path in _walk(root, set()))
+    elif broken := broken_link(given):
+        raise HarnessError(f"{given} cannot be read: {broken}.")
     else:
         raise HarnessError(f"There is no file or folder at {given}. Check the path.")
 
@@ -84,9 +100,9 @@ def _files(given: Path) -> Iterator[tuple[Path, str]]:
 def _walk(folder: Path, visited: set[Path]) -> Iterator[Path]:
     visited.add(folder.resolve())
     for path in sorted(folder.iterdir()):
-        if is_hidden(path.name):
+        if is_hidden(path.name) or is_derived(path):
             continue
-        if path.is_file():
+        if broken_link(path) or path.is_file():
             yield path
         elif path.is_dir() and path.resolve() not in visited:
             yield from _walk(path, visited)
@@ -103,6 +119,8 @@ def _unique(name: str, path: Path, taken: set[str]) -> str:
 
 def _kind(path: Path) -> Kind:
     suffix = path.suffix.lower()
+    if broken_link(path):
+        return "other"
     with suppress(OSError):  # the cause is reported when the file is read
         if format_of(path.name) and (suffix not in TEXT_SUFFIXES or is_delimited(path.open("rb"))):
             return "table"

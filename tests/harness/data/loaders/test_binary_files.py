@@ -10,7 +10,7 @@ import openpyxl
 import pyarrow as pa
 import pyarrow.parquet
 
-from harness.data.loaders import databases
+from harness.data.loaders import computing
 
 
 def sqlite_file(path, script):
@@ -98,7 +98,8 @@ def test_sqlite_values_and_keys_survive_a_renaming(loaded, tmp_path):
 
 def test_a_live_database_is_read_whole_and_left_untouched(loaded, tmp_path):
     def contents():
-        return {path.name: path.read_bytes() for path in tmp_path.iterdir()}
+        """SQLite keeps its readers' locks in the -shm file."""
+        return {path.name: path.name.endswith("-shm") or path.read_bytes() for path in tmp_path.iterdir()}
 
     sqlite_file(tmp_path / "closed.db", "PRAGMA journal_mode = WAL; CREATE TABLE u (x)")
     with closing(sqlite3.connect(tmp_path / "live.db")) as live:
@@ -109,7 +110,7 @@ def test_a_live_database_is_read_whole_and_left_untouched(loaded, tmp_path):
 
 
 def test_a_broken_or_endless_view_costs_only_itself(loaded, tmp_path, monkeypatch):
-    monkeypatch.setattr(databases, "MAX_VIEW_STEPS", 10_000)
+    monkeypatch.setattr(computing, "MAX_VIEW_STEPS", 10_000)
     sqlite_file(
         tmp_path / "a.db",
         """CREATE TABLE t (x); INSERT INTO t VALUES (1); CREATE VIEW good AS SELECT x + 1 AS y FROM t;
