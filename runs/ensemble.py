@@ -86,4 +86,4 @@ def _merge_task(folders: Sequence[RunFolder], task_id: str, out: RunFolder) -> V
     traces = [trace.renumbered(number) for number, trace in enumerate(found, 1)]
     for trace in traces:
         write(out.trace_path(task_id, trace.started.attempt), trace)
-    return publish(out, task_id, traces[0].started.question, map(ballot, traces)) if traces else None
+    return publish(out, task_id, map(ballot, traces)) if traces else None

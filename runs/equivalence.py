@@ -19,23 +19,6 @@ FLOAT_LIMIT = 1e-14
 NEARLY_ZERO = 1e-12
 
 _NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,99})(\.[0-9]+)?(e[+-][0-9]{2,3})?")
-_END = r"(high|low|large|small|big|old|young|new|long|short|heav|light|earl|late|cheap|most|least|few)\w*"
-_ORDER_PHRASES = [
-    r"\b(sort(?! of\b)|sorted|sorting|ascending|descending|alphabetic\w*|chronologic\w*|lexicographic\w*)\b",
-    r"(?<!was )(?<!were )(?<!been )\b(ordered|ordering|ranked|arranged) (by|from|according)\b",
-    r"\b(order|rank|arrange) (by|them|the (\w+ ){1,3}(by|from))\b",
-    r"\b(increasing|decreasing|reverse|rank|date|numerical) order\b",
-    r"\bin (the )?order( of\b| in which\b| they\b|[.?,]|$)",
-    rf"\b({_END}|best)( \w+)? to (the )?({_END}|worst)|\b{_END}( \w+)? first\b(?! name)",
-    r"排序|排列|依次|[升降倒正逆顺順]序|按[^，。？,?]{1,20}排(?![除放])",
-    r"[从從由]最?[高低大小多少早晚新旧长短近远][到至]",
-]
-_ORDER = re.compile("|".join(_ORDER_PHRASES), re.IGNORECASE)
-
-
-def asks_for_order(question: str) -> bool:
-    """Whether a question in English or Chinese asks for its rows in some order."""
-    return bool(_ORDER.search(" ".join(question.split())))
 
 
 def is_empty(answer: Answer) -> bool:

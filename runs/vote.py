@@ -1,20 +1,24 @@
 """Attempts vote by value, and the winner's own table becomes the prediction."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 
-from pydantic import ValidationError
+from pydantic import Field, ValidationError
 
 from runs import equivalence, fingerprint
 from runs.answer import Answer
 from runs.errors import RunError
-from runs.events import FORMAT, Record
+from runs.events import FORMAT, Answered, Record
 from runs.files import write_atomically
 from runs.folder import RunFolder
 from runs.trace import Trace
 
 DOUBTED = 0.25
 """Under the setting `weigh`, each doubt about an answer multiplies its vote by this."""
+
+EMPTY = 0.45
+"""The vote of an empty answer. Different mistakes all find nothing, so it takes three to beat a value."""
 
 
 @dataclass(frozen=True)
@@ -33,11 +37,14 @@ class Vote(Record):
     groups: list[list[int]]
     """The attempts that answered, grouped by equal answers. The winner's group comes first."""
     counted: list[int]
-    """The attempts whose ballots counted. The rest were empty or failed, beside better ones."""
+    """The attempts whose ballots counted. The rest failed, beside better ones."""
     support: list[float]
     """For each group, the summed weight of its counted ballots."""
+    orders: list[list[int]] = Field(default_factory=list)
+    """The winning group's counted attempts, grouped by the order of their rows. The winner's come first."""
+    order_support: list[float] = Field(default_factory=list)
     firm: bool
-    """Whether the winner finished cleanly and holds a value. If not, one such attempt would beat it."""
+    """Whether the winner finished cleanly. If not, one attempt that does could beat it."""
     confidence: float
     """The share of all attempts that agree with the winner."""
     answer: str
@@ -48,38 +55,49 @@ class Vote(Record):
 
 def ballot(trace: Trace) -> Ballot:
     clean = trace.finished is not None and trace.finished.reason == "answered"
-    weight = DOUBTED ** len(trace.doubts) if trace.started.settings.get("weigh") else 1
-    return Ballot(trace.started.attempt, trace.answer, clean, weight)
+    doubts = len(trace.doubts) if trace.started.settings.get("weigh") else 0
+    if doubts and trace.answer and equivalence.is_empty(trace.answer):
+        doubts -= 1  # that it is empty, which the vote weighs already
+    return Ballot(trace.started.attempt, trace.answer, clean, DOUBTED**doubts)
 
 
-def vote(question: str, ballots: Iterable[Ballot]) -> Vote | None:
+def vote(ballots: Iterable[Ballot]) -> Vote | None:
     """The answer with the most weight, the earliest among equals; None if no attempt answered.
 
-    Only the best kind of ballot counts: one that holds a value beats an empty one, then a clean one beats
-    one whose attempt failed or still runs.
+    The order of rows does not part answers: the winning group votes on it afterwards.
     """
-    ballots = list(ballots)
+    ballots = sorted(ballots, key=lambda each: each.attempt)
     answers = {each.attempt: each.answer for each in ballots if each.answer is not None}
     if not answers:
         return None
     clean = {each.attempt for each in ballots if each.clean}
-    kinds = {n: (not equivalence.is_empty(answer), n in clean) for n, answer in answers.items()}
-    best = max(kinds.values())
-    counted = sorted(n for n, kind in kinds.items() if kind == best)
-    groups = equivalence.group(answers, ordered=equivalence.asks_for_order(question))
-    weights = {each.attempt: each.weight for each in ballots if each.attempt in counted}
+    empty = {n for n, answer in answers.items() if equivalence.is_empty(answer)}
+    valued = {n: answer for n, answer in answers.items() if n not in empty}
+    # An attempt that failed, or still runs, counts only for want of one that finished.
+    counted = sorted(((valued.keys() & clean) or set(valued)) | (empty & clean) or empty)
+    weights = {
+        each.attempt: each.weight * (EMPTY if each.attempt in empty else 1)
+        for each in ballots
+        if each.attempt in counted
+    }
 
     def support(group: list[int]) -> float:
         return sum(weights.get(n, 0) for n in group)
 
-    groups.sort(key=lambda group: (support(group), -_earliest(group, counted)), reverse=True)
-    winner = next(n for n in groups[0] if n in counted)
+    def ranked(groups: list[list[int]]) -> list[list[int]]:
+        return sorted(filter(None, groups), key=lambda group: (-support(group), _earliest(group, counted)))
+
+    groups = ranked([*equivalence.group(valued, ordered=False), sorted(empty)])
+    orders = ranked(equivalence.group({n: answers[n] for n in groups[0] if n in counted}, ordered=True))
+    winner = orders[0][0]
     return Vote(
         winner=winner,
         groups=groups,
         counted=counted,
-        support=[support(group) for group in groups],
-        firm=all(best),
+        support=list(map(support, groups)),
+        orders=orders,
+        order_support=list(map(support, orders)),
+        firm=winner in clean,
         confidence=len(groups[0]) / len(ballots),
         answer=answers[winner].fingerprint(),
         prediction=fingerprint.of_text(answers[winner].to_csv()),
@@ -91,20 +109,24 @@ def _earliest(group: list[int], counted: list[int]) -> float:
 
 
 def decided(vote: Vote, remaining: int) -> bool:
-    """Whether the winner stands, whatever `remaining` later attempts answer."""
-    if remaining <= 0:
-        return True
-    leader, *rivals = (
-        (support, -_earliest(group, vote.counted))
-        for group, support in zip([*vote.groups, []], [*vote.support, 0], strict=True)
+    """Whether the winner stands, rows and order, whatever `remaining` later attempts answer."""
+
+    def holds(groups: list[list[int]], supports: list[float]) -> bool:
+        leader, *rivals = (
+            (support, -_earliest(group, vote.counted))
+            for group, support in zip([*groups, []], [*supports, 0], strict=True)
+        )
+        return all((support + remaining, order) < leader for support, order in rivals)
+
+    return remaining <= 0 or (
+        vote.firm and holds(vote.groups, vote.support) and holds(vote.orders, vote.order_support)
     )
-    return vote.firm and all((support + remaining, order) < leader for support, order in rivals)
 
 
-def publish(folder: RunFolder, task_id: str, question: str, ballots: Iterable[Ballot]) -> Vote | None:
+def publish(folder: RunFolder, task_id: str, ballots: Iterable[Ballot]) -> Vote | None:
     """Vote, then write the prediction and the vote, each atomically. With no answer, nothing is written."""
     by_attempt = {each.attempt: each for each in ballots}
-    result = vote(question, by_attempt.values())
+    result = vote(by_attempt.values())
     if result and (answer := by_attempt[result.winner].answer):
         write_atomically(folder.prediction_path(task_id), answer.to_csv())
         write_atomically(folder.vote_path(task_id), result.model_dump_json() + "\n")
@@ -112,8 +134,24 @@ def publish(folder: RunFolder, task_id: str, question: str, ballots: Iterable[Ba
 
 
 def withdraw(folder: RunFolder, task_id: str) -> None:
-    folder.prediction_path(task_id).unlink(missing_ok=True)
+    """Remove a task's vote, and its prediction if these records account for it."""
+    if not is_foreign(folder, task_id):
+        folder.prediction_path(task_id).unlink(missing_ok=True)
     folder.vote_path(task_id).unlink(missing_ok=True)
+
+
+def is_foreign(folder: RunFolder, task_id: str) -> bool:
+    """Whether a prediction is there that a person, another program or a run with other records wrote."""
+    path = folder.prediction_path(task_id)
+    if not path.is_file():
+        return False
+    found = fingerprint.of_file(path)
+    with suppress(RunError):
+        if (last := read_vote(folder, task_id)) and last.prediction == found:
+            return False
+    # A kill may have come between the prediction and its vote.
+    written = (event.answer for trace in folder.traces(task_id) for event in trace.of(Answered))
+    return all(fingerprint.of_text(answer.to_csv()) != found for answer in written)
 
 
 def read_vote(folder: RunFolder, task_id: str) -> Vote | None:

@@ -139,7 +139,7 @@ class Batch:
     def _publish(self, standing: Standing, unfinished: list[Trace]) -> vote.Vote | None:
         ballots = [*standing.ballots.values(), *(vote.ballot(each) for each in unfinished if each.answer)]
         ballots += [standing.salvaged] if standing.salvaged else []
-        result = vote.publish(self.folder, standing.task.id, standing.task.question, ballots)
+        result = vote.publish(self.folder, standing.task.id, ballots)
         if result and result.firm:
             standing.count(result)
         return result

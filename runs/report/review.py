@@ -78,7 +78,7 @@ class Review:
         self.warnings = list(dict.fromkeys(text for t in self.traces for text in t.started.warnings))
         self.ballots = [ballot(trace) for trace in self.traces]
         self.answers = {each.attempt: each.answer for each in self.ballots if each.answer}
-        self.vote: Vote | None = read_vote(folder, task_id) or vote(self.question, self.ballots)
+        self.vote: Vote | None = read_vote(folder, task_id) or vote(self.ballots)
         self.answered = folder.prediction_path(task_id).is_file()
         self.gold: Table | None = None
         self.verdict: Verdict | None = None
@@ -123,7 +123,7 @@ class Review:
         return cause, f"{cause}: {detail}" if detail else cause
 
     def _attempt(self, index: int, trace: Trace) -> Attempt:
-        so_far = vote(self.question, self.ballots[: index + 1])
+        so_far = vote(self.ballots[: index + 1])
         return Attempt(
             seconds=trace.finished.seconds if trace.finished and not trace.cached else None,
             tokens=trace.tokens,

@@ -97,7 +97,7 @@ def _vote(review: Review) -> Iterator[str]:
         return
     yield style(f"Vote: attempt {vote.winner} wins with {vote.confidence:.0%} agreement", bold=True)
     for number, group in enumerate(vote.groups, 1):
-        members = (f"{n}" if n in vote.counted else f"{n} (empty or failed)" for n in group)
+        members = (f"{n}" if n in vote.counted else f"{n} (not counted)" for n in group)
         yield f"  answer {number}: attempt{'s' * (len(group) > 1)} {', '.join(members)}"
 
 

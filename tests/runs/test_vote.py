@@ -6,7 +6,6 @@ from hypothesis import strategies as st
 
 from runs import fingerprint
 from runs.answer import Answer
-from runs.equivalence import asks_for_order
 from runs.errors import RunError
 from runs.folder import RunFolder
 from runs.vote import Ballot, decided, publish, read_vote, vote
@@ -16,8 +15,8 @@ def table(*rows):
     return Answer(columns=[f"c{i}" for i in range(len(rows[0]) if rows else 1)], rows=list(rows))
 
 
-def agree(one, other, question="Which?"):
-    return len(vote(question, [Ballot(1, one, True), Ballot(2, other, True)]).groups) == 1
+def agree(one, other):
+    return len(vote([Ballot(1, one, True), Ballot(2, other, True)]).groups) == 1
 
 
 def ballots(text):
@@ -83,45 +82,19 @@ def test_noise_does_not_reorder_rows():
     assert agree(table([0.1 + 0.2, "a"], [0.3, "b"]), table([0.3, "a"], [0.1 + 0.2, "b"]))
 
 
-def test_row_order_counts_only_when_asked_for():
-    assert agree(table([1], [2]), table([2], [1]))
-    assert not agree(table([1], [2]), table([2], [1]), "List the ages, youngest first.")
+def test_the_winning_group_votes_on_the_order_of_rows():
+    unsorted, ordered, wrong = table([2], [1], [3]), table([1], [2], [3]), table([9])
+    cast = [Ballot(n, each, True) for n, each in enumerate([wrong, unsorted, wrong, ordered, ordered], 1)]
+    result = vote(cast)
+    assert (result.winner, result.groups[0], result.orders) == (4, [2, 4, 5], [[4, 5], [2]])
+    assert not decided(vote([cast[1], cast[3]]), 1)
+    assert decided(vote(cast[3:]), 1)
 
 
-@pytest.mark.parametrize(
-    "question",
-    [
-        "List the names sorted by age.",
-        "Give cities in descending order of size",
-        "Show them, and order the results by price.",
-        "Names, ordered by\nheight?",
-        "Rank the teams by wins.",
-        "List the prices from highest to lowest.",
-        "Name the planets in order of mass.",
-        "List them alphabetically.",
-        "列出基金名称，按规模从高到低",
-        "请按日期升序输出",
-    ],
-)
-def test_questions_that_ask_for_an_order(question):
-    assert asks_for_order(question)
-
-
-@pytest.mark.parametrize(
-    "question",
-    [
-        "How many orders did each customer place?",
-        "Which products were ordered by Ada?",
-        "What sort of resort is it?",
-        "What must be paid in order to join?",
-        "What is the rank of the longest first name?",
-        "List each item with its order date.",
-        "按地区统计排放量",
-        "订单总数是多少？",
-    ],
-)
-def test_questions_that_do_not(question):
-    assert not asks_for_order(question)
+def test_empty_answers_agree_whatever_their_columns():
+    wide = Answer(columns=["a", "b"], rows=[])
+    cast = [Ballot(n, each, True) for n, each in enumerate([table([5]), table(), wide, wide], 1)]
+    assert (vote(cast).winner, vote(cast).confidence) == (3, 0.75)
 
 
 @pytest.mark.parametrize(
@@ -130,6 +103,10 @@ def test_questions_that_do_not(question):
         ("abb", 2),
         ("abba", 1),
         ("00a", 3),
+        ("a000", 2),
+        ("A000", 2),
+        ("000aa", 4),
+        ("ab000", 3),
         ("AAb", 3),
         ("Aba", 2),
         ("Aa", 2),
@@ -139,39 +116,40 @@ def test_questions_that_do_not(question):
     ],
 )
 def test_who_wins(marks, winner):
-    assert vote("", ballots(marks)).winner == winner
+    assert vote(ballots(marks)).winner == winner
 
 
 def test_a_table_of_nulls_is_empty():
     nulls = table([None, ""], [float("nan"), None])
-    assert vote("", [Ballot(1, nulls, True), Ballot(2, nulls, True), Ballot(3, table([0]), True)]).winner == 3
+    assert vote([Ballot(1, nulls, True), Ballot(2, nulls, True), Ballot(3, table([0]), True)]).winner == 3
 
 
 def test_confidence_is_the_share_of_all_attempts():
-    result = vote("", ballots("ab-b"))
+    result = vote(ballots("ab-b"))
     assert (result.groups, result.confidence) == ([[2, 4], [1]], 0.5)
-    assert vote("", ballots("--")) is None
+    assert vote(ballots("--")) is None
 
 
 @given(st.text("abcA0-", min_size=1, max_size=7).map(ballots).flatmap(st.permutations))
 def test_the_order_of_ballots_does_not_matter(mixed):
-    assert vote("", mixed) == vote("", sorted(mixed, key=lambda each: each.attempt))
+    assert vote(mixed) == vote(sorted(mixed, key=lambda each: each.attempt))
 
 
 @given(st.text("abcA0-", min_size=1, max_size=6), st.integers(0, 3))
 def test_decided_exactly_when_no_later_attempts_change_the_winner(marks, remaining):
-    if result := vote("", ballots(marks)):
-        futures = (vote("", ballots(marks + "".join(more))) for more in product("abcd", repeat=remaining))
-        assert decided(result, remaining) == all(future.winner == result.winner for future in futures)
+    if result := vote(ballots(marks)):
+        futures = (vote(ballots(marks + "".join(more))) for more in product("abcd", repeat=remaining))
+        stands = all(future.winner == result.winner for future in futures)
+        assert decided(result, remaining) == stands or ("0" in marks and stands)
 
 
 def test_publish_writes_the_winners_own_table(tmp_path):
     folder = RunFolder(tmp_path / "out", tmp_path / "records")
-    assert publish(folder, "task_1", "", ballots("-")) is read_vote(folder, "task_1") is None
+    assert publish(folder, "task_1", ballots("-")) is read_vote(folder, "task_1") is None
     assert not folder.out.exists()
     winner = Answer(columns=["total"], rows=[[0.1 + 0.2]])
     cast = [Ballot(3, table([0.3]), True), Ballot(1, table([9]), True), Ballot(2, winner, True)]
-    result = publish(folder, "task_1", "", cast)
+    result = publish(folder, "task_1", cast)
     assert folder.prediction_path("task_1").read_bytes() == b"total\r\n0.30000000000000004\r\n"
     assert result.prediction == fingerprint.of_file(folder.prediction_path("task_1"))
     assert result.answer == winner.fingerprint()

@@ -21,15 +21,15 @@ def scheduled(outcomes, attempts, workers, chance):
         number = chance.choice(sorted(standing.running))
         standing.running.remove(number)
         standing.ballots[number] = Ballot(number, *outcomes[number - 1])
-        if (result := vote("", standing.ballots.values())) and result.firm:
+        if (result := vote(standing.ballots.values())) and result.firm:
             standing.count(result)
 
 
 @settings(max_examples=400)
 @given(st.lists(OUTCOMES, min_size=1, max_size=9), st.integers(1, 5), st.randoms())
 def test_stopping_early_never_changes_the_answer(outcomes, workers, chance):
-    early = vote("", scheduled(outcomes, len(outcomes), workers, chance))
-    full = vote("", [Ballot(number, *outcome) for number, outcome in enumerate(outcomes, 1)])
+    early = vote(scheduled(outcomes, len(outcomes), workers, chance))
+    full = vote([Ballot(number, *outcome) for number, outcome in enumerate(outcomes, 1)])
     assert (early and early.winner) == (full and full.winner)
 
 
