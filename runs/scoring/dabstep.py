@@ -1,4 +1,4 @@
-"""DABStep's rule for two strings. Unlike the official scorer, it minds signs and labels."""
+"""DABStep's rule for two strings. Unlike the official scorer, it minds signs, labels and precision."""
 
 import re
 from decimal import Decimal
@@ -47,11 +47,11 @@ def _same(one: Item, other: Item) -> bool:
     return len(one) == len(other) and all(map(_equal, one, other))
 
 
-def _equal(one: Part, other: Part) -> bool:
-    if isinstance(one, str) or isinstance(other, str):
-        return one == other
-    places = max(min(-int(number.as_tuple().exponent) for number in (one, other)), 0)
+def _equal(gold: Part, given: Part) -> bool:
+    if isinstance(gold, str) or isinstance(given, str):
+        return gold == given
+    places = max(-int(gold.as_tuple().exponent), 0)
     try:
-        return abs(one - other) <= TOLERANCE or values.rounded(one, places) == values.rounded(other, places)
+        return abs(gold - given) <= TOLERANCE or values.rounded(given, places) == gold
     except (ValueError, ArithmeticError):
-        return one == other
+        return gold == given

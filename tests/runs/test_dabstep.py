@@ -32,6 +32,32 @@ def test_an_answer_is_rendered_as_the_guidelines_say(rows, guidelines, text):
     assert render(Answer(columns=["x"] * len((rows or [[0]])[0]), rows=rows), guidelines) == text
 
 
+EITHER = "Give a number, or yes or no where the question calls for it."
+
+
+@pytest.mark.parametrize(
+    ("value", "guidelines", "question", "text"),
+    [
+        (1, EITHER, "How many shops closed?", "1"),
+        (0, EITHER, "Count the shops that closed.", "0"),
+        (1, EITHER, "Wie viele Läden schlossen?", "1"),
+        (1, "Answer yes or no.", "In May, how many shops closed?", "1"),
+        (1, "A number, not yes/no.", "Number of shops that closed?", "1"),
+        (1, EITHER, "In May, did any shop close?", "yes"),
+        (0, "Answer with 'yes' or 'no'.", "Any closures?", "no"),
+        (True, "", "Any closures?", "yes"),
+        (1.23456, "", "Prices have 2 decimals. What is their mean?", "1.23456"),
+        (1.23456, "", "What is the mean of the fees rounded to 1 decimal?", "1.23456"),
+        (1.23456, "", "What is the mean? Round each fee to the nearest integer.", "1.23456"),
+        (1.23456, "", "What is the mean, rounded to 2 decimal places?", "1.23"),
+        (1.23456, "", "What is the mean? Round your answer to three decimals.", "1.235"),
+        (1.23456, "Fees have 2 decimals. Round to 4 decimals.", "What is the mean?", "1.2346"),
+    ],
+)
+def test_a_value_is_changed_only_where_that_is_plainly_asked(value, guidelines, question, text):
+    assert render(Answer(columns=["x"], rows=[[value]]), guidelines, question) == text
+
+
 @pytest.mark.parametrize(
     ("gold", "given", "right"),
     [
@@ -41,6 +67,10 @@ def test_an_answer_is_rendered_as_the_guidelines_say(rows, guidelines, text):
         ("100, 200", "100,200", True),
         ("Not Applicable", "not applicable", True),
         ("[A: 1.00, B: 2.00]", "B:2, A:1.00001", True),
+        ("0.43", "0.4312", True),
+        ("0.43", "0", False),
+        ("0.43", "0.4", False),
+        ("A:12.49", "A:12", False),
         ("5.25", "-5.25", False),
         ("A:5.25", "B:5.25", False),
         ("0.1234", "0.1236", False),
