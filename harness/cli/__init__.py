@@ -7,6 +7,7 @@ import os
 import signal
 import sys
 import threading
+import traceback
 from typing import Any
 
 import click
@@ -25,7 +26,10 @@ class Harness(click.Group):
         try:
             return super().invoke(ctx)
         except (HarnessError, RunError) as error:
-            raise click.ClickException(str(error)) from None
+            raise click.ClickException(_printable(str(error))) from None
+        except click.ClickException as error:
+            error.message = _printable(error.message)
+            raise
         except KeyboardInterrupt:
             sys.exit(128 + signal.SIGINT)
         except BrokenPipeError:
@@ -33,17 +37,27 @@ class Harness(click.Group):
         except OSError as error:
             place = f" at {error.filename}" if error.filename else ""
             remedy = "free some space" if error.errno in (errno.ENOSPC, errno.EDQUOT) else "mend that"
-            raise click.ClickException(f"{error.strerror or error}{place}; {remedy} and run again.") from None
+            raise click.ClickException(
+                _printable(f"{error.strerror or error}{place}; {remedy} and run again.")
+            ) from None
+
+
+def _printable(text: str) -> str:
+    from runs.report.terminal import printable
+
+    return printable(text)
+
+
+def _print_traceback(_kind: object, error: BaseException, _traceback: object) -> None:
+    sys.stderr.write(_printable("".join(traceback.format_exception(error))))
 
 
 class StandardError(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         from tqdm import tqdm
 
-        from runs.report.terminal import printable
-
         prefix = "Warning: " if record.levelno >= logging.WARNING else ""
-        tqdm.write(prefix + printable(record.getMessage()), file=sys.stderr)
+        tqdm.write(prefix + _printable(record.getMessage()), file=sys.stderr)
 
 
 @click.group(cls=Harness, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
@@ -77,6 +91,8 @@ for command in (
 
 
 def main() -> None:
+    sys.excepthook = _print_traceback
+    logging.lastResort = StandardError(logging.WARNING)  # for libraries, whose warnings may quote a file
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a locale may lack the data's characters
     try:

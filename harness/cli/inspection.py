@@ -67,11 +67,12 @@ def score(
       harness score out --gold suite/output --configs suite/evaluation/configs
     """
     from runs.report.show import describe_scores
+    from runs.report.terminal import printable_json
     from runs.scoring import score_run
 
     records = run_folder(out, records, config).records
     scores = score_run(out, gold, configs=configs, rule=rule, penalty=penalty, records=records)
-    click.echo(scores.model_dump_json(indent=2).encode() if as_json else describe_scores(scores))
+    click.echo(printable_json(scores.model_dump_json(indent=2)) if as_json else describe_scores(scores))
 
 
 @click.command()

@@ -41,6 +41,7 @@ def doctor(download: bool, **given: Any) -> None:
     from harness.api.doctor import check_machine, check_model
     from harness.api.download import download_models
     from harness.solvers.calls import open_model
+    from runs.report.terminal import printable
 
     settings, chosen = options.configured(given)
     if download:
@@ -61,5 +62,5 @@ def doctor(download: bool, **given: Any) -> None:
         mark, colour = (
             ("ok", "green") if finding.ok else ("FAIL", "red") if finding.required else ("note", "yellow")
         )
-        click.echo(f"{click.style(f'{mark:<4}', fg=colour)} {finding.name}: {finding.detail}")
+        click.echo(f"{click.style(f'{mark:<4}', fg=colour)} {finding.name}: {printable(finding.detail)}")
     sys.exit(any(finding.required and not finding.ok for finding in findings))

@@ -10,12 +10,17 @@ from runs.wording import count, shorten
 CELL_LIMIT = 1000
 
 # All that could move the cursor, retitle the window or reverse the text; tabs and line feeds stay.
-_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069]")
 
 
 def printable(text: str) -> str:
     """`text` with its control characters spelt out, so that data cannot drive the terminal."""
     return _CONTROL.sub(lambda found: ascii(found[0])[1:-1], text.replace("\r\n", "\n"))
+
+
+def printable_json(text: str) -> bytes:
+    """The same JSON value in UTF-8, with the control characters that JSON allows raw escaped too."""
+    return _CONTROL.sub(lambda found: f"\\u{ord(found[0]):04x}", text).encode()
 
 
 def table(answer: Answer, limit: int) -> str:
