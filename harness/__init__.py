@@ -1,19 +1,43 @@
 """A data agent for small, fixed language models. What `__all__` lists is public, and is kept compatible."""
 
+from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from harness.config.errors import HarnessError
 
 if TYPE_CHECKING:
-    from harness.api.answering import ask, open_data, open_session, run
+    from harness.api.answering import ask, run
+    from harness.api.data import load, open_data, open_session, scout
+    from harness.api.jobs import explore, learn
+    from harness.api.result import Result
+    from harness.api.scoring import score
 
-__all__ = ["HarnessError", "ask", "open_data", "open_session", "run"]
+__all__ = [
+    "HarnessError",
+    "Result",
+    "ask",
+    "explore",
+    "learn",
+    "load",
+    "open_data",
+    "open_session",
+    "run",
+    "score",
+    "scout",
+]
+
+_HOMES = {
+    "answering": ("ask", "run"),
+    "data": ("load", "open_data", "open_session", "scout"),
+    "jobs": ("explore", "learn"),
+    "result": ("Result",),
+    "scoring": ("score",),
+}
 
 
 def __getattr__(name: str) -> Any:
     """Import late: the command's help and the session's worker both pass through this package."""
-    if name not in __all__:
-        raise AttributeError(f"module 'harness' has no attribute {name!r}")
-    from harness.api import answering as api
-
-    return getattr(api, name)
+    for module, names in _HOMES.items():
+        if name in names:
+            return getattr(import_module(f"harness.api.{module}"), name)
+    raise AttributeError(f"module 'harness' has no attribute {name!r}")

@@ -4,14 +4,13 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
+import harness
 from harness.cli import options
-
-if TYPE_CHECKING:
-    from harness.api.answering import Result
+from harness.cli.options import log
 
 ROWS_SHOWN = 50
 
@@ -36,24 +35,23 @@ def ask(question: str, paths: tuple[Path, ...], notes: Path | None, out: Path | 
     Example:
       harness ask "Which city ordered most?" orders.csv customers.json
     """
-    from harness.api import answering as api
     from harness.api import spreadsheet
 
     if out:
         spreadsheet.check_target(out, paths)
-    result = api.ask(question, paths, notes=notes, **options.settings(given))
+    result = harness.ask(question, paths, notes=notes, **options.settings(given))
     if sys.stdout.isatty():
         _present(result)
     else:
         click.echo(result.answer.to_csv().encode(), nl=False)
     for remark in result.remarks:
-        api.log.warning(remark)
-    api.log.info(f"Record: {result.record}")
+        log.warning(remark)
+    log.info(f"Record: {result.record}")
     if out:
         spreadsheet.save(result.answer, out)
 
 
-def _present(result: "Result") -> None:
+def _present(result: "harness.Result") -> None:
     from runs.report.terminal import printable, table
 
     click.echo(table(result.answer, ROWS_SHOWN))
@@ -78,12 +76,13 @@ def run(input: Path, out: Path, tasks: str | None, limit: int | None, fresh: boo
     Example:
       harness run input --out output --model Qwen3.5-35B-A3B --api-base http://localhost:8000/v1
     """
-    from harness.api import answering as api
     from runs.report.terminal import printable
 
     with _progress_bar() as progress:
         settings = options.settings(given)
-        summary = api.run(input, out, tasks=tasks, limit=limit, fresh=fresh, progress=progress, **settings)
+        summary = harness.run(
+            input, out, tasks=tasks, limit=limit, fresh=fresh, progress=progress, **settings
+        )
     click.echo(printable(summary.describe()))
     sys.exit(summary.exit_code)
 

@@ -1,7 +1,6 @@
 """The commands that show the data as the model gets it: `load`, `scout` and `shell`."""
 
 import codeop
-import logging
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
@@ -10,12 +9,12 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+import harness
 from harness.cli import options
+from harness.cli.options import log
 
 if TYPE_CHECKING:
     from harness.solvers.interactive import Interactive
-
-log = logging.getLogger("harness")
 
 
 @click.command()
@@ -24,18 +23,18 @@ log = logging.getLogger("harness")
 @click.option("--force", is_flag=True, help="Replace FILE even if `load` did not write it.")
 @options.spelling
 @options.general
-def load(paths: tuple[Path, ...], db: Path, force: bool, **given: Any) -> None:
+def load(paths: tuple[Path, ...], db: Path, **given: Any) -> None:
     """Write the SQLite database that the model would see. Calls no model.
 
     \b
     Example:
       harness load exports/ --db exports.sqlite
     """
-    from harness.data.database import conversions, write_database
+    from harness.data.database import conversions
     from runs.report.terminal import printable
     from runs.wording import count
 
-    loaded = write_database(paths, db, options.configured(given)[0], force)
+    loaded = harness.load(paths, db, **options.settings(given))
     for table in loaded.tables:
         size = f"{count(table.rows, 'row')}, {count(len(table.columns), 'column')}"
         click.echo(printable(f"{table.name}: {size}, from {table.source}"))
@@ -54,7 +53,7 @@ def load(paths: tuple[Path, ...], db: Path, force: bool, **given: Any) -> None:
 @options.window
 @options.spelling
 @options.general
-def scout(paths: tuple[Path, ...], as_json: bool, question: str, **given: Any) -> None:
+def scout(paths: tuple[Path, ...], as_json: bool, **given: Any) -> None:
     """Print the briefing: tables, values, joins and traps. Calls no model.
 
     \b
@@ -63,26 +62,18 @@ def scout(paths: tuple[Path, ...], as_json: bool, question: str, **given: Any) -
     """
     import json
 
-    from harness.data.prepare import prepare
-    from harness.data.tasks import Task, is_task, read_task
-    from harness.solvers.choosing import brief
     from runs.report.terminal import printable
     from scouting.notes import AS_SENTENCES
 
-    settings, profile = options.configured(given, profile="generic")
-    prepared = prepare(paths, settings)
-    for warning in prepared.warnings:
+    scouted = harness.scout(paths, **options.settings(given))
+    for warning in scouted.warnings:
         log.warning(warning)
     if as_json:
-        around = {
-            "documents": [document.name for document in prepared.documents.read],
-            "warnings": prepared.warnings,
-        }
-        found = prepared.briefing.model_dump(mode="json", context=AS_SENTENCES) | around
+        found = scouted.briefing.model_dump(mode="json", context=AS_SENTENCES)
+        found |= {"documents": scouted.documents, "warnings": scouted.warnings}
         click.echo(json.dumps(found, indent=2, ensure_ascii=False).encode())
-        return
-    question = question or (read_task(paths[0]).question if is_task(paths[0]) else "")
-    click.echo(printable(brief(Task("", question, paths), prepared, settings, profile).text()))
+    else:
+        click.echo(printable(scouted.text))
 
 
 @click.command()
@@ -99,10 +90,9 @@ def shell(paths: tuple[Path, ...], **given: Any) -> None:
     Example:
       echo 'sql("SELECT COUNT(*) FROM orders")' | harness shell orders.csv
     """
-    from harness.api.answering import open_session
     from harness.session import containment
 
-    with open_session(paths, **options.settings(given)) as session:
+    with harness.open_session(paths, **options.settings(given)) as session:
         for warning in session.prepared.warnings + containment():
             log.warning(warning)
         if not sys.stdin.isatty():

@@ -5,7 +5,9 @@ from typing import Any
 
 import click
 
+import harness
 from harness.cli import options
+from harness.cli.options import log
 from harness.config.errors import HarnessError
 
 
@@ -29,46 +31,18 @@ from harness.config.errors import HarnessError
     "--as-written/--no-as-written", default=None, help="Keep the source's spelling of dates and numbers."
 )
 @options.general
-def explore(
-    paths: tuple[Path, ...],
-    out: Path,
-    goal: str,
-    no_model: bool,
-    predict: tuple[str, ...],
-    forecast: tuple[str, ...],
-    force: bool,
-    **given: Any,
-) -> None:
+def explore(paths: tuple[Path, ...], out: Path, **given: Any) -> None:
     """Explore data into a Jupyter notebook, with plots, predictions and forecasts.
 
     \b
     Example:
       harness explore shop/ --out report.ipynb --goal "Why did returns rise in March?"
     """
-    from harness.api import answering as api
-    from harness.config import extras
     from runs.report.terminal import printable
 
-    extras.require("explore")
-    if out.suffix.lower() != ".ipynb" or out.is_dir():
-        raise HarnessError(f"{out} is not a notebook's name; give --out a file that ends in .ipynb.")
-    if out.exists() and not force:
-        raise HarnessError(f"{out} exists; name another file, or add --force to replace it.")
-    api.check_text("goal", goal, paths)
-    from harness.notebook.exploring import Order, explore
-
-    if no_model and given["vision_model"]:
-        given["model"] = given["model"] or given["vision_model"]  # --api-base is then the vision model's
-    settings, profile = options.configured(given)
-    settings, profile = (settings, profile) if no_model else api.announced(settings, profile)
-    settings = settings.model_copy(
-        update={"as_written": bool(settings.as_written), "vision": settings.vision and not no_model}
-    )
-    wanted = [*(("predict", column) for column in predict), *(("forecast", column) for column in forecast)]
-    order = Order(api.existing(paths), out, goal.strip(), not no_model, wanted)
-    explored = explore(order, settings, profile.with_toolkit(None))
+    explored = harness.explore(paths, out, **options.settings(given))
     for finding in explored.findings:
         click.echo(printable(f"- {finding}"))
-    api.log.info(f"Notebook: {out}\nRecord: {explored.record}")
+    log.info(f"Notebook: {out}\nRecord: {explored.record}")
     if explored.failures:
         raise HarnessError(" ".join(explored.failures))

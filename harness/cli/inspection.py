@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
+import harness
 from harness.cli.options import PATH, many_runs, one_run, run_folder
 
 if TYPE_CHECKING:
@@ -50,16 +51,7 @@ def scoring_options(*, required: bool) -> Callable[[F], F]:
 @scoring_options(required=True)
 @one_run
 @click.option("--json", "as_json", is_flag=True, help="Print the rule, the mean and every task as JSON.")
-def score(
-    out: Path,
-    gold: Path,
-    configs: Path | None,
-    rule: str | None,
-    penalty: float,
-    records: Path | None,
-    config: Path | None,
-    as_json: bool,
-) -> None:
+def score(out: Path, gold: Path, as_json: bool, **given: Any) -> None:
     """Score a folder of predictions, and give the reason for each miss.
 
     \b
@@ -68,10 +60,8 @@ def score(
     """
     from runs.report.show import describe_scores
     from runs.report.terminal import printable_json
-    from runs.scoring import score_run
 
-    records = run_folder(out, records, config).records
-    scores = score_run(out, gold, configs=configs, rule=rule, penalty=penalty, records=records)
+    scores = harness.score(out, gold, **given)
     click.echo(printable_json(scores.model_dump_json(indent=2)) if as_json else describe_scores(scores))
 
 

@@ -6,6 +6,7 @@ from typing import Any
 
 import click
 
+import harness
 from harness.cli import options
 from harness.cli.options import PATH
 
@@ -35,26 +36,16 @@ answers = options.together(
 @options.budgets
 @options.spelling
 @options.general
-def learn(tasks: Path, out: Path, passes: int, check: bool, fresh: bool, **given: Any) -> None:
+def learn(tasks: Path, out: Path, **given: Any) -> None:
     """Turn tasks with answers into a tested toolkit. The same command again resumes.
 
     \b
     Example:
       harness learn train.jsonl --context data --out toolkit --model NAME --api-base URL
     """
-    from harness.api import answering as api
-    from harness.toolkit.learn import learn
-    from harness.toolkit.training import Source, Training
     from runs.report.terminal import printable
 
-    if check and fresh:
-        raise click.UsageError("--check changes nothing, so it cannot be --fresh; leave one out.")
-    training = Training(
-        Source(tasks=tasks, **{name: given.pop(name) for name in ("context", "gold", "configs")})
-    )
-    settings, profile = api.announced(*options.configured(given))
-    api.check_outside(out, [path for task in training.tasks for path in task.paths])
-    learned = learn(training, out, settings, profile.with_toolkit(None), 0 if check else passes, fresh)
+    learned = harness.learn(tasks, out, **options.settings(given))
     click.echo(printable(learned.describe()))
     sys.exit(bool(learned.faults))
 
@@ -80,7 +71,7 @@ def reflect(out: Path, toolkit: Path, train: Path | None, records: Path | None, 
     Example:
       harness reflect output --toolkit toolkit --model NAME --api-base URL
     """
-    from harness.api import answering as api
+    from harness.api.arguments import announced
     from harness.toolkit.reflect import reflect
     from harness.toolkit.training import Source
     from runs.report.terminal import printable
@@ -90,8 +81,8 @@ def reflect(out: Path, toolkit: Path, train: Path | None, records: Path | None, 
         raise click.UsageError(
             "--context, --gold and --configs describe the training tasks; add --train TASKS."
         )
-    run = options.run_folder(out, records, given["config"])
+    run = options.run_folder(out, records, config := given.pop("config"))
     source = Source(tasks=train, **places) if train else None
     click.echo(
-        printable(reflect(run, toolkit, source, *api.announced(*options.configured(given))).describe())
+        printable(reflect(run, toolkit, source, *announced(options.settings(given), config)).describe())
     )

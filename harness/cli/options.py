@@ -1,5 +1,6 @@
 """Options that several commands share. Each is a setting; `harness.config.settings` checks its value."""
 
+import logging
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -7,9 +8,9 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import click
 
 if TYPE_CHECKING:
-    from harness.config.profile import Profile
-    from harness.config.settings import Settings
     from runs.folder import RunFolder
+
+log = logging.getLogger("harness")
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -121,19 +122,6 @@ def settings(options: dict[str, Any]) -> dict[str, Any]:
 
 
 def run_folder(out: Path, records: Path | None, config: Path | None) -> "RunFolder":
-    """The flag, else the run's own `.records`, else the `records` setting of the environment or the file."""
-    from harness.config.settings import gather
-    from runs.folder import RunFolder
+    from harness.api.scoring import run_folder
 
-    setting = gather({}, config).get("records")
-    if setting and not records and not RunFolder(out).manifest_path.exists():
-        records = Path(str(setting))
-    return RunFolder(out, records)
-
-
-def configured(options: dict[str, Any], **defaults: object) -> "tuple[Settings, Profile]":
-    from harness.config.profile import configure
-
-    given = defaults | settings(options)
-    config = given.pop("config", None)
-    return configure(given, Path(str(config)) if config else None)
+    return run_folder(out, records, config)

@@ -40,10 +40,12 @@ def doctor(download: bool, **given: Any) -> None:
 
     from harness.api.doctor import check_machine, check_model
     from harness.api.download import download_models
+    from harness.config.profile import configure
     from harness.solvers.calls import open_model
     from runs.report.terminal import printable
 
-    settings, chosen = options.configured(given)
+    config = given.pop("config")
+    settings, chosen = configure(options.settings(given), config)
     if download:
         for line in download_models(settings):
             click.echo(line)

@@ -6,7 +6,6 @@ from contextlib import ExitStack, closing
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from harness.api.answering import new_record
 from harness.batch.resume import new_manifest
 from harness.config.errors import HarnessError
 from harness.config.profile import Profile
@@ -46,6 +45,7 @@ ANY_GOAL = "What is most worth knowing about this data?"
 class Order:
     paths: tuple[Path, ...]
     out: Path
+    record: Path
     goal: str = ""
     with_model: bool = True
     wanted: Sequence[tuple[str, str]] = ()
@@ -56,6 +56,7 @@ class Order:
 class Explored:
     record: Path
     findings: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
     failures: list[str] = field(default_factory=list)
     """What was asked for and could not be done. The notebook has the rest."""
 
@@ -106,6 +107,7 @@ def explore(order: Order, settings: Settings, profile: Profile) -> Explored:
                 book.say(escape(explored.failures[-1]))
                 book.settle()
         explored.findings = _conclude(book, found, glance)
+        explored.warnings = prepared.warnings + book.warnings
         sink(Finished(reason=reason, seconds=meter.spent))
     return explored
 
@@ -119,7 +121,7 @@ def _pursue(brief: Brief, book: Book, meter: Meter, output_chars: int) -> list[F
 
 
 def _record(order: Order, settings: Settings, profile: Profile) -> RunFolder:
-    folder = RunFolder(new_record(settings, "explored", order.paths))
+    folder = RunFolder(order.record)
     write_atomically(folder.manifest_path, new_manifest(order.paths[0], settings, profile).model_dump_json())
     folder.trace_path(EXPLORED, 1).parent.mkdir()
     return folder

@@ -1,0 +1,96 @@
+"""What the public functions are given: paths or DataFrames, text, and settings."""
+
+import logging
+import os
+import tempfile
+from collections.abc import Iterable, Mapping
+from datetime import datetime
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from harness.config.errors import HarnessError
+from harness.config.profile import BUILT_IN, Profile, configure
+from harness.config.settings import Settings
+from harness.data.loaders.sources import is_hidden
+from harness.data.tasks import is_task, is_text
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+log = logging.getLogger("harness")
+
+StrPath = str | os.PathLike[str]
+Paths = StrPath | Iterable[StrPath] | Mapping[str, "pd.DataFrame | StrPath"]
+"""Files and folders, or tables by their names."""
+
+
+def configured(given: Mapping[str, object], config: StrPath | None) -> tuple[Settings, Profile]:
+    """With paths that hold in other working directories: a cluster's workers', and a later replay's."""
+    settings, profile = configure(given, optional(config))
+    anchored = {
+        "cache": settings.cache.absolute(),
+        "reply_cache": settings.reply_cache and settings.reply_cache.absolute(),
+        "profile": profile.name if profile.folder.parent == BUILT_IN else str(profile.folder),
+    }
+    return settings.model_copy(update=anchored), profile
+
+
+def announced(given: Mapping[str, object], config: StrPath | None) -> tuple[Settings, Profile]:
+    settings, profile = configured(given, config)
+    log.info(f"Model {settings.model}, profile {profile.name}")
+    return settings, profile
+
+
+def optional(path: StrPath | None) -> Path | None:
+    return Path(path) if path else None
+
+
+def files(paths: Paths, folder: Path) -> tuple[Path, ...]:
+    """Tables that are given by name become files of that name in `folder`."""
+    if isinstance(paths, Mapping):
+        from harness.data.frames import save
+
+        paths = [save(name, table, folder) for name, table in paths.items()]
+    return _existing(paths)
+
+
+def new_record(settings: Settings, kind: str, paths: Paths) -> tuple[Path, tuple[Path, ...]]:
+    """A new, dated folder in `records` or else in the cache, and the files. It keeps any DataFrames."""
+    home = settings.records or settings.cache / kind
+    listed = () if isinstance(paths, Mapping) else _existing(paths)
+    if settings.records:
+        check_outside(home, listed)
+    for path in listed:
+        check_text("rename the file", str(path))
+    home.mkdir(parents=True, exist_ok=True)
+    record = Path(tempfile.mkdtemp(prefix=f"{datetime.now():%Y%m%d-%H%M%S}-", dir=home))
+    return record, listed or files(paths, record / "tables")
+
+
+def check_text(what: str, text: str) -> None:
+    if not is_text(text):
+        raise HarnessError(f"{text!a} is not valid UTF-8; {what}.")
+
+
+def check_outside(folder: Path, paths: Iterable[Path]) -> None:
+    for path in paths:
+        data = (path / "context" if is_task(path) else path).resolve()
+        inside = folder.resolve().is_relative_to(data)
+        if inside and not any(map(is_hidden, folder.resolve().relative_to(data).parts)):
+            raise HarnessError(
+                f"{folder} would be read as part of the data in {path}; name a folder outside."
+            )
+
+
+def _existing(paths: StrPath | Iterable[StrPath]) -> tuple[Path, ...]:
+    listed = [paths] if isinstance(paths, str | os.PathLike) or hasattr(paths, "columns") else list(paths)
+    if not listed:
+        raise HarnessError("No paths were given; name at least one file or folder.")
+    found = []
+    for path in listed:
+        if not isinstance(path, str | os.PathLike):
+            raise HarnessError(f"A {type(path).__name__} is no path; name each table: {{'orders': frame}}.")
+        if not Path(path).exists():
+            raise HarnessError(f"{path} does not exist; check the path.")
+        found.append(Path(path).absolute())
+    return tuple(found)

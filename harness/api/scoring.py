@@ -1,0 +1,34 @@
+"""Scoring a finished run."""
+
+from pathlib import Path
+
+from harness.api.arguments import StrPath, optional
+from harness.config.settings import gather
+from runs.folder import RunFolder
+from runs.scoring import Scores, score_run
+from runs.scoring.gold import PENALTY
+
+
+def score(
+    out: StrPath,
+    gold: StrPath,
+    *,
+    configs: StrPath | None = None,
+    rule: str | None = None,
+    penalty: float = PENALTY,
+    records: StrPath | None = None,
+    config: StrPath | None = None,
+) -> Scores:
+    """The `rule`, the `mean`, and `tasks`, each with its `score` and the `reason` for a miss."""
+    kept = run_folder(Path(out), optional(records), optional(config)).records
+    return score_run(
+        Path(out), Path(gold), configs=optional(configs), rule=rule, penalty=penalty, records=kept
+    )
+
+
+def run_folder(out: Path, records: Path | None, config: Path | None) -> RunFolder:
+    """`records`, else the run's own `.records`, else the `records` setting of the environment or the file."""
+    setting = gather({}, config).get("records")
+    if setting and not records and not RunFolder(out).manifest_path.exists():
+        records = Path(str(setting))
+    return RunFolder(out, records)
