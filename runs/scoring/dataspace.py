@@ -115,6 +115,31 @@ def check_gold(gold: Table, config: Config) -> None:
                 raise InvalidTable(f"{shorten(cell, 40)!r} {error}, against its config") from None
 
 
+def adapt(config: Config, gold: Table, other: Table) -> Config:
+    """The config of another fair answer.
+
+    A column is read as the gold's of that name if it can be, else as the first of the config's other types
+    that fits, else as a number to two places, else as text.
+    """
+    named = dict(zip(gold.names, config.columns, strict=True))
+    typed = [read for read in config.columns if read.type not in ("text", "boolean")]
+    number = ColumnType(type="number", comparison=Comparison(mode="decimal_places", digits=2))
+    columns = []
+    for name, column in zip(other.names, other.columns, strict=True):
+        choices = filter(None, [named.get(name), *typed, number])
+        columns.append(next((read for read in choices if _reads(read, column)), ColumnType(type="text")))
+    return config.model_copy(update={"columns": columns})
+
+
+def _reads(read: ColumnType, column: tuple[str, ...]) -> bool:
+    try:
+        for cell in set(column):
+            read(cell)
+    except ValueError:
+        return False
+    return True
+
+
 def judge(gold: Table, predicted: Table, config: Config) -> Verdict:
     if assign(gold.columns, predicted.columns, config.columns, ordered=config.order_sensitive) is not None:
         return Verdict(1)

@@ -60,13 +60,18 @@ class Gold:
         if self.rule == "dabstep":
             return TextKey(self.lines[task_id])
         path = self.folder / task_id / "gold.csv"
+        strict = self.configs is not None
+        others = [other for other in path.parent.glob("gold_*.csv") if other.stem[5:].isdecimal()]
         try:
-            gold = table.parse(path.read_bytes(), strict=self.configs is not None)
-            if self.configs is None:
-                return Key(gold, partial(kdd.judge, gold, penalty=self.penalty), strict=False)
-            config = dataspace.read_config(self.configs / f"{task_id}.json")
-            dataspace.check_gold(gold, config)
-            return Key(gold, partial(dataspace.judge, gold, config=config), strict=True)
+            gold = table.parse(path.read_bytes(), strict=strict)
+            config = dataspace.read_config(self.configs / f"{task_id}.json") if self.configs else None
+            if config:
+                dataspace.check_gold(gold, config)
+            judges = [self._judge(gold, config)]
+            for path in sorted(others, key=lambda other: natural_order(other.name)):
+                other = table.parse(path.read_bytes(), strict=strict)
+                judges.append(self._judge(other, config and dataspace.adapt(config, gold, other)))
+            return Key(gold, judges, strict=strict)
         except OSError as error:
             raise RunError(
                 f"Cannot read {error.filename} ({error.strerror}); give the gold and configs of one suite."
@@ -74,13 +79,18 @@ class Gold:
         except InvalidTable as error:
             raise RunError(f"{path} cannot be used, since {error}; correct the file.") from None
 
+    def _judge(self, gold: Table, config: dataspace.Config | None) -> Callable[[Table], Verdict]:
+        if config:
+            return partial(dataspace.judge, gold, config=config)
+        return partial(kdd.judge, gold, penalty=self.penalty)
+
 
 class Key:
-    """One task's gold table, ready to judge predictions."""
+    """One task's gold table. A prediction gets its best score against that and the other fair answers."""
 
-    def __init__(self, gold: Table, compare: Callable[[Table], Verdict], *, strict: bool) -> None:
+    def __init__(self, gold: Table, judges: list[Callable[[Table], Verdict]], *, strict: bool) -> None:
         self.table = gold
-        self._compare = compare
+        self._judges = judges
         self._strict = strict
 
     def judge(self, answer: Answer) -> Verdict:
@@ -88,7 +98,8 @@ class Key:
 
     def _judge(self, csv: bytes) -> Verdict:
         try:
-            return self._compare(table.parse(csv, strict=self._strict))
+            predicted = table.parse(csv, strict=self._strict)
+            return max((judge(predicted) for judge in self._judges), key=lambda verdict: verdict.score)
         except InvalidTable as error:
             return Verdict(0, Difference("invalid CSV", f"invalid CSV: {error}"))
 
