@@ -1,16 +1,18 @@
 """Vote across the attempts of earlier runs, into a run folder of its own."""
 
 import shutil
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from datetime import UTC, datetime
 from itertools import zip_longest
 
-from runs import submission
+from runs import fingerprint, submission
 from runs.errors import RunError
-from runs.files import write_atomically
+from runs.events import Replied, Started
+from runs.files import refuse_input, write_atomically
 from runs.folder import Manifest, RunFolder, natural_order
-from runs.trace import write
-from runs.vote import Vote, ballot, publish
+from runs.trace import Trace, write
+from runs.vote import Vote, ballot, is_foreign, publish, withdraw
 
 PROFILE = "ensemble"
 """The profile in the manifest of a folder that `ensemble` wrote."""
@@ -21,18 +23,22 @@ def ensemble(folders: Sequence[RunFolder], out: RunFolder) -> dict[str, Vote | N
     manifests = [folder.manifest() for folder in folders]
     _check_folders(folders, out)
     task_ids = sorted({task_id for folder in folders for task_id in folder.task_ids()}, key=natural_order)
-    for task_id in task_ids:
-        _check_task(folders, task_id)
-    _clear(out)
+    shared = [start for task_id in task_ids for start in _check_task(folders, task_id) if start[1].listed]
+    _check_inputs(shared, "the task file")
+    out.create()
     write_atomically(out.manifest_path, _manifest(folders, manifests).model_dump_json(indent=2) + "\n")
     votes = {task_id: _merge_task(folders, task_id, out) for task_id in task_ids}
+    for task_id in set(out.task_ids()) - votes.keys():  # of an earlier ensemble
+        withdraw(out, task_id)
+        shutil.rmtree(out.records / task_id)
     submission.write(out)
+    if not shared:
+        out.submission_path.unlink(missing_ok=True)
     return votes
 
 
 def _check_folders(folders: Sequence[RunFolder], out: RunFolder) -> None:
-    sources = [folder.records.resolve() for folder in folders]
-    if len(set(sources)) < len(sources):
+    if len({folder.records.resolve() for folder in folders}) < len(folders):
         raise RunError("A run is named twice, which would count its votes twice; name each once.")
     for folder in folders:
         for source in (folder.out, folder.records):
@@ -40,37 +46,37 @@ def _check_folders(folders: Sequence[RunFolder], out: RunFolder) -> None:
                 raise RunError(
                     f"The ensemble would be written into its input {source}; choose another folder."
                 )
-    if out.manifest_path.exists() and out.manifest().profile == PROFILE:
-        return
+    sources = {path for folder in folders for path in folder.sources()}
     for target in (out.out, out.records):
         if target.exists() and not target.is_dir():
             raise RunError(f"{target} is a file; choose a new folder.")
-    if out.manifest_path.exists() or out.task_ids() or any(out.out.glob("*/prediction.csv")):
-        raise RunError(f"{out.out} or its records hold another run; choose a new folder.")
+        refuse_input(target, sources)
+    other = out.manifest().profile != PROFILE if out.manifest_path.exists() else out.task_ids()
+    if other or submission.is_foreign(out) or any(is_foreign(out, name) for name in out.predicted()):
+        raise RunError(f"{out.out} or its records hold another run, or edited answers; choose a new folder.")
 
 
-def _check_task(folders: Sequence[RunFolder], task_id: str) -> None:
+def _check_task(folders: Sequence[RunFolder], task_id: str) -> list[tuple[RunFolder, Started]]:
     starts = [(folder, trace.started) for folder in folders for trace in folder.traces(task_id)]
     for folder, started in starts:
         if started.question != starts[0][1].question:
             raise _mismatch(f"The question of {task_id}", starts[0][0], folder)
+        if started.guidelines != starts[0][1].guidelines:
+            raise _mismatch(f"The wording of the guidelines of {task_id}", starts[0][0], folder)
+    _check_inputs(starts, task_id)
+    return starts
+
+
+def _check_inputs(starts: list[tuple[RunFolder, Started]], whose: str) -> None:
     # An attempt that could not read its files has no fingerprints of them.
     read = [(folder, started.inputs) for folder, started in starts if started.inputs]
     for folder, inputs in read:
         if changed := inputs.items() ^ read[0][1].items():
-            raise _mismatch(f"The input {min(changed)[0]} of {task_id}", read[0][0], folder)
+            raise _mismatch(f"The input {min(changed)[0]} of {whose}", read[0][0], folder)
 
 
 def _mismatch(what: str, one: RunFolder, other: RunFolder) -> RunError:
     return RunError(f"{what} differs between {one.out} and {other.out}; combine runs of the same tasks only.")
-
-
-def _clear(out: RunFolder) -> None:
-    """Remove what an earlier ensemble wrote here."""
-    out.submission_path.unlink(missing_ok=True)
-    for task_id in out.task_ids():
-        out.prediction_path(task_id).unlink(missing_ok=True)
-        shutil.rmtree(out.records / task_id)
 
 
 def _manifest(folders: Sequence[RunFolder], manifests: list[Manifest]) -> Manifest:
@@ -82,8 +88,33 @@ def _manifest(folders: Sequence[RunFolder], manifests: list[Manifest]) -> Manife
 def _merge_task(folders: Sequence[RunFolder], task_id: str, out: RunFolder) -> Vote | None:
     """Every run's first attempt comes before any second, so the first k attempts are a fair mix."""
     rounds = zip_longest(*(folder.traces(task_id) for folder in folders))
-    found = [trace for traces in rounds for trace in traces if trace]
-    traces = [trace.renumbered(number) for number, trace in enumerate(found, 1)]
+    found = _each_once([trace for traces in rounds for trace in traces if trace])
+    traces = {out.trace_path(task_id, n): trace.renumbered(n) for n, trace in enumerate(found, 1)}
+    if not any(trace.answer for trace in found):
+        withdraw(out, task_id)
+    for path, trace in traces.items():
+        write(path, trace)
+    for path in set(out.trace_paths(task_id)) - traces.keys():
+        path.unlink()
+    return publish(out, task_id, map(ballot, traces.values()))
+
+
+def _each_once(traces: list[Trace]) -> list[Trace]:
+    """Attempts that say the same count as often as the model was asked, so not for a copy or a cache."""
+    drawn = defaultdict(set)
     for trace in traces:
-        write(out.trace_path(task_id, trace.started.attempt), trace)
-    return publish(out, task_id, map(ballot, traces)) if traces else None
+        if not any(each.reply.cached for each in trace.of(Replied) if each.purpose == "agent"):
+            drawn[_content(trace)].add(trace.started.time)
+    seen: Counter[str] = Counter()
+    once = []
+    for trace in traces:
+        seen[content := _content(trace)] += 1
+        if seen[content] <= max(len(drawn[content]), 1):
+            once.append(trace)
+    return once
+
+
+def _content(trace: Trace) -> str:
+    said = [(each.request, each.reply.model_dump(include={"content", "calls"})) for each in trace.of(Replied)]
+    answer = trace.answer and trace.answer.fingerprint()
+    return fingerprint.of_value([trace.started.model, trace.started.seed, said, answer])

@@ -94,6 +94,8 @@ class Started(Record):
     """The date that the model was told, and that its queries took for today."""
     question: str
     listed: Listed | None = None
+    task_file: str = ""
+    """Where a listed task was read from."""
     exploring: bool = False
     """The attempt writes a notebook, and its session can plot."""
     paths: list[str]
@@ -104,10 +106,16 @@ class Started(Record):
     temperature: float
     settings: dict[str, Any] = {}
     """So that the attempt replays by itself, even in an ensemble of different runs."""
+    prompts: dict[str, str] = {}
+    """The fingerprint of each prompt file, by name. If it is empty, the manifest has them."""
     briefing: str = ""
     warnings: list[str] = []
     """What could not be read, or may mislead."""
     notes: list[Note] = []
+
+    @property
+    def guidelines(self) -> str:
+        return self.listed.guidelines if self.listed else ""
 
 
 class Replied(Record):

@@ -38,6 +38,11 @@ class RunFolder:
         self.manifest_path = self.records / "run.json"
         self.submission_path = out / "submission.jsonl"
 
+    def create(self) -> None:
+        """Records quote the data, which may be private, so a new folder for them is its owner's alone."""
+        self.out.mkdir(parents=True, exist_ok=True)
+        self.records.mkdir(mode=0o700, parents=True, exist_ok=True)
+
     def prediction_path(self, task_id: str) -> Path:
         return self.out / task_id / "prediction.csv"
 
@@ -65,6 +70,15 @@ class RunFolder:
         return sorted(
             {path.parent.name for path in self.records.glob("*/attempt_*.jsonl")}, key=natural_order
         )
+
+    def predicted(self) -> set[str]:
+        """The tasks that have a prediction."""
+        return {path.parent.name for path in self.out.glob("*/prediction.csv")}
+
+    def sources(self) -> set[Path]:
+        """The data that the run's attempts read."""
+        starts = (each.started for task_id in self.task_ids() for each in self.traces(task_id))
+        return {Path(path) for started in starts for path in started.paths}
 
     def traces(self, task_id: str) -> list[Trace]:
         """A task's attempts in order, finished or not."""

@@ -1,7 +1,8 @@
 """submission.jsonl: each task's winning answer as a string, with the code that made it."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
+from runs import fingerprint
 from runs.files import write_atomically
 from runs.folder import RunFolder, natural_order
 from runs.rendering import render
@@ -10,6 +11,8 @@ from runs.trace import read
 from runs.vote import read_vote
 
 UNANSWERED = "No attempt wrote an answer."
+RECEIPT = "submission.sha256"
+"""Among the records: the fingerprints of the last submission and, in case of a kill, of the one before."""
 
 
 class Entry(Identified):
@@ -32,11 +35,27 @@ def entry(folder: RunFolder, name: str) -> Entry | None:
     return Entry(task_id=listed.task_id, agent_answer=text, reasoning_trace=trace.code)
 
 
-def write(folder: RunFolder, expected: Iterable[str] = ()) -> None:
-    """The `expected` task ids get a line even if they have not been attempted."""
+def write(folder: RunFolder, expected: Iterable[str] = (), stale: Collection[str] = ()) -> None:
+    """The `expected` task ids get a line even with no attempt. The `stale` tasks' records are not used."""
     blanks = (Entry(task_id=task_id, agent_answer="", reasoning_trace=UNANSWERED) for task_id in expected)
     entries = {blank.folder: blank for blank in blanks}
-    entries |= {name: found for name in folder.task_ids() if (found := entry(folder, name))}
-    if entries:
-        lines = (entries[name].model_dump_json() + "\n" for name in sorted(entries, key=natural_order))
-        write_atomically(folder.submission_path, "".join(lines))
+    entries |= {
+        name: found for name in folder.task_ids() if name not in stale and (found := entry(folder, name))
+    }
+    if not entries or is_foreign(folder):
+        return
+    path = folder.submission_path
+    text = "".join(entries[name].model_dump_json() + "\n" for name in sorted(entries, key=natural_order))
+    before = fingerprint.of_file(path) if path.exists() else ""
+    write_atomically(folder.records / RECEIPT, f"{fingerprint.of_text(text)}\n{before}\n")
+    write_atomically(path, text)
+
+
+def is_foreign(folder: RunFolder) -> bool:
+    """Whether a submission is there that these records did not give, or that has been edited."""
+    if not folder.submission_path.exists():
+        return False
+    if (receipt := folder.records / RECEIPT).exists():
+        return fingerprint.of_file(folder.submission_path).encode() not in receipt.read_bytes()
+    starts = (each.started for name in folder.task_ids() for each in folder.traces(name))
+    return not any(started.listed for started in starts)

@@ -17,7 +17,7 @@ from markupsafe import Markup
 
 from runs import wording
 from runs.errors import RunError
-from runs.files import write_atomically
+from runs.files import refuse_input, write_atomically
 from runs.folder import RunFolder, natural_order
 from runs.report import charts, turns
 from runs.report.compare import compare
@@ -25,6 +25,7 @@ from runs.report.review import Review
 from runs.report.run import Run
 from runs.scoring import Gold
 
+HEAD_BYTES = 2**16
 PLAIN_LIMIT = 20_000
 """The characters of details up to which a task stays readable in the page's source."""
 
@@ -33,7 +34,17 @@ def write_report(folders: Sequence[RunFolder], path: Path, gold: Gold | None = N
     """Write the page to `path`. Each run after the first is compared with the first."""
     if path.is_dir():
         raise RunError(f"{path} is a folder; give --out the name of a file, such as report.html.")
+    if path.parent not in (folder.records for folder in folders):
+        refuse_input(path, {source for folder in folders for source in folder.sources()})
+    if path.is_file() and path.stat().st_size and not _is_report(path):
+        raise RunError(f"{path} exists, and is not a report; give --out another name.")
     write_atomically(path, render(folders, gold))
+
+
+def _is_report(path: Path) -> bool:
+    with path.open("rb") as file:
+        head = file.read(HEAD_BYTES).lstrip()
+    return head.startswith(b"<!doctype html>") and " · sql-harness</title>".encode() in head
 
 
 def render(folders: Sequence[RunFolder], gold: Gold | None = None) -> str:
@@ -63,8 +74,7 @@ def render(folders: Sequence[RunFolder], gold: Gold | None = None) -> str:
 
 def _reviews(folder: RunFolder, gold: Gold | None) -> Iterator[Review]:
     """One at a time, so that only one task's answers are in memory."""
-    predicted = {path.parent.name for path in folder.out.glob("*/prediction.csv")}
-    for task_id in sorted(predicted.union(folder.task_ids()), key=natural_order):
+    for task_id in sorted(folder.predicted().union(folder.task_ids()), key=natural_order):
         yield Review(folder, task_id, gold)
 
 

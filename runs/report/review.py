@@ -33,7 +33,7 @@ class Outcome:
     task_id: str
     question: str
     identity: str
-    """The fingerprint of the input files; empty if no attempt could read them."""
+    """The fingerprint of the input files and guidelines; empty if no attempt could read them."""
     models: set[str]
     attempts: list[Attempt]
     answered: bool
@@ -93,11 +93,11 @@ class Review:
         stops = {trace.finished.reason for trace in self.traces if trace.finished}
         service = "service" in stops and "answered" not in stops
         cause, reason = self._failure(service)
-        inputs = next((trace.started.inputs for trace in self.traces if trace.started.inputs), None)
+        read = next((trace.started for trace in self.traces if trace.started.inputs), None)
         return Outcome(
             task_id=self.task_id,
             question=self.question,
-            identity=fingerprint.of_value(inputs) if inputs else "",
+            identity=fingerprint.of_value([read.inputs, read.guidelines]) if read else "",
             models={trace.started.model for trace in self.traces},
             attempts=[self._attempt(index, trace) for index, trace in enumerate(self.traces)],
             answered=self.answered,

@@ -34,7 +34,7 @@ class Recorder(RunFolder):
             time=NOW,
             paths=[],
             model=self.model,
-            seed=0,
+            seed=number - 1,
             temperature=0,
             **started,
         )

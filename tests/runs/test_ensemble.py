@@ -2,6 +2,7 @@ import pytest
 
 from runs.ensemble import ensemble
 from runs.errors import RunError
+from runs.events import Listed
 from runs.folder import RunFolder
 from runs.vote import read_vote
 
@@ -41,13 +42,26 @@ def test_replaces_an_earlier_ensemble_whole(runs, tmp_path):
 
 @pytest.mark.parametrize(
     ("change", "message"),
-    [({"question": "Why?"}, "question of task_2"), ({"inputs": {"a.csv": "2"}}, "input a.csv of task_2")],
+    [
+        ({"question": "Why?"}, "question of task_2"),
+        ({"inputs": {"a.csv": "2"}}, "input a.csv of task_2"),
+        ({"listed": Listed(task_id="2", guidelines="Round it.")}, "guidelines of task_2"),
+    ],
 )
 def test_refuses_another_task_and_writes_nothing(runs, tmp_path, change, message):
     runs[0].attempt("task_2", 1, **change)
     with pytest.raises(RunError, match=f"{message} differs between .*small and .*large"):
         ensemble(runs, RunFolder(tmp_path / "both"))
     assert not (tmp_path / "both").exists()
+
+
+def test_refuses_parts_of_a_task_file_that_were_answered_on_other_data(record, tmp_path):
+    parts = [record("early"), record("late")]
+    for number, part in enumerate(parts):
+        listed = Listed(task_id=str(number), guidelines="")
+        part.attempt(f"task_{number}", 1, listed=listed, inputs={"a.csv": str(number)})
+    with pytest.raises(RunError, match="of the task file differs"):
+        ensemble(parts, RunFolder(tmp_path / "both"))
 
 
 def test_refuses_to_write_over_a_run(runs, record, tmp_path):

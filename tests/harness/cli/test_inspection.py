@@ -99,6 +99,47 @@ def test_a_mistake_gets_one_sentence(arguments, remedy):
     assert remedy in done.stderr
 
 
+@pytest.mark.parametrize(
+    "target",
+    [
+        "input/task_1/context/csv/shops.csv",
+        "input/task_1/context/page.html",
+        "output/task_1/gold.csv",
+        "wide/task_1/prediction.csv",
+        "wide/.records/run.json",
+        "evaluation/configs/task_1.json",
+    ],
+)
+def test_a_report_replaces_only_a_report(made, target):
+    before = (made / target).exists() and (made / target).read_bytes()
+    assert "give --out" in harness("report", "wide", "--out", target).stderr
+    assert ((made / target).exists() and (made / target).read_bytes()) == before
+    assert harness("report", "wide", "--out", "again.html").exit_code == 0
+
+
+def test_an_ensemble_counts_a_cached_or_copied_attempt_once(made, serve, tmp_path):
+    server, (a, b, c, both, more) = serve(call("write_answer(1)")), (tmp_path / name for name in "abcde")
+    for out in (a, b):
+        harness("run", "input", "--out", out, "--reply-cache", tmp_path / "replies", *server.flags)
+    harness("run", "input", "--out", c, *server.flags)
+    harness("ensemble", b, a, "--out", both)
+    harness("ensemble", both, a, c, "wide", "--out", more)
+    assert [len(list(out.glob(".records/task_1/attempt_*"))) for out in (both, more)] == [1, 3]
+    (both / "task_1/prediction.csv").write_text("mine")
+    assert "edited answers" in harness("ensemble", a, "--out", both).stderr
+
+
+def test_other_fair_answers_count_under_every_rule(made, tmp_path):
+    write_atomically(tmp_path / "task_1/gold.csv", "city\nLima\nOslo\n")
+    write_atomically(tmp_path / "task_1/gold_2.csv", "city\nRome\n")
+    write_atomically(tmp_path / "task_1/gold_draft.csv", "")
+    for ids, right in [(("1.001", "2.0"), 1), (("1.1", "2"), 0)]:
+        write_atomically(tmp_path / "task_1/gold_3.csv", "city,n\nOslo,{}\nLima,{}\n".format(*ids))
+        for rule in ([], ["--configs", "evaluation/configs"]):
+            assert f"{right} of 1 task right" in harness("score", "wide", "--gold", tmp_path, *rule).stdout
+            assert "1 of 1 task right" in harness("score", "right", "--gold", tmp_path, *rule).stdout
+
+
 def test_help_loads_nothing_heavy():
     code = "import sys, harness.cli.inspection; print({'numpy', 'pydantic', 'jinja2'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
