@@ -7,7 +7,7 @@ from urllib.parse import quote
 from pydantic import ConfigDict, Field, ValidationError
 
 from runs.errors import RunError
-from runs.events import Record
+from runs.events import Record, Started
 
 
 class Identified(Record):
@@ -25,6 +25,14 @@ class Line(Identified):
     question: str | None = None
     guidelines: str | None = None
     answer: str | None = None
+
+    def changes(self, started: Started) -> list[str]:
+        """What this line says otherwise than an attempt was told."""
+        same = {
+            "question": (self.question or "") == started.question,
+            "wording of the guidelines": (self.guidelines or "") == started.guidelines,
+        }
+        return [name for name, equal in same.items() if not equal]
 
 
 L = TypeVar("L", bound=Identified)

@@ -1,7 +1,9 @@
 """Run recorded attempts again with no model, and name whatever differs."""
 
+import logging
 import re
 from collections.abc import Iterator
+from functools import cache
 from itertools import zip_longest
 from pathlib import Path
 
@@ -16,10 +18,12 @@ from runs import fingerprint, submission
 from runs.errors import RunError
 from runs.events import FORMAT, Answered, Ran, Repaired, Replied, Started
 from runs.folder import RunFolder, natural_order
-from runs.taskfile import read_lines
+from runs.taskfile import Line, read_lines
 from runs.trace import Trace, read
 from runs.vote import read_vote
 from runs.wording import shorten
+
+log = logging.getLogger("harness")
 
 ADDRESS = re.compile(r"0x[0-9a-f]{6,}")
 """In the text of a Python object; it differs from one process to the next."""
@@ -40,14 +44,27 @@ def recorded_setup(started: Started, config: Path | None = None) -> tuple[Settin
 def replay_run(
     folder: RunFolder, input: Path | None = None, config: Path | None = None
 ) -> Iterator[tuple[str, list[str]]]:
-    """Each task, and how it differs from its record. `input` is the folder of tasks, if it has moved."""
-    folder.manifest()  # refuses a folder that holds no run
-    predicted = {path.parent.name for path in folder.out.glob("*/prediction.csv")}
-    for task_id in sorted(predicted.union(folder.task_ids()), key=natural_order):
+    """Each task, and how it differs from its record. `input` is where the tasks are, if they have moved."""
+    source = folder.manifest().input
+    lines = cache(lambda recorded: _task_lines(Path(recorded or source), input))
+    for task_id in sorted(folder.predicted().union(folder.task_ids()), key=natural_order):
         traces = folder.traces(task_id)
         moved = input and (input / task_id if (input / task_id).is_dir() else input)
         found = [f"attempt {t.started.attempt}: {how}" for t in traces for how in _attempt(t, moved, config)]
+        for started in (trace.started for trace in traces[:1] if trace.started.listed):
+            if (now := lines(started.task_file)) is not None:
+                changed = now[task_id].changes(started) if task_id in now else ["task file"]
+                found += [f"the {what} has changed" for what in changed]
         yield task_id, [*_damaged(folder, task_id), *_published(folder, task_id, traces), *found]
+
+
+def _task_lines(recorded: Path, moved: Path | None) -> dict[str, Line] | None:
+    """A task file is looked for beside data that has moved, and then where it was."""
+    for path in (moved and moved.absolute().parent / recorded.name, recorded):
+        if path and path.is_file():
+            return read_lines(path, Line)
+    log.warning(f"The task file {recorded} is gone, so its questions are not checked.")
+    return None
 
 
 def _damaged(folder: RunFolder, task_id: str) -> Iterator[str]:

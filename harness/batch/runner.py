@@ -11,7 +11,9 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 from harness.batch import resume
+from harness.batch.earlier import Earlier, data_of
 from harness.batch.executors import Executor, open_executor
+from harness.batch.ledger import Ledger
 from harness.batch.schedule import Standing, pick
 from harness.batch.summary import Summary, summarise
 from harness.config.profile import Profile
@@ -19,10 +21,10 @@ from harness.config.settings import Settings
 from harness.data.tasks import Task
 from harness.session import containment
 from harness.solvers.job import Job
-from runs import submission, trace, vote
-from runs.events import Answered, Event, Finished, Replied, Started
+from runs import submission
+from runs.events import Event, Finished, Replied, Started
 from runs.folder import RunFolder
-from runs.trace import Trace
+from runs.report.terminal import printable
 
 log = logging.getLogger("harness")
 
@@ -43,7 +45,7 @@ class Batch:
         self.profile = profile
         self.folder = RunFolder(out, settings.records)
         self.standings = {task.id: Standing.of(task, settings.attempts) for task in tasks}
-        self.live: dict[tuple[str, int], Trace] = {}
+        self.ledgers: dict[str, Ledger] = {}
         self.inbox: queue.SimpleQueue[tuple[str, int, Event | BaseException]] = queue.SimpleQueue()
         self.stopped: str | None = None
         self.warned: set[str] = set()
@@ -51,13 +53,14 @@ class Batch:
         self.failures_since = 0
         self.listed = [task.listed.task_id for task in tasks if task.listed]
         self.submitted = self.began
+        self.may_submit = True
 
     def run(self, source: Path, fresh: bool = False, progress: Progress | None = None) -> Summary:
         tasks = [standing.task for standing in self.standings.values()]
         with resume.locked(self.folder):
-            resume.begin(self.folder, source, tasks, self.settings, self.profile, fresh)
-            for standing in self.standings.values():
-                self._recall(standing)
+            self._open(
+                Earlier(self.folder, tasks, resume.new_manifest(source, self.settings, self.profile), fresh)
+            )
             if pick(list(self.standings.values())):
                 for gap in containment():
                     log.warning(gap)
@@ -66,15 +69,28 @@ class Batch:
                     self._work(executor, progress)
             self._submit()
             seconds = time.monotonic() - self.began
-            return summarise(self.folder, list(self.standings), seconds, self.stopped, self.settings.quiet)
+            return summarise(self.ledgers.values(), seconds, self.stopped, self.settings.quiet)
+
+    def _open(self, earlier: Earlier) -> None:
+        earlier.check()
+        earlier.write_manifest()
+        self.earlier, self.inputs = earlier, earlier.inputs()
+        replacing = set(earlier.to_replace)
+        self.may_submit = not (replacing or earlier.strays)
+        for name, standing in self.standings.items():
+            self.ledgers[name] = Ledger(self.folder, standing, name in replacing)
+
+    @property
+    def _in_flight(self) -> int:
+        return sum(len(standing.running) for standing in self.standings.values())
 
     def _work(self, executor: Executor, progress: Progress | None) -> None:
         deadline = self.began + (self.settings.time_limit or math.inf)
         self._fill(executor, progress)
-        while self.live and not self.stopped:
+        while self._in_flight and not self.stopped:
             if time.monotonic() >= deadline:
                 self.stopped = "time_limit"
-            elif isinstance(self._receive(POLL_SECONDS), Finished) and not self.stopped:
+            elif isinstance(self._receive(POLL_SECONDS), Started | Finished) and not self.stopped:
                 self._fill(executor, progress)
                 if time.monotonic() > self.submitted + SUBMISSION_SECONDS:
                     self._submit()
@@ -83,10 +99,9 @@ class Batch:
 
     def _fill(self, executor: Executor, progress: Progress | None) -> None:
         standings = list(self.standings.values())
-        while len(self.live) < self.settings.in_flight and (standing := pick(standings)):
+        while self._in_flight < self.settings.in_flight and (standing := pick(standings)):
             number = standing.next_number()
             standing.running.add(number)
-            self.live[standing.task.id, number] = Trace()
             executor.start(Job(standing.task, self.settings, self.profile, number, standing.disputed))
         if progress:
             progress(sum(standing.progress for standing in standings))
@@ -98,55 +113,39 @@ class Batch:
             return None
         if isinstance(event, BaseException):
             raise event
-        if (task_id, number) in self.live:
-            self._record(self.standings[task_id], number, event)
+        if number in self.standings[task_id].running:
+            self._record(self.ledgers[task_id], number, event)
         return event
 
-    def _record(self, standing: Standing, number: int, event: Event) -> None:
-        key = standing.task.id, number
-        path = self.folder.trace_path(*key)
+    def _record(self, ledger: Ledger, number: int, event: Event) -> None:
         if isinstance(event, Started):
-            path.parent.mkdir(exist_ok=True)
-            path.write_bytes(b"")
-            self.live[key] = Trace()
+            data = data_of(ledger.standing.task)
+            if event.inputs and self.inputs.setdefault(data, event.inputs) != event.inputs:
+                ledger.standing.running.remove(number)
+                ledger.standing.halted = "changed"
+                self._halt(data)
+                return
             self._warn(event)
-        trace.append(path, event)
-        self.live[key].events.append(event)
+            run = self.earlier.manifest
+            event = event.model_copy(
+                update={"prompts": run.prompts, "task_file": run.input if event.listed else ""}
+            )
+        ledger.record(number, event)
         self._watch_server(event)
-        if isinstance(event, Answered) and standing.salvaged:
-            self.folder.trace_path(standing.task.id, resume.SALVAGED).unlink(missing_ok=True)
-            standing.salvaged = None
-        if isinstance(event, Finished):
-            standing.running.remove(number)
-            standing.ballots[number] = vote.ballot(self.live.pop(key))
-            if event.reason == "bad_input":
-                standing.most = 0
-        if isinstance(event, Answered | Finished):
-            result = self._publish(standing, [self.live[key[0], other] for other in standing.running])
-            if not result and isinstance(event, Finished) and event.reason not in resume.RETRIED:
-                vote.withdraw(self.folder, standing.task.id)  # left by a run whose record is lost
+        if isinstance(event, Finished) and event.reason not in resume.RETRIED and not ledger.replacing:
+            self.earlier.replaced(ledger.id)
+            self.may_submit = True
 
-    def _recall(self, standing: Standing) -> None:
-        traces = self.folder.traces(standing.task.id)
-        standing.ballots = {each.started.attempt: vote.ballot(each) for each in traces if resume.kept(each)}
-        redone = [each for each in traces if not resume.kept(each)]
-        result = self._publish(standing, redone)
-        for each in redone:
-            if result and result.winner == each.started.attempt:
-                standing.salvaged = vote.ballot(resume.salvage(self.folder, each))
-                self._publish(standing, [])
-
-    def _publish(self, standing: Standing, unfinished: list[Trace]) -> vote.Vote | None:
-        ballots = [*standing.ballots.values(), *(vote.ballot(each) for each in unfinished if each.answer)]
-        ballots += [standing.salvaged] if standing.salvaged else []
-        result = vote.publish(self.folder, standing.task.id, ballots)
-        if result and result.firm:
-            standing.count(result)
-        return result
+    def _halt(self, data: tuple[Path, ...]) -> None:
+        """Data has changed in mid-run: no attempt on its new state may join those on the old."""
+        log.warning("The data changed during the run; to answer on its new state, start again.")
+        for standing in self.standings.values():
+            if data_of(standing.task) == data and standing.wants_attempt():
+                standing.halted = "changed"
 
     def _submit(self) -> None:
-        if self.listed:
-            submission.write(self.folder, self.listed)
+        if self.listed and self.may_submit:
+            submission.write(self.folder, self.listed, self.earlier.stale)
         self.submitted = time.monotonic()
 
     def _watch_server(self, event: Event) -> None:
@@ -163,7 +162,9 @@ class Batch:
         for warning in started.warnings:
             if warning not in self.warned and not self.settings.quiet:
                 self.warned.add(warning)
-                log.warning(f"{started.task_id}: {warning}" if len(self.standings) > 1 else warning)
+                log.warning(
+                    printable(f"{started.task_id}: {warning}" if len(self.standings) > 1 else warning)
+                )
 
     @contextmanager
     def _catching_signals(self) -> Iterator[None]:

@@ -30,6 +30,8 @@ class Standing:
     """How many votes the winner is ahead."""
     decided: bool = False
     disputed: bool = False
+    halted: str = ""
+    """Why the task gets no more attempts, if something outside them is the cause."""
 
     @classmethod
     def of(cls, task: Task, attempts: int | Literal["auto"]) -> "Standing":
@@ -46,7 +48,7 @@ class Standing:
     @property
     def progress(self) -> float:
         """From 0 to 1."""
-        return 1 if self.decided or not self.remaining else len(self.ballots) / self.most
+        return 1 if self.halted or self.decided or not self.remaining else len(self.ballots) / self.most
 
     def count(self, vote: Vote) -> None:
         self.lead = math.ceil(vote.support[0] - max(vote.support[1:], default=0))
@@ -60,6 +62,8 @@ class Standing:
 
     def wants_attempt(self) -> bool:
         """Start no attempt that those in flight could make needless."""
+        if self.halted:
+            return False
         if not self.ballots:
             return not self.running
         if self.next_number() < max(self.ballots):

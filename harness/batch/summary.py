@@ -1,15 +1,15 @@
 """What a run came to."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import timedelta
 from signal import Signals
 
+from harness.batch.ledger import Ledger
 from harness.batch.resume import RETRIED
 from harness.config.errors import HarnessError
 from runs.events import Replied
-from runs.folder import RunFolder
 from runs.wording import count
 
 REASONS = {
@@ -22,15 +22,18 @@ REASONS = {
     "bad_input": "the input could not be used",
     "error": "a fault in the harness",
     "unfinished": "the run stopped first",
+    "changed": "the data changed during the run",
+    "foreign": "a prediction.csv that this run did not write is in the way (move it, and run again)",
 }
 STOPS = {"time_limit": "the time limit", "outage": "an outage of the model's server"}
 TASKS_NAMED = 8
+HALTS = {"changed", "foreign"}
 
 
 @dataclass(frozen=True)
 class Failure:
     reason: str
-    """An attempt's reason for stopping, or `unfinished`."""
+    """An attempt's reason for stopping, `unfinished`, `changed` or `foreign`."""
     detail: str = ""
 
     def describe(self) -> str:
@@ -45,6 +48,10 @@ class Summary:
     """`time_limit`, `outage`, `SIGINT` or `SIGTERM`, if the run ended early."""
     answered: list[str] = field(default_factory=list)
     failed: dict[str, Failure] = field(default_factory=dict)
+    unreplaced: list[str] = field(default_factory=list)
+    """The tasks that were to start afresh, and still have their earlier answers."""
+    faults: int = 0
+    """The attempts that a fault of the harness ended."""
     attempts: int = 0
     tokens: int = 0
     cached_replies: int = 0
@@ -55,17 +62,20 @@ class Summary:
 
     @property
     def exit_code(self) -> int:
-        """Not 0 after a signal or an outage, or if nothing was answered and the model is not to blame."""
+        """Not 0 if the run did not do as it was asked, and neither the model nor one bad task is to blame."""
         if self.signal:
             return 128 + self.signal
         blameless = all(failure.reason in RETRIED for failure in self.failed.values())
-        return int(self.stopped == "outage" or (blameless and not self.answered))
+        halted = self.stopped == "outage" or any(failure.reason in HALTS for failure in self.failed.values())
+        return int(bool(halted or self.faults or self.unreplaced or (blameless and not self.answered)))
 
     def require_whole(self) -> None:
         """For a run that is one step of something larger: stop that too, unless every task had a fair try."""
         if self.signal:
             raise SystemExit(self.exit_code)
-        unfair = [failure for failure in self.failed.values() if failure.reason in {*RETRIED, "unfinished"}]
+        unfair = [
+            failure for failure in self.failed.values() if failure.reason in {*RETRIED, *HALTS, "unfinished"}
+        ]
         if unfair:
             raise HarnessError(
                 f"A task could not be tried, since {unfair[0].describe()}; mend that, and run again."
@@ -83,26 +93,36 @@ class Summary:
         for task_id, failure in self.failed.items():
             by_reason[failure.describe()].append(task_id)
         for reason, ids in by_reason.items():
-            named = ", ".join(ids[:TASKS_NAMED]) + (", ..." if ids[TASKS_NAMED:] else "")
-            lines.append(f"{len(ids):,} failed, since {reason}: {named}")
+            lines.append(f"{len(ids):,} failed, since {reason}: {_named(ids)}")
+        if self.faults:
+            lines.append(f"A fault in the harness ended {count(self.faults, 'attempt')}.")
+        if self.unreplaced:
+            lines.append(f"Not replaced, so still as the earlier run left them: {_named(self.unreplaced)}")
         if self.stopped:
-            lines.append(f"Stopped by {STOPS.get(self.stopped, self.stopped)}. The same command resumes.")
+            onward = "Give those --fresh again" if self.unreplaced else "The same command resumes"
+            lines.append(f"Stopped by {STOPS.get(self.stopped, self.stopped)}. {onward}.")
         return "\n".join(lines)
 
 
-def summarise(
-    folder: RunFolder, task_ids: Sequence[str], seconds: float, stopped: str | None, quiet: bool
-) -> Summary:
+def _named(ids: list[str]) -> str:
+    return ", ".join(ids[:TASKS_NAMED]) + (", ..." if ids[TASKS_NAMED:] else "")
+
+
+def summarise(ledgers: Iterable[Ledger], seconds: float, stopped: str | None, quiet: bool) -> Summary:
     summary = Summary(seconds, stopped)
-    for task_id in task_ids:
-        traces = folder.traces(task_id)
+    for ledger in ledgers:
+        task_id, traces = ledger.id, ledger.traces()
+        summary.unreplaced += [task_id] if ledger.replacing else []
         finishes = [trace.finished for trace in traces if trace.finished]
         summary.attempts += len(finishes)
+        summary.faults += sum(finish.reason == "error" for finish in finishes)
         summary.tokens += sum(trace.tokens for trace in traces)
         summary.cached_replies += sum(event.reply.cached for trace in traces for event in trace.of(Replied))
-        if any(trace.answer for trace in traces):
+        if ledger.standing.halted:
+            summary.failed[task_id] = Failure(ledger.standing.halted)
+        elif not ledger.replacing and any(trace.answer for trace in traces):
             summary.answered.append(task_id)
-        elif finishes:
+        elif finishes and finishes[-1].reason != "answered":
             summary.failed[task_id] = Failure(finishes[-1].reason, "" if quiet else finishes[-1].detail)
         else:
             summary.failed[task_id] = Failure("unfinished")

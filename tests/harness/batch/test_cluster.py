@@ -2,7 +2,7 @@ import threading
 
 import pytest
 from driving import answer, case_of, command, predicted, refusal, start, until, write_tasks
-from scripted_server import call, error
+from scripted_server import call, error, say
 
 import harness
 from runs.events import Started
@@ -30,6 +30,29 @@ def test_a_run_survives_a_worker_killed_in_the_middle(serve, tmp_path):
         assert predicted(out, f"task_{number}") == [str(number)]
         (trace,) = RunFolder(out).traces(f"task_{number}")
         assert len(trace.of(Started)) == 1
+
+
+def test_an_answer_outlives_the_worker_that_wrote_it(serve, tmp_path):
+    killed = threading.Event()
+
+    def script(_request):
+        return (
+            call("write_answer(7)\n1 / 0") if len(server.requests) == 1 else killed.wait(120) and say("No.")
+        )
+
+    server, tasks, out = serve(script), write_tasks(tmp_path / "input", 1), tmp_path / "out"
+    shape = {"n_workers": 1, "threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
+    with distributed.LocalCluster(**shape) as cluster:
+        with start(
+            "run", tasks, "--out", out, "--scheduler", cluster.scheduler_address, *server.flags
+        ) as run:
+            until((out / "task_1" / "prediction.csv").exists)
+            psutil.Process(cluster.workers[0].pid).kill()
+            killed.set()
+            stdout, stderr = run.communicate(timeout=200)
+        assert "Answered 1 of 1" in stdout, stderr
+    assert predicted(out) == ["7"]
+    assert [trace.started.attempt for trace in RunFolder(out).traces("task_1")] == [0, 1]
 
 
 def test_a_run_that_has_ended_leaves_nothing_behind_on_the_workers(serve, tmp_path):

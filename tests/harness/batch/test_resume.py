@@ -184,15 +184,6 @@ def test_a_retry_that_answers_leaves_no_sign_of_the_first_try(serve, tasks, out,
     assert [trace.started.attempt for trace in RunFolder(out).traces("task_1")] == [1]
 
 
-def test_a_prediction_that_no_record_accounts_for_is_not_taken_for_an_answer(serve, tasks, out, tmp_path):
-    harness.run(tasks, out, limit=1, **serve(TOTAL).settings)
-    again = {"limit": 1, "retries": 0, "records": tmp_path / "other"}
-    assert not harness.run(tasks, out, **again, **serve(error(503, "busy")).settings).answered
-    assert predicted(out) == ["60"]
-    assert not harness.run(tasks, out, **again, **serve(say("No idea.")).settings).answered
-    assert not RunFolder(out).prediction_path("task_1").exists()
-
-
 def test_a_torn_manifest_or_vote_is_written_again(serve, tasks, out):
     server, folder = serve(TOTAL), RunFolder(out)
     harness.run(tasks, out, **server.settings)

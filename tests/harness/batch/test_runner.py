@@ -7,6 +7,7 @@ from driving import TOTAL, answer, case_of, command, predicted, refusal, until, 
 from scripted_server import call, error, turn
 
 import harness
+from runs.events import FORMAT
 from runs.folder import RunFolder
 from runs.vote import read_vote
 
@@ -115,7 +116,7 @@ def test_records_can_live_outside_the_output(serve, tasks, out, tmp_path):
         "task_1",
         "task_1/prediction.csv",
     ]
-    assert json.loads((tmp_path / "records" / "run.json").read_text())["format"] == 1
+    assert json.loads((tmp_path / "records" / "run.json").read_text())["format"] == FORMAT
 
 
 def test_a_server_that_stays_down_ends_a_run_that_has_no_time_limit(serve, tmp_path, out, monkeypatch):
