@@ -4,7 +4,8 @@ import re
 import unicodedata
 from collections.abc import Iterator
 
-HAN = "\u3400-\u9fff"
+from scouting.notation.words import HAN, stem
+
 STEM_LETTERS = 6
 STOP_WORDS = frozenset(
     re.findall(
@@ -38,13 +39,7 @@ def words(text: str) -> list[str]:
 
 def stems(text: str) -> set[str]:
     """The words that carry meaning, cut so that "certified" meets "certificates"."""
-    return {_stem(word) for word in words(text) if word not in STOP_WORDS}
-
-
-def _stem(word: str) -> str:
-    if word.isdigit():
-        return word
-    return re.sub(r"(?<=\w{3})(ing|ed|es|e|s)$", "", word)[:STEM_LETTERS]
+    return {word if word.isdigit() else stem(word)[:STEM_LETTERS] for word in set(words(text)) - STOP_WORDS}
 
 
 def sentences(text: str) -> list[str]:

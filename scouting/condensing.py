@@ -4,8 +4,8 @@ from collections import defaultdict
 from dataclasses import replace
 
 from scouting.briefing import Table
+from scouting.notation.names import identifier, identifiers
 from scouting.notes import Note
-from scouting.spelling import identifier, identifiers
 
 FEWEST_ALIKE = 4
 

@@ -6,8 +6,8 @@ from itertools import combinations, islice
 
 from scouting.briefing import Finding
 from scouting.dates import is_time
+from scouting.notation.names import identifier, identifiers
 from scouting.sample import ColumnSample, TableSample
-from scouting.spelling import identifier, identifiers
 
 KEY_PARTS = 6  # the most columns that are combined in search of a key
 TRIES = 3  # the most keys that are checked beyond the sample

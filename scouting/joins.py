@@ -11,9 +11,10 @@ from scouting.candidates import Index
 from scouting.clues import Clue
 from scouting.keys import Key, Overlap, overlap
 from scouting.names import subject
+from scouting.notation.names import identifier, identifiers
 from scouting.profiles import TableProfile
 from scouting.sample import ColumnSample, TableSample, sampled
-from scouting.spelling import identifier, identifiers, literal
+from scouting.spelling import literal
 
 # The share of values that must match: the less the names say, the more the values must.
 NAMED_ID_SHARE, NAMED_SHARE, UNNAMED_SHARE = 0.3, 0.7, 0.9

@@ -6,9 +6,10 @@ from pathlib import PurePath
 
 from scouting.briefing import Column, Finding, Join, Table
 from scouting.dates import FORMATS, ISO
+from scouting.notation.names import identifier, identifiers
 from scouting.notes import Note
 from scouting.profiles import EXACT_ROWS, Value
-from scouting.spelling import identifier, identifiers, literal, literals, percent
+from scouting.spelling import literal, literals, percent
 
 EXAMPLES = 3
 EXAMPLE_CHARACTERS, CATEGORY_CHARACTERS = 45, 400

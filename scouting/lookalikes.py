@@ -9,8 +9,9 @@ from operator import eq
 from scouting.briefing import Finding, Join
 from scouting.dates import is_time
 from scouting.names import subject
+from scouting.notation.names import identifier, identifiers
 from scouting.sample import ColumnSample, TableSample
-from scouting.spelling import identifier, identifiers, literal, percent
+from scouting.spelling import literal, percent
 
 ALIKE, ALIKE_IF_NAMED_ALIKE = 0.8, 0.5  # shares of two tables' column names
 NEIGHBOURS = 30  # how far back in its table a column's twin is sought

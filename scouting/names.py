@@ -4,6 +4,8 @@ import re
 from dataclasses import dataclass
 from functools import lru_cache
 
+from scouting.notation.words import HAN, singular
+
 Words = tuple[str, ...]
 
 
@@ -23,23 +25,12 @@ AMOUNT = lexicon(
 )
 FILLER = lexicon("tbl tb t dim fact list data info master lookup lkp ref table 表 信息 基本 列表 资料 档案")
 CHINESE_TERMS = sorted((term for term in ID | TIME | AMOUNT | FILLER if not term.isascii()), key=len)[::-1]
-HAN = "\u3400-\u9fff"
 WORD = re.compile(
     rf"{'|'.join(CHINESE_TERMS)}|[{HAN}]|\d+|[A-Z]+s?(?![^\W\dA-Z_{HAN}])|[A-Z]?[^\W\dA-Z_{HAN}]+"
 )
 GLUED_ID = re.compile(r"([a-z]{3,})(id|key|code|no)")
 NOT_GLUED = re.compile(r".*(valid|paid|grid|brid|liquid|fluid|rapid|humid|droid|[ia]no)|(tur|hoc|mon)key")
 DURATION = re.compile(r"(day|week|month|year)s", re.IGNORECASE)
-IRREGULAR = {"people": "person", "children": "child", "men": "man", "women": "woman"}
-
-
-def singular(word: str) -> str:
-    """A form that a noun shares with its plural. It need not be a word: movie and movies give movy."""
-    word = IRREGULAR.get(word, word)
-    if len(word) < 4 and word != "ids":
-        return word
-    word = re.sub(r"(?<![su])s$", "", word)
-    return re.sub(r"(?:(?<=[sxo])|(?<=[cs]h))e$", "", re.sub(r"ie$", "y", word))
 
 
 def words(text: str) -> Words:

@@ -5,8 +5,9 @@ from collections.abc import Iterator
 
 from scouting.briefing import Finding
 from scouting.dates import is_time
+from scouting.notation.names import identifier, identifiers
 from scouting.sample import ESTIMATE_ERROR, ColumnSample, TableSample
-from scouting.spelling import identifier, identifiers, literals
+from scouting.spelling import literals
 
 ENTITIES, TIMES, CATEGORIES = 4, 2, 6  # the most columns that are tried as each
 CATEGORY_VALUES = 10

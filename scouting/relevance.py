@@ -8,7 +8,8 @@ from functools import lru_cache
 from itertools import pairwise
 
 from scouting.briefing import Briefing, Column, Table
-from scouting.names import FILLER, HAN, lexicon, words
+from scouting.names import FILLER, lexicon, words
+from scouting.notation.words import HAN
 
 STOP_WORDS = lexicon(
     "a all an and any are as at be by did do doe each find for from give has have how id in is it list "

@@ -7,8 +7,8 @@ from dataclasses import replace
 from scouting import lines
 from scouting.briefing import Briefing, Table
 from scouting.condensing import condensed
+from scouting.notation.names import identifier, identifiers
 from scouting.relevance import Match, rank
-from scouting.spelling import identifier, identifiers
 from scouting.tokens import count
 
 JOINS = "Joins (many-to-one unless marked):"

@@ -13,8 +13,8 @@ from typing import Any
 
 from scouting.briefing import Finding, Kind
 from scouting.names import column_name
+from scouting.notation.names import quote
 from scouting.profiles import EXACT_ROWS, ColumnProfile, TableProfile, Value
-from scouting.spelling import quoted
 
 SAMPLE_CELLS = 1_500_000
 FEWEST_ROWS, MOST_ROWS = 200, 5_000
@@ -55,7 +55,7 @@ class ColumnSample:
             return None
         seen = [value for value, _ in self.counts.most_common()]
         if self.table.is_large or (self.table.sampled and len(seen) < self.profile.distinct):
-            name = quoted(self.name)
+            name = quote(self.name)
             unseen = f"WHERE {name} NOT IN ({marks(seen)}) AND {name} NOT NULL LIMIT {limit + 1}"
             rest = self.table.select(f"DISTINCT {cell(self.profile)}", unseen, seen)
             seen = list(dict.fromkeys([*seen, *(value for (value,) in rest)]))
@@ -64,7 +64,7 @@ class ColumnSample:
 
     def holding(self, values: Sequence[Value]) -> list[Value]:
         """Those of `values` that stand in any row, as this column stores them."""
-        name = quoted(self.name)
+        name = quote(self.name)
         found = self.table.select(f"DISTINCT {name}", f"WHERE {name} IN ({marks(values)})", values)
         return [value for (value,) in found]
 
@@ -90,11 +90,11 @@ class TableSample:
         return Finding(kind=kind, claim=claim, evidence=evidence, sampled=self.sampled)
 
     def select(self, what: str, rest: str = "", parameters: Sequence[Value] = ()) -> list[Any]:
-        query = f"SELECT {what} FROM {quoted(self.name)} {rest}"
+        query = f"SELECT {what} FROM {quote(self.name)} {rest}"
         return self.connection.execute(query, parameters).fetchall()
 
     def pragma(self, name: str) -> list[Any]:
-        return self.connection.execute(f"PRAGMA {name}({quoted(self.name)})").fetchall()
+        return self.connection.execute(f"PRAGMA {name}({quote(self.name)})").fetchall()
 
     def rowid_range(self) -> tuple[int, int] | None:
         """None for a view, a table without rowids, or one whose rowids are too uneven to sample by."""
@@ -122,7 +122,7 @@ class TableSample:
         return len(set(zip(*(column.cells for column in columns), strict=True)))
 
     def count_distinct(self, columns: Sequence[ColumnSample]) -> int:
-        query = f"SELECT count(*) FROM (SELECT DISTINCT {listed(columns)} FROM {quoted(self.name)})"
+        query = f"SELECT count(*) FROM (SELECT DISTINCT {listed(columns)} FROM {quote(self.name)})"
         return int(self.connection.execute(query).fetchone()[0])
 
     def is_unique(self, columns: tuple[ColumnSample, ...]) -> bool | None:
@@ -149,7 +149,7 @@ class TableSample:
         lowest, rowids = column.profile.minimum, self.rowid_range()
         if not (rowids and isinstance(lowest, int)):
             return False
-        clause = f"WHERE {quoted(column.name)} - _rowid_ IS NOT ? - ? LIMIT 1"
+        clause = f"WHERE {quote(column.name)} - _rowid_ IS NOT ? - ? LIMIT 1"
         return not self.select("1", clause, (lowest, rowids[0]))
 
     def repeats_in_a_slice(self, columns: Sequence[ColumnSample]) -> bool:
@@ -157,7 +157,7 @@ class TableSample:
         finest = max(columns, key=lambda column: column.profile.distinct)
         count = min(SLICE_ROWS * finest.profile.distinct // self.rows + 1, LOOKUPS)
         values = list(islice(finest.counts, count))
-        clause = f"WHERE {quoted(finest.name)} IN ({marks(values)}) LIMIT {SLICE_ROWS}"
+        clause = f"WHERE {quote(finest.name)} IN ({marks(values)}) LIMIT {SLICE_ROWS}"
         rows = self.select(listed(columns), clause, values)
         return len(set(rows)) < len(rows)
 
@@ -167,12 +167,12 @@ def marks(values: Sequence[Value]) -> str:
 
 
 def listed(columns: Sequence[ColumnSample]) -> str:
-    return ", ".join(quoted(column.name) for column in columns)
+    return ", ".join(quote(column.name) for column in columns)
 
 
 def cell(column: ColumnProfile) -> str:
     """The SQL that reads a cell at a bounded size, and a blob as text. Blobs sort after all else."""
-    name = quoted(column.name)
+    name = quote(column.name)
     return (
         f"CASE WHEN {name} >= x'' THEN '<blob ' || hex(substr({name}, 1, 16)) || '>' "
         f"WHEN typeof({name}) = 'text' THEN substr({name}, 1, {CELL_CHARACTERS}) ELSE {name} END"

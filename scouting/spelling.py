@@ -1,37 +1,13 @@
-"""Names and values, spelt so that they can be copied into SQL."""
+"""Values and shares, spelt briefly for a briefing."""
 
-import re
 from collections.abc import Iterable
 
+from scouting.notation.names import identifier, identifiers  # noqa: F401
+from scouting.notation.names import quote as quoted  # noqa: F401
+from scouting.notation.names import quote_text as quoted_text  # noqa: F401
 from scouting.profiles import Value
 
 SHOWN_CHARACTERS = 60
-RESERVED = re.compile(
-    "add|all|alter|and|as|autoincrement|between|case|cast|check|collate|commit|constraint|create"
-    "|current_(date|time|timestamp)|default|deferrable|delete|distinct|drop|else|escape|except|exists"
-    "|foreign|from|group|having|in|index|insert|intersect|into|is|isnull|join|limit|not|nothing|notnull"
-    "|null|on|or|order|primary|raise|references|returning|select|set|table|then|to|transaction|union"
-    "|unique|update|using|values|when|where",
-    re.IGNORECASE,
-)
-
-
-def quoted(name: str) -> str:
-    return '"' + name.replace('"', '""') + '"'
-
-
-def quoted_text(text: str) -> str:
-    """Whole, unlike a `literal`."""
-    return "'" + text.replace("'", "''") + "'"
-
-
-def identifier(name: str) -> str:
-    """Quoted only where SQL needs it."""
-    return name if name.isidentifier() and not RESERVED.fullmatch(name) else quoted(name)
-
-
-def identifiers(names: Iterable[str]) -> str:
-    return ", ".join(map(identifier, names))
 
 
 def literal(value: Value) -> str:

@@ -9,9 +9,10 @@ from typing import Any
 
 from scouting.briefing import Finding
 from scouting.names import lexicon
+from scouting.notation.names import identifier, quote
 from scouting.profiles import Value
 from scouting.sample import CELL_CHARACTERS, ColumnSample
-from scouting.spelling import identifier, literal, literals, percent, quoted
+from scouting.spelling import literal, literals, percent
 
 CATEGORY = 25  # the most values that are listed in full
 EXAMPLES = 3
@@ -133,7 +134,7 @@ def numbers_as_text(column: ColumnSample) -> Iterator[Finding]:
     elif len(by_unit) == 1 and not column.profile.notes:
         plain = "" in by_unit and not any("," in text for text in texts)
         remedy = "CAST" if plain else "remove signs and separators, then CAST"
-        name = quoted(column.name)
+        name = quote(column.name)
         claim = f"numbers as text: {remedy} to compare or sum"
         sql = f"CASE WHEN {name} GLOB '*[0-9]*' THEN CAST({name} AS REAL) END" * plain
         yield column.table.finding("numbers-as-text", claim, evidence).model_copy(update={"sql": sql})
@@ -151,7 +152,7 @@ def stray_text(column: ColumnSample) -> Iterator[Finding]:
         )
         rows = sum(column.counts[text] for text in texts)
         evidence = f"in {rows} of {len(column.cells)} rows read"
-        sql = "CASE WHEN typeof({0}) != 'text' THEN {0} END".format(quoted(column.name))
+        sql = "CASE WHEN typeof({0}) != 'text' THEN {0} END".format(quote(column.name))
         yield Finding(kind="numbers-as-text", claim=claim, evidence=evidence, sql=sql)
 
 

@@ -2,13 +2,15 @@
 
 `_harness_columns` has a row for each column that is more than a plain number or text. A table with cells that
 were respelt has a companion, `_harness_written_<table>`, with their source text under the table's rowid.
-The session's worker imports this module, so it needs the standard library alone.
+The session's worker imports this module, so it loads no library.
 """
 
 import sqlite3
 from collections.abc import Iterable
 from dataclasses import astuple, dataclass
 from typing import Literal
+
+from scouting.notation.names import quote
 
 PREFIX = "_harness_"
 CATALOG = f"{PREFIX}columns"
@@ -46,18 +48,18 @@ class Entry:
     def spelling(self, alias: str) -> str:
         """SQL for the source text of this cell in the row of `alias`. NULL unless it was respelt."""
         return (
-            f"(SELECT {_quote(self.column)} FROM main.{_quote(companion(self.table))}"
-            f" WHERE {ROW} = {_quote(alias)}._rowid_)"
+            f"(SELECT {quote(self.column)} FROM main.{quote(companion(self.table))}"
+            f" WHERE {ROW} = {quote(alias)}._rowid_)"
         )
 
     def values_spelt(self, connection: sqlite3.Connection, text: str) -> list[object]:
         """What the column holds where the source had `text`, in any case. None stands for a word."""
         if not self.respelt:
             return []
-        column = _quote(self.column)
+        column = quote(self.column)
         rows = connection.execute(
-            f"SELECT DISTINCT t.{column} FROM main.{_quote(companion(self.table))} AS w"
-            f" JOIN main.{_quote(self.table)} AS t ON t._rowid_ = w.{ROW}"
+            f"SELECT DISTINCT t.{column} FROM main.{quote(companion(self.table))} AS w"
+            f" JOIN main.{quote(self.table)} AS t ON t._rowid_ = w.{ROW}"
             f" WHERE trim(w.{column}) = trim(?) COLLATE NOCASE",
             [text],
         )
@@ -92,7 +94,3 @@ def add_entries(connection: sqlite3.Connection, entries: Iterable[Entry]) -> Non
         connection.execute("SAVEPOINT entries")
         connection.executemany(f"INSERT INTO main.{CATALOG} VALUES (?, ?, ?, ?, ?, ?, ?)", rows)
         connection.execute("RELEASE entries")
-
-
-def _quote(name: str) -> str:
-    return '"' + name.replace('"', '""') + '"'

@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterable, Iterator
 
 from scouting.briefing import Briefing, Join
 from scouting.names import FILLER
+from scouting.notation.words import stem
 from scouting.relevance import Match, rank, terms
 
 MOST_TABLES = 5
@@ -96,7 +97,7 @@ def _offer(match: Match, asked: Collection[str], references: set[tuple[str, str]
 def _alike(one: str, other: str) -> float:
     if one == other:
         return 1
-    short, long = sorted((re.sub(r"(?<=...)(ed|ing|e|al|ure)$", "", word) for word in (one, other)), key=len)
+    short, long = sorted(map(stem, (one, other)), key=len)
     inside = len(short) >= 4 and (
         long.startswith(short[: max(len(short) - ENDING_LETTERS, 4)]) or long.endswith(short)
     )

@@ -2,6 +2,8 @@
 
 import re
 
+from scouting.notation.names import quote  # noqa: F401
+
 TOKEN = re.compile(
     r"""(?P<comment> --[^\n]* | /\*.*?(?:\*/|\Z) )
       | '[^']*(?:''[^']*)*'? | "[^"]*(?:""[^"]*)*"? | `[^`]*(?:``[^`]*)*`? | \[[^\]]*\]?
@@ -23,10 +25,6 @@ def statements(sql: str) -> list[str]:
             found.append(sql[start:end])
             start = None
     return found if start is None else [*found, sql[start:end]]
-
-
-def quote(name: str, mark: str = '"') -> str:
-    return mark + name.replace(mark, mark * 2) + mark
 
 
 def unquote(token: str) -> str:

@@ -4,18 +4,18 @@ from itertools import count
 
 import pytest
 
+from scouting.notation.names import quote
 from scouting.profiles import ColumnProfile, TableProfile
 from scouting.scout import scout
-from scouting.spelling import quoted
 
 TYPES = {int: "INTEGER", float: "REAL", str: "TEXT", bytes: "BLOB"}
 
 
 def profile(connection, table):
     columns = []
-    for _, name, declared, *_ in connection.execute(f"PRAGMA table_info({quoted(table)})").fetchall():
-        c = quoted(name)
-        query = f"SELECT count(*), count({c}), count(DISTINCT {c}), min({c}), max({c}) FROM {quoted(table)}"
+    for _, name, declared, *_ in connection.execute(f"PRAGMA table_info({quote(table)})").fetchall():
+        c = quote(name)
+        query = f"SELECT count(*), count({c}), count(DISTINCT {c}), min({c}), max({c}) FROM {quote(table)}"
         rows, filled, distinct, *ends = connection.execute(query).fetchone()
         low, high = (None if isinstance(end, bytes) else end for end in ends)
         columns.append(
@@ -41,10 +41,10 @@ def database(tmp_path_factory):
                     for values in columns.values()
                 ]
                 declared = ", ".join(
-                    f"{quoted(name)} {kind}" for name, kind in zip(columns, kinds, strict=True)
+                    f"{quote(name)} {kind}" for name, kind in zip(columns, kinds, strict=True)
                 )
-                connection.execute(f"CREATE TABLE {quoted(table)} ({declared})")
-                insert = f"INSERT INTO {quoted(table)} VALUES ({', '.join('?' * len(columns))})"
+                connection.execute(f"CREATE TABLE {quote(table)} ({declared})")
+                insert = f"INSERT INTO {quote(table)} VALUES ({', '.join('?' * len(columns))})"
                 connection.executemany(insert, zip(*columns.values(), strict=True))
             connection.executescript(script)
             names = connection.execute(

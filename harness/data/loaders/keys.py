@@ -16,6 +16,7 @@ import pyarrow.compute as pc
 
 from harness.data.loaders.schema import quote
 from harness.data.loaders.tables import Column, Spool, Table
+from scouting.notation.words import singular
 from scouting.profiles import TableProfile
 
 SAMPLE_VALUES = 20_000
@@ -61,8 +62,9 @@ def align_keys(
 
 def _key(table: str, column: str) -> str:
     """The same for customers.id, orders.customer_id and Orders.CustomerID."""
-    name = re.sub("ies$", "y", table.lower()).removesuffix("s") + "id" if column.lower() == "id" else column
-    return re.sub(r"[\W_]", "", name.lower())
+    name = table + column if column.lower() == "id" else column
+    letters = re.sub(r"[\W_]", "", name.lower())
+    return f"{singular(letters[:-2])}id" if letters.endswith("id") else letters
 
 
 def _uses(

@@ -7,20 +7,9 @@ from pathlib import PurePosixPath
 
 from harness.data.loaders.tables import Keys, Table
 from harness.data.loaders.wording import counted, examples
+from scouting.notation.names import quote, quote_all, quote_text  # noqa: F401
 
 _PLAIN_TYPE = re.compile(r"[A-Za-z0-9_ ]*(\([\d, ]+\))?( COLLATE NOCASE)?")
-
-
-def quote(name: str) -> str:
-    return '"' + name.replace('"', '""') + '"'
-
-
-def quote_text(text: str) -> str:
-    return "'" + text.replace("'", "''") + "'"
-
-
-def quote_all(names: Iterable[str]) -> str:
-    return ", ".join(map(quote, names))
 
 
 def claim(candidates: list[str], taken: set[str]) -> str:

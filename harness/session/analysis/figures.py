@@ -19,7 +19,7 @@ from matplotlib.patches import Wedge
 from harness.session.analysis.style import NO_FONT
 from harness.session.analysis.wording import number
 from harness.session.messages import Figure
-from scouting.names import HAN
+from scouting.notation.words import HAN
 
 MOST_FIGURES, MOST_PARTS, MOST_PIXELS = 6, 6, 2000
 LISTED = 6

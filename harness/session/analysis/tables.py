@@ -10,7 +10,7 @@ import pandas as pd
 
 from harness.session.analysis.wording import Unfit
 from scouting.names import column_name
-from scouting.spelling import quoted
+from scouting.notation.names import quote
 
 Sql = Callable[[str], pd.DataFrame]
 MOST_ROWS = 50_000
@@ -29,7 +29,7 @@ class Rows:
     @property
     def source(self) -> str:
         text = str(self.data)
-        return f"({text.strip().rstrip(';')}\n)" if QUERY.match(text) else quoted(text)
+        return f"({text.strip().rstrip(';')}\n)" if QUERY.match(text) else quote(text)
 
     def sample(self) -> tuple[pd.DataFrame, int]:
         """At most about `MOST_ROWS` rows, in order and the same each time; and how many there are in all."""
@@ -62,9 +62,9 @@ class Rows:
                 .agg(["sum", "count"])
                 .reset_index()
             )
-        totals = f"TOTAL({quoted(value)}) AS sum, COUNT({quoted(value)}) AS count"
-        numbers = f"{self.source} WHERE typeof({quoted(value)}) IN ('integer', 'real')"
-        return self.sql(f"SELECT {quoted(time)} AS time, {totals} FROM {numbers} GROUP BY 1")
+        totals = f"TOTAL({quote(value)}) AS sum, COUNT({quote(value)}) AS count"
+        numbers = f"{self.source} WHERE typeof({quote(value)}) IN ('integer', 'real')"
+        return self.sql(f"SELECT {quote(time)} AS time, {totals} FROM {numbers} GROUP BY 1")
 
 
 def _unmixed(values: "pd.Series[Any]") -> "pd.Series[Any]":

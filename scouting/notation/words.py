@@ -1,0 +1,21 @@
+"""The forms that an English word shares with its relatives. Other words pass unchanged."""
+
+import re
+
+HAN = "\u3400-\u9fff"
+IRREGULAR = {"people": "person", "children": "child", "men": "man", "women": "woman"}
+
+
+def singular(word: str) -> str:
+    """A form that a noun shares with its plural. It need not be a word: movie and movies give movy."""
+    word = IRREGULAR.get(word, word)
+    if len(word) < 4 and word != "ids":
+        return word
+    word = re.sub(r"(?<![su])s$", "", word)
+    return re.sub(r"(?:(?<=[sxo])|(?<=[cs]h))e$", "", re.sub(r"ie$", "y", word))
+
+
+def stem(word: str) -> str:
+    """A form that a word shares with its plural and its tenses: ship, ships and shipped give ship."""
+    bare = re.sub(r"(?<=\w{3})(ing|ed|e)$", "", re.sub(r"(?<=\w{2})ied$", "y", singular(word)))
+    return re.sub(r"(?<=\w{2})([bdgmnprt])\1$", r"\1", bare)
