@@ -6,6 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from prose import endpoint, hub
 from prose.errors import ProseError
 
 Embed = Callable[[Sequence[str]], list[list[float]]]
@@ -22,19 +23,9 @@ def download(name: str = DEFAULT_MODEL) -> Path:
     """The folder that holds the model, fetched from the hub unless it is here already."""
     if Path(name).is_dir():
         return Path(name)
-    from huggingface_hub import snapshot_download
-
-    files = ["tokenizer.json", *MODEL_FILES]
-    with suppress(OSError, ValueError):  # asking the hub first would stall a machine that is offline
-        folder = Path(snapshot_download(name, allow_patterns=files, local_files_only=True))
-        if sum((folder / file).is_file() for file in files) > 1:
-            return folder
-    try:
-        return Path(snapshot_download(name, allow_patterns=files))
-    except Exception as error:  # the hub's client raises its own errors, its transport's and the system's
-        raise ProseError(
-            f"the embedding model {name} cannot be downloaded ({type(error).__name__})"
-        ) from error
+    with suppress(ProseError):
+        return hub.fetch(name, ["tokenizer.json", MODEL_FILES[0]])
+    return hub.fetch(name, ["tokenizer.json", MODEL_FILES[1]])
 
 
 def hub_embedder(name: str = DEFAULT_MODEL) -> Embed:
@@ -52,19 +43,20 @@ def hub_embedder(name: str = DEFAULT_MODEL) -> Embed:
 
 
 def server_embedder(api_base: str, api_key: str | None, name: str) -> Embed:
-    """The /embeddings route of an OpenAI-compatible server. `api_base` includes any /v1."""
+    """The /embeddings route of an OpenAI-compatible server."""
 
     def embed(texts: Sequence[str]) -> list[list[float]]:
         import httpx
 
-        url = f"{api_base.rstrip('/')}/embeddings"
-        headers = {"Authorization": f"Bearer {api_key}"} if api_key else {}
         vectors = []
         try:
             for batch in _batches(texts):
                 body = {"model": name, "input": batch}
-                reply = httpx.post(url, json=body, headers=headers, timeout=SERVER_TIMEOUT).raise_for_status()
-                by_index = {item["index"]: item["embedding"] for item in reply.json()["data"]}
+                reply = endpoint.post(
+                    api_base, api_key, endpoint.EMBEDDINGS, json=body, timeout=SERVER_TIMEOUT
+                )
+                data = reply.raise_for_status().json()["data"]
+                by_index = {item["index"]: item["embedding"] for item in data}
                 vectors += [by_index[index] for index in range(len(batch))]
         except (httpx.HTTPError, httpx.InvalidURL, ValueError, KeyError, TypeError) as error:
             raise ProseError(f"the server gave no embeddings from {name} ({type(error).__name__})") from error

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from scouting import values
 from scouting.briefing import Briefing, Column, Finding, Join, Table
+from scouting.credentials import withheld
 from scouting.dates import date_findings, holds_dates
 from scouting.grain import grain
 from scouting.joins import joins_among
@@ -25,7 +26,8 @@ def scout(database: Path, tables: list[TableProfile]) -> Briefing:
         joins = joins_among(samples)
         text_columns = sum(column.is_text for table in samples for column in table.columns)
         kept = min(KEPT_TEXTS // max(text_columns, 1), KEPT_TEXTS_A_COLUMN)
-        return Briefing(tables=[brief_table(table, samples, joins, kept) for table in samples], joins=joins)
+        briefed = [withheld(brief_table(table, samples, joins, kept), table) for table in samples]
+        return Briefing(tables=briefed, joins=joins)
 
 
 def brief_table(table: TableSample, tables: list[TableSample], joins: list[Join], kept: int) -> Table:

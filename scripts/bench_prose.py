@@ -27,8 +27,8 @@ from prose.helper import Helper, Options
 from prose.library import Library
 from prose.reading import read
 from prose.results import Value
-from prose.text import HAN
 from runs.events import Reply
+from scouting.notation.words import HAN
 
 PARAGRAPHS = 20_000
 PLANTED_AT = 15_000

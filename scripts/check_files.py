@@ -26,9 +26,9 @@ from pydantic import BaseModel
 
 from harness.config.errors import HarnessError
 from harness.data.loaders import discover, load
-from harness.data.loaders.schema import quote
 from prose.errors import ProseError
 from prose.reading import read
+from scouting.notation.names import quote
 
 Cell = int | float | str | None
 Rows = list[tuple[Cell, ...]]

@@ -38,6 +38,15 @@ def enter(tmp_path):
     return start
 
 
+@pytest.mark.parametrize("status", [401, 403])
+def test_a_refusal_that_quotes_the_prompt_stays_out_of_the_logs(serve, enter, tmp_path, status):
+    with enter(serve(lambda request: error(status, f"Refused: Is {SECRET} in case 1?"))) as process:
+        process.communicate(timeout=120)
+    logged = (tmp_path / "logs" / "runtime.log").read_text()
+    assert f"HTTP {status}" in logged
+    assert SECRET not in logged
+
+
 def test_the_output_holds_only_predictions_and_the_logs_no_task_data(serve, enter, tmp_path):
     answer, fault = query(f"SELECT city FROM {SECRET}"), error(400, f"Cannot process {SECRET}")
     server = serve(lambda request: answer if case_of(request) == 1 else fault)

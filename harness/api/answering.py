@@ -1,6 +1,7 @@
 """Putting questions to a model. Any setting is a keyword: `model=`, `api_base=`, `attempts=` and so on."""
 
 import signal
+import stat
 from collections.abc import Callable
 from pathlib import Path
 
@@ -9,10 +10,10 @@ from harness.api.result import Result
 from harness.batch.runner import Batch
 from harness.batch.summary import Summary
 from harness.config.errors import HarnessError
+from harness.data.inputs import is_private
 from harness.data.tasks import Task, find_tasks, select
 from prose.errors import ProseError
 from prose.reading import decode
-from runs.vote import read_vote
 
 ASKED = "question"
 """The task id of a question put by `ask`."""
@@ -39,8 +40,8 @@ def ask(
     task = Task(ASKED, question, found, defined)
     batch = Batch([task], out, chosen.model_copy(update={"records": None}), profile)
     summary = _passing_signals(batch.run(task.paths[0]))
-    vote = read_vote(batch.folder, ASKED)
-    if vote is None:
+    vote, made = batch.ledgers[ASKED].vote, batch.ledgers[ASKED].made
+    if not (vote and made):
         failure = summary.failed[ASKED]
         if failure.reason == "bad_input":
             raise HarnessError(failure.detail)
@@ -49,7 +50,7 @@ def ask(
         raise HarnessError(
             f"There is no answer, since {failure.describe()}; see `harness show {out} {ASKED}`."
         )
-    trace = next(trace for trace in batch.folder.traces(ASKED) if trace.started.attempt == vote.winner)
+    trace = made[vote.winner]
     assert trace.answer is not None
     return Result(trace.answer, trace, vote.confidence, out)
 
@@ -73,8 +74,11 @@ def run(
     """
     selected = select(find_tasks(Path(input), optional(context)), tasks, limit)
     batch = Batch(selected, Path(out), *announced(settings, config))
+    paths = list(dict.fromkeys(path for task in selected for path in task.paths))
     for folder in (batch.folder.out, batch.folder.records):
-        check_outside(folder, [path for task in selected for path in task.paths])
+        check_outside(folder, paths)
+    if not batch.folder.records.exists() and is_private(paths):
+        batch.folder.records.mkdir(stat.S_IRWXU, parents=True)
     return batch.run(Path(input), fresh, (lambda done: progress(done, len(selected))) if progress else None)
 
 

@@ -4,6 +4,7 @@ import logging
 import os
 import tempfile
 from collections.abc import Iterable, Mapping
+from contextlib import nullcontext
 from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -11,7 +12,8 @@ from typing import TYPE_CHECKING
 from harness.config.errors import HarnessError
 from harness.config.profile import BUILT_IN, Profile, configure
 from harness.config.settings import Settings
-from harness.data.loaders.sources import is_hidden
+from harness.data.cache import writing
+from harness.data.loaders.sources import broken_link, is_hidden
 from harness.data.tasks import is_task, is_text
 
 if TYPE_CHECKING:
@@ -62,8 +64,9 @@ def new_record(settings: Settings, kind: str, paths: Paths) -> tuple[Path, tuple
         check_outside(home, listed)
     for path in listed:
         check_text("rename the file", str(path))
-    home.mkdir(parents=True, exist_ok=True)
-    record = Path(tempfile.mkdtemp(prefix=f"{datetime.now():%Y%m%d-%H%M%S}-", dir=home))
+    with nullcontext() if settings.records else writing(home):
+        home.mkdir(parents=True, exist_ok=True)
+        record = Path(tempfile.mkdtemp(prefix=f"{datetime.now():%Y%m%d-%H%M%S}-", dir=home))
     return record, listed or files(paths, record / "tables")
 
 
@@ -90,6 +93,8 @@ def _existing(paths: StrPath | Iterable[StrPath]) -> tuple[Path, ...]:
     for path in listed:
         if not isinstance(path, str | os.PathLike):
             raise HarnessError(f"A {type(path).__name__} is no path; name each table: {{'orders': frame}}.")
+        if broken := broken_link(Path(path)):
+            raise HarnessError(f"{path} cannot be read: {broken}.")
         if not Path(path).exists():
             raise HarnessError(f"{path} does not exist; check the path.")
         found.append(Path(path).absolute())

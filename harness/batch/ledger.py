@@ -12,7 +12,7 @@ SALVAGED = 0
 
 
 class Ledger:
-    def __init__(self, folder: RunFolder, standing: Standing, replacing: bool) -> None:
+    def __init__(self, folder: RunFolder, standing: Standing, replacing: bool, remember: bool) -> None:
         self.folder, self.standing, self.id = folder, standing, standing.task.id
         self.live: dict[int, Trace] = {}
         self.replacing = replacing
@@ -20,6 +20,9 @@ class Ledger:
         self.held: list[Trace] = []
         """The attempts that have finished meanwhile."""
         self.foreign = False
+        self.vote: vote.Vote | None = None
+        self.made: dict[int, Trace] | None = {} if remember else None
+        """This run's attempts, by their numbers. A long run would fill the memory with them."""
         if not self._meets_foreign() and not replacing:
             traces = self.traces()
             standing.ballots = {each.started.attempt: vote.ballot(each) for each in traces if kept(each)}
@@ -36,6 +39,8 @@ class Ledger:
             self.live[number] = Trace()
         attempt = self.live[number]
         attempt.events.append(event)
+        if self.made is not None:
+            self.made[number] = attempt
         if not self.replacing:
             self._write(number, event)
         if isinstance(event, Finished):
@@ -92,6 +97,8 @@ class Ledger:
                 moved = each.renumbered(SALVAGED)
                 trace.write(self.folder.trace_path(self.id, SALVAGED), moved)
                 self.standing.salvaged = vote.ballot(moved)
+                if self.made is not None:
+                    self.made[SALVAGED] = moved
                 self._publish()
                 if number != SALVAGED:
                     self.folder.trace_path(self.id, number).unlink()
@@ -100,7 +107,7 @@ class Ledger:
         standing, unfinished = self.standing, [*self.live.values(), *redone]
         ballots = [*standing.ballots.values(), *(vote.ballot(each) for each in unfinished if each.answer)]
         ballots += [standing.salvaged] if standing.salvaged else []
-        result = vote.publish(self.folder, self.id, ballots)
+        result = self.vote = vote.publish(self.folder, self.id, ballots)
         if result and result.firm:
             standing.count(result)
         return result

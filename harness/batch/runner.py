@@ -78,7 +78,7 @@ class Batch:
         replacing = set(earlier.to_replace)
         self.may_submit = not (replacing or earlier.strays)
         for name, standing in self.standings.items():
-            self.ledgers[name] = Ledger(self.folder, standing, name in replacing)
+            self.ledgers[name] = Ledger(self.folder, standing, name in replacing, len(self.standings) == 1)
 
     @property
     def _in_flight(self) -> int:

@@ -12,7 +12,7 @@ from typing import Any
 
 import click
 
-from harness.cli import answering, data, exploring, inspection, learning, records, setup
+from harness.cli import answering, caching, data, exploring, inspection, learning, records, setup
 from harness.config.errors import HarnessError
 from runs.errors import RunError
 
@@ -28,7 +28,7 @@ class Harness(click.Group):
         except (HarnessError, RunError) as error:
             raise click.ClickException(_printable(str(error))) from None
         except click.ClickException as error:
-            error.message = _printable(error.message)
+            vars(error)["message"] = _printable(error.message)
             raise
         except KeyboardInterrupt:
             sys.exit(128 + signal.SIGINT)
@@ -85,7 +85,7 @@ for command in (
         records.export,
         inspection.ensemble,
     ),
-    *(learning.learn, learning.reflect, exploring.explore, setup.profile, setup.doctor),
+    *(learning.learn, learning.reflect, exploring.explore, setup.profile, setup.doctor, caching.cache),
 ):
     cli.add_command(command)
 

@@ -37,8 +37,9 @@ def ask(question: str, paths: tuple[Path, ...], notes: Path | None, out: Path | 
     """
     from harness.api import spreadsheet
 
+    inputs = [*paths, *filter(None, [notes, given["config"]])]
     if out:
-        spreadsheet.check_target(out, paths)
+        spreadsheet.check_target(out, inputs)
     result = harness.ask(question, paths, notes=notes, **options.settings(given))
     if sys.stdout.isatty():
         _present(result)
@@ -48,7 +49,7 @@ def ask(question: str, paths: tuple[Path, ...], notes: Path | None, out: Path | 
         log.warning(remark)
     log.info(f"Record: {result.record}")
     if out:
-        spreadsheet.save(result.answer, out)
+        spreadsheet.save(result.answer, out, inputs)
 
 
 def _present(result: "harness.Result") -> None:
@@ -64,7 +65,7 @@ def _present(result: "harness.Result") -> None:
 @options.context
 @click.option("--tasks", metavar="3,7,10-40", help="Only these tasks.")
 @click.option("--limit", type=click.IntRange(min=1), metavar="N", help="Only the first N tasks.")
-@click.option("--fresh", is_flag=True, help="Start again, and do not resume.")
+@click.option("--fresh", is_flag=True, help="Answer the chosen tasks again. The others stay.")
 @options.model
 @options.attempts
 @options.spelling

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 @click.command()
 @options.paths
 @click.option("--db", required=True, type=options.PATH, metavar="FILE", help="The SQLite file to write.")
-@click.option("--force", is_flag=True, help="Replace FILE even if `load` did not write it.")
+@click.option("--force", is_flag=True, help="Replace FILE even if it holds work of yours.")
 @options.spelling
 @options.general
 def load(paths: tuple[Path, ...], db: Path, **given: Any) -> None:

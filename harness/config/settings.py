@@ -38,7 +38,7 @@ PRIVATE = {
 
 OPERATIONAL = PRIVATE | {
     *("profile", "attempts", "time_limit", "workers", "retries", "quiet", "session_start"),
-    *("cache", "reply_cache", "records", "toolkit", "vision_model"),
+    *("cache", "cache_mb", "reply_cache", "records", "toolkit", "vision_model"),
 }
 """These do not change what an attempt answers, so a run may resume with other values.
 
@@ -83,8 +83,12 @@ class ModelSettings(BaseModel):
     """Attempts in flight: by default 8 for a server, else 1."""
     cache: Path = Field(default_factory=lambda: platformdirs.user_cache_path("sql-harness"))
     """The cache of prepared data and models. By default, in the platform's cache folder."""
+    cache_mb: NonNegativeInt = 10_000
+    """The most that the cache keeps of what can be made again. What was used longest ago goes first."""
     reply_cache: Path | None = None
     """A folder in which replies to identical requests are reused."""
+    quiet: bool = False
+    """Print nothing that comes from a task's data: only progress and counts."""
 
     @property
     def reply_tokens(self) -> int:
@@ -201,8 +205,6 @@ class Settings(SolverSettings):
     """The address of a Dask scheduler that runs the attempts."""
     records: Path | None = None
     """Where traces and votes go. By default, `.records` in the output folder."""
-    quiet: bool = False
-    """Print nothing that comes from a task's data: only progress and counts."""
     vision_model: str | None = None
     """Describes the plots of `explore`. By default the model itself, if `vision` is on."""
     vision_api_base: str | None = None

@@ -102,11 +102,12 @@ def read(folder: Path) -> Toolkit:
 
 
 def write(folder: Path, toolkit: Toolkit) -> None:
-    """As the next revision. A file whose content stays is left as its editor saved it."""
+    """As the next revision. A file whose content stays is left as it is, and insights are only added."""
     import tomli_w
 
     before = read(folder) if exists(folder) else Toolkit()
     toolkit = toolkit.model_copy(update={"revision": before.revision + 1})
+    added = "".join(f"- {insight}\n" for insight in toolkit.insights if insight not in before.insights)
     texts = {
         "helper": (HELPER, toolkit.helper),
         "examples": (
@@ -114,7 +115,10 @@ def write(folder: Path, toolkit: Toolkit) -> None:
             tomli_w.dumps(toolkit.model_dump(include={"examples"}), multiline_strings=True),
         ),
         "tests": (TESTS, tomli_w.dumps(toolkit.model_dump(include={"tests"}), multiline_strings=True)),
-        "insights": (INSIGHTS, "# Insights\n\n" + "".join(f"- {insight}\n" for insight in toolkit.insights)),
+        "insights": (
+            INSIGHTS,
+            (_text(folder / INSIGHTS).removesuffix("\n") or "# Insights\n") + f"\n{added}",
+        ),
     }
     for part, (name, text) in texts.items():
         if getattr(toolkit, part) != getattr(before, part):

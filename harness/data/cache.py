@@ -1,55 +1,111 @@
-"""Cache entries that appear whole, are built once among all processes, and are safe to delete."""
+"""Cache entries that appear whole, are checked when opened, are built once, and are safe to delete."""
 
+import json
+import os
 import shutil
-from collections.abc import Callable
-from functools import cache, lru_cache
+import stat
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from runs import fingerprint
+from harness.config.errors import HarnessError
+from harness.data.holding import Hold
+from harness.data.inputs import file_fingerprint
+from harness.data.loaders.own import DRAFT, SEAL
+from harness.data.loaders.sources import broken_link
+
+if TYPE_CHECKING:
+    from filelock import BaseFileLock
+
+Build = Callable[[Path], object]
 
 
-def entry(folder: Path, files: list[str], build: Callable[[Path], object]) -> Path:
-    """Return `folder`, first having `build` write its `files` if any is missing."""
+class CacheUnusable(HarnessError):
+    """No task is to blame for it."""
 
-    def whole() -> bool:
-        return all((folder / name).exists() for name in files)
 
-    if whole():
-        return folder
+def entry(folder: Path, files: list[str], build: Build) -> Path:
+    """Return `folder`, first having `build` write its `files` if any is missing or cut.
+
+    It is for a model: others may read it, it is never trimmed, and it is too large to check but by size.
+    """
+    return _entry(folder, files, build, private=False).folder
+
+
+def private_entry(folder: Path, files: list[str], build: Build) -> Hold:
+    """Likewise for what is made of data. Only its owner can read it, and any change to it is noticed."""
+    return _entry(folder, files, build, private=True)
+
+
+def _entry(folder: Path, files: list[str], build: Build, private: bool) -> Hold:
+    if hold := _open(folder):
+        return hold
+    draft = folder.with_suffix(DRAFT)
+    with writing(folder.parent):
+        taken = lock(folder).acquire()
+    with taken:
+        if hold := _open(folder):
+            return hold
+        with writing(folder.parent):
+            shutil.rmtree(draft, ignore_errors=True)
+            draft.mkdir(stat.S_IRWXU if private else 0o777)
+            hold = Hold(draft)
+        try:
+            build(draft)
+            with writing(folder.parent):
+                _seal(draft, files, private)
+                shutil.rmtree(folder, ignore_errors=True)
+                hold.folder = draft.rename(folder)
+        finally:
+            shutil.rmtree(draft, ignore_errors=True)
+    return hold
+
+
+def lock(folder: Path) -> "BaseFileLock":
+    """Whoever builds or removes an entry has it. Entries share locks, so that these do not pile up."""
     from filelock import FileLock
 
-    folder.parent.mkdir(parents=True, exist_ok=True)
-    draft = folder.with_suffix(".draft")
-    with FileLock(folder.with_suffix(".lock")):
-        if not whole():
-            for leftover in (draft, folder):
-                shutil.rmtree(leftover, ignore_errors=True)
-            draft.mkdir()
-            try:
-                build(draft)
-                draft.rename(folder)
-            finally:
-                shutil.rmtree(draft, ignore_errors=True)
-    return folder
+    return FileLock(folder.with_name(f"{folder.name[:2]}.lock"))
 
 
-def file_fingerprint(path: Path) -> str:
-    """A file is read once in a process, unless it changes. Its reader reports one that cannot be read."""
+@contextmanager
+def writing(folder: Path) -> Iterator[None]:
+    """Make a folder of the cache, and explain a failure to write in it."""
     try:
-        status = path.stat()
-        return _file_fingerprint(path, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
-    except OSError:
-        return "unreadable"
+        folder.mkdir(parents=True, exist_ok=True)
+        yield
+    except OSError as error:
+        for place in (folder, *folder.parents):
+            if broken := broken_link(place):
+                raise CacheUnusable(f"The cache cannot be written at {place}: {broken}.") from None
+        raise CacheUnusable(
+            f"The cache cannot be written at {folder} ({error.strerror or error});"
+            " set HARNESS_CACHE to a folder that you can write to."
+        ) from None
 
 
-@lru_cache(maxsize=20_000)
-def _file_fingerprint(path: Path, *_version: int) -> str:
-    return fingerprint.of_file(path)
+def _seal(draft: Path, files: list[str], private: bool) -> None:
+    seal = {}
+    for name in files:
+        if private:
+            (draft / name).chmod(stat.S_IRUSR | stat.S_IWUSR)
+        status = (draft / name).stat()
+        seal[name] = [status.st_size, status.st_mtime_ns, private and file_fingerprint(draft / name)]
+    (draft / SEAL).write_text(json.dumps(seal), encoding="utf-8")
+    (draft / SEAL).chmod(stat.S_IMODE((draft / files[0]).stat().st_mode))
 
 
-@cache
-def code_fingerprint(*packages: str) -> str:
-    """Part of an entry's key, so that changed code never meets what older code prepared."""
-    root = Path(__file__).parents[2]
-    files = [path for package in packages for path in sorted((root / package).rglob("*.py"))]
-    return fingerprint.of_value([fingerprint.of_file(path) for path in files])
+def _open(folder: Path) -> Hold | None:
+    """The entry, if it is as it was sealed. Content is read again only where the time has changed."""
+    with suppress(OSError, ValueError):
+        hold = Hold(folder)
+        for name, (size, time, content) in json.loads((folder / SEAL).read_bytes()).items():
+            status = (folder / name).stat()
+            touched = content and status.st_mtime_ns != time
+            if status.st_size != size or (touched and file_fingerprint(folder / name) != content):
+                return None
+        with suppress(OSError):  # a read-only cache serves what it has
+            os.utime(folder)
+        return hold
+    return None

@@ -6,8 +6,9 @@ from functools import lru_cache
 from pathlib import Path, PurePosixPath
 from typing import TYPE_CHECKING
 
-from harness.config.settings import Settings, reveal
-from harness.data import cache
+from harness.config.settings import DataSettings, reveal
+from harness.data import upkeep
+from harness.data.inputs import Watch, code_fingerprint, file_fingerprint
 from harness.data.loaders import Source
 from prose import reading
 from prose.document import Document
@@ -31,7 +32,9 @@ class _Reading:
 
     entry: Path
     source: Source = field(compare=False)
-    options: reading.Options = field(compare=False)
+    watch: Watch = field(compare=False)
+    settings: DataSettings = field(compare=False)
+    see: See | None = field(compare=False)
 
 
 @dataclass
@@ -47,11 +50,11 @@ class Documents:
         """All but knowledge.md, whose tables describe the data and would only be decoys in the database."""
         return [document for document in self.read if not _is_knowledge(document.name)]
 
-    def library(self, settings: Settings) -> "Library":
+    def library(self, settings: DataSettings) -> "Library":
         return _library(tuple(self.readings), settings)
 
 
-def reading_options(settings: Settings, see: See | None = None) -> reading.Options:
+def reading_options(settings: DataSettings, see: See | None = None) -> reading.Options:
     return reading.Options(
         speech_model=settings.speech_model,
         speech_api_base=settings.speech_api_base,
@@ -61,15 +64,18 @@ def reading_options(settings: Settings, see: See | None = None) -> reading.Optio
     )
 
 
-def read_documents(sources: Sequence[Source], settings: Settings, see: See | None = None) -> Documents:
+def read_documents(sources: Sequence[Source], settings: DataSettings, see: See | None = None) -> Documents:
     documents = Documents()
     for source in sources:
         if source.kind != "document":
             continue
+        watch = Watch([source])
         readers = [settings.speech_model, settings.speech_api_base, see and settings.model]
-        code, content = cache.code_fingerprint("prose/reading"), cache.file_fingerprint(source.path)
-        entry = settings.cache / "documents" / fingerprint.of_value([code, source.name, content, readers])
-        wanted = _Reading(entry, source, reading_options(settings, see))
+        code = code_fingerprint("prose", "scouting/notation")
+        key = fingerprint.of_value([code, source.name, file_fingerprint(source.path), readers])
+        wanted = _Reading(
+            settings.cache / ("seen" if see else "documents") / key, source, watch, settings, see
+        )
         try:
             document = _document(wanted)
         except ProseError as error:
@@ -94,29 +100,32 @@ class _Provisional(Exception):
 @lru_cache(maxsize=256)
 def _document(wanted: _Reading) -> Document:
     def build(folder: Path) -> None:
-        document = reading.read(wanted.source.path, wanted.source.name, wanted.options)
+        source, options = wanted.source, reading_options(wanted.settings, wanted.see)
+        try:
+            document = reading.read(source.path, source.name, options)
+        finally:
+            wanted.watch.check()
         if document.provisional:
             raise _Provisional(document)
         (folder / DOCUMENT).write_text(document.model_dump_json(), encoding="utf-8")
 
     try:
-        return Document.model_validate_json(
-            (cache.entry(wanted.entry, [DOCUMENT], build) / DOCUMENT).read_bytes()
-        )
+        hold = upkeep.entry(wanted.entry, [DOCUMENT], build, wanted.settings)
+        return Document.model_validate_json((hold.folder / DOCUMENT).read_bytes())
     except _Provisional as provisional:
         document: Document = provisional.args[0]
         return document
 
 
 @lru_cache(maxsize=32)
-def _library(readings: tuple[_Reading, ...], settings: Settings) -> "Library":
+def _library(readings: tuple[_Reading, ...], settings: DataSettings) -> "Library":
     from prose.library import Library
 
     return Library([_document(wanted) for wanted in readings], _embedder(settings))
 
 
 @lru_cache
-def _embedder(settings: Settings) -> "Embed | None":
+def _embedder(settings: DataSettings) -> "Embed | None":
     from prose import embedding
 
     name = settings.embedding_model

@@ -3,6 +3,7 @@
 import os
 import re
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 import pyarrow as pa
@@ -38,7 +39,7 @@ def save(name: str, table: object, folder: Path) -> Path:
     return folder / f"{name}.parquet"
 
 
-def _array(column: "pd.Series[object]") -> pa.Array:
+def _array(column: "pd.Series[Any]") -> pa.Array:
     """Mixed values, periods and intervals go as text, which the loader types like any other."""
     if isinstance(column.dtype, pd.CategoricalDtype):
         column = column.astype(object)

@@ -70,3 +70,9 @@ class ContextOverflow(Exception):
 
 class ToolsRefused(Exception):
     """The server takes no tools. The caller asks again for fenced code."""
+
+
+def recordable(error: Exception) -> str:
+    """What stops a run names the server's address, which no record may hold."""
+    said = "the model's server cannot be used" if isinstance(error, ModelUnusable) else error
+    return f"{type(error).__name__}: {said}"

@@ -28,7 +28,8 @@ class CachedModel:
             return kept.model_copy(update={"cached": True, "seconds": 0.0, "waited": 0.0, "retries": 0})
         reply = self._model.complete(request)
         try:
-            write_atomically(path, reply.model_dump_json())
+            if reply.content.strip() or reply.calls:
+                write_atomically(path, reply.model_dump_json(), private=True)
         except OSError as error:
             if not self._warned:
                 self._warned = True

@@ -22,6 +22,7 @@ def connect(
     retries: int,
     reply_cache: Path | None,
     model_cache: Path,
+    quiet: bool = False,
 ) -> Model:
     """The model that `name` stands for. Nothing is loaded or contacted until its first request."""
     model: Model
@@ -34,7 +35,7 @@ def connect(
         model = LocalModel(name.removeprefix(LOCAL), context_window=context_window, cache=model_cache)
     else:
         transport = _transport(name, (api_base or "").strip(), (api_key or "").strip(), context_window)
-        model = ServerModel(transport, workers=workers, retries=retries)
+        model = ServerModel(transport, workers=workers, retries=retries, quiet=quiet)
         source = f"{name} at {transport.address}"
     return CachedModel(model, reply_cache, source) if reply_cache else model
 

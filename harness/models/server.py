@@ -1,9 +1,11 @@
 """A model on a server: the one place where requests are retried."""
 
 import random
+import re
 import threading
 import time
 from dataclasses import dataclass, field
+from urllib.parse import urlsplit
 
 from harness.models.base import (
     ContextOverflow,
@@ -60,7 +62,9 @@ class _Tries:
 class ServerModel:
     """Threads share what is learnt of the server through sets that only grow and flags that are only set."""
 
-    def __init__(self, transport: Transport, *, workers: int, retries: int) -> None:
+    def __init__(self, transport: Transport, *, workers: int, retries: int, quiet: bool = False) -> None:
+        """What stops a run is printed, so under `quiet` it lacks the server's words, which may quote data."""
+        self._quiet = quiet
         self._transport = transport
         self._address = transport.secrets.from_error(transport.address)
         self._retries = retries
@@ -107,7 +111,7 @@ class ServerModel:
         if self._closed.is_set():
             raise ServiceFailure("The model was closed.")
         if request.tools and "tools" in self._refused:
-            raise ToolsRefused(f"{self._address} takes no tools.")
+            raise ToolsRefused("The server takes no tools.")
 
     def _patience(self, request: Request, tries: _Tries) -> float:
         """How long to wait for this try: all the time left, unless the server is known to be far quicker."""
@@ -123,7 +127,7 @@ class ServerModel:
         self._refused.update((tries.named | convicted) - self._accepted)
         self._accepted.update(body)
         if "tools" in convicted:
-            raise ToolsRefused(f"{self._address} answers only without tools.")
+            raise ToolsRefused("The server answers only without tools.")
         if not tries.retries:
             pace = tries.seconds / max(reply.completion_tokens, 1)
             self._seconds_a_token = max(self._seconds_a_token, pace)
@@ -136,6 +140,7 @@ class ServerModel:
         if fault is Fault.TOOLS and response.status >= 500 and "tools" in self._accepted:
             fault = Fault.TRANSIENT  # a crash that happens to mention them
         if self._is_fatal(fault, response, tries):
+            why = f"HTTP {response.status}" if self._quiet and response.status else why
             where = {"address": self._address, "model": self._transport.model}
             self._unusable = self._unusable or REMEDIES[fault].format(why=why, **where)
             raise ModelUnusable(self._unusable)
@@ -156,7 +161,7 @@ class ServerModel:
         elif name := suspect(body, self._accepted):
             tries.guessed.add(name)
         else:
-            raise ServiceFailure(f"{self._address} refused the request ({self._why(refusal)}).")
+            raise ServiceFailure(f"The server refused the request ({self._why(refusal)}).")
 
     def _back_off(self, fault: Fault, response: Response, request: Request, tries: _Tries) -> None:
         if fault in (Fault.OVERLOADED, Fault.TIMED_OUT):
@@ -165,7 +170,7 @@ class ServerModel:
             raise ModelTimeout(f"No reply within {request.timeout:.0f} s ({self._why(response)}).")
         if tries.retries >= self._retries:
             why = self._why(response)
-            raise ServiceFailure(f"{self._address} failed on try {tries.retries + 1} ({why}).")
+            raise ServiceFailure(f"The server failed on try {tries.retries + 1} ({why}).")
         backoff = min(MAX_BACKOFF, FIRST_BACKOFF * 2 ** min(tries.retries, 20)) * random.uniform(0.5, 1)
         self._closed.wait(retry_after(response) + backoff)
         tries.retries += 1
@@ -180,5 +185,10 @@ class ServerModel:
         return fault in REMEDIES
 
     def _why(self, response: Response) -> str:
+        """For the record, which holds neither a key nor an address."""
         words = " ".join(self._transport.secrets.from_error(explanation(response)).split()).rstrip(".")
+        if host := urlsplit(self._transport.address).hostname:
+            words = re.sub(
+                rf"(?i)(\w+://\S*?)?(?<![\w.]){re.escape(host)}(?!\w)[\w:/.\]]*", "[server]", words
+            )
         return words if len(words) <= MAX_EXPLANATION else f"{words[:MAX_EXPLANATION]}..."

@@ -5,26 +5,27 @@ import os
 import re
 import threading
 import time
+from contextlib import suppress
 from functools import cache
 from types import ModuleType
 from typing import TYPE_CHECKING, Protocol, Self
-from urllib.parse import SplitResult, urlsplit
+from urllib.parse import SplitResult
+from urllib.request import getproxies_environment
 
 from harness.models.base import ModelUnusable
 from harness.models.faults import Fault, Response
 from harness.models.parameters import Body
 from harness.models.secrets import PLACEHOLDER, Secrets, address_of, keys_in
+from prose import endpoint
 
 if TYPE_CHECKING:
     import httpx
 
-CHAT = "/chat/completions"
-VERSIONED = re.compile(r"/v\d\w*(/|$)")
-LOOPBACK = ("localhost", "127.0.0.1", "::1")
 CONNECT_SECONDS = 3
 MAX_BODY_BYTES = 32 * 2**20
 OLLAMA_BASE = "http://localhost:11434"
 OLLAMA_PATH = re.compile(r"(/v1(/chat/completions)?|/api(/chat)?)?/*$")
+BASE_VARIABLE = re.compile(r"(_API_BASE|_BASE_URL)$")
 KEY_VARIABLE = re.compile(r"(_KEY|_TOKEN|_SECRET)$")
 LITELLM_OFFLINE = {
     "LITELLM_LOCAL_MODEL_COST_MAP": "True",
@@ -58,10 +59,8 @@ class Direct:
         if not (api_key.isascii() and api_key.isprintable()):
             raise ModelUnusable("The API key holds a line break or a character outside ASCII: copy it again.")
         url = _parsed(api_base)
-        self._url = url._replace(path=_chat_path(url.path))
-        self._headers = {"Content-Type": "application/json"}
-        if api_key:
-            self._headers["Authorization"] = f"Bearer {api_key}"
+        self._url = endpoint.with_route(url, endpoint.CHAT)
+        self._key = api_key
         self._lock = threading.Lock()
         self._client: httpx.Client | None = None
         self.model = model
@@ -89,15 +88,10 @@ class Direct:
             self._client.close()
 
     def _pool(self) -> "httpx.Client":
-        import httpx
-
         with self._lock:
             if self._client is None:
-                self._client = httpx.Client(
-                    headers=self._headers,
-                    limits=httpx.Limits(max_connections=None, max_keepalive_connections=None),
-                    trust_env=self._url.scheme == "https" or self._url.hostname not in LOOPBACK,
-                )
+                self._client = endpoint.client(self._url, self._key)
+                self._client.headers["Content-Type"] = "application/json"
             return self._client
 
 
@@ -108,6 +102,7 @@ class LiteLLM:
         self._options = {"api_key": api_key or None, "api_base": url and url.geturl(), **options}
         in_environment = [value for name, value in os.environ.items() if KEY_VARIABLE.search(name)]
         in_environment = [value for value in in_environment if not PLACEHOLDER.fullmatch(value)]
+        _bypass_proxies(self._options["api_base"])
         self.model = model
         self.address = address_of(url) if url else model.partition("/")[0]
         self.secrets = Secrets([api_key, *in_environment, *(keys_in(url) if url else [])])
@@ -149,21 +144,25 @@ def _litellm() -> ModuleType:
     return litellm
 
 
+def _bypass_proxies(*given: object) -> None:
+    """litellm makes its own clients, so only the environment can keep loopback away from a proxy."""
+    if not {"http", "https", "all"} & (proxies := getproxies_environment()).keys():
+        return
+    hosts = [*filter(None, proxies.get("no", "").split(",")), "localhost", "127.0.0.1", "::1"]
+    for address in [*given, *(value for name, value in os.environ.items() if BASE_VARIABLE.search(name))]:
+        with suppress(ValueError):
+            hosts += [str(url.hostname)] if endpoint.is_loopback(url := endpoint.parse(str(address))) else []
+    if proxies.get("no") != "*":
+        os.environ["no_proxy"] = os.environ["NO_PROXY"] = ",".join(dict.fromkeys(hosts))
+
+
 def _parsed(api_base: str) -> SplitResult:
     try:
-        url = urlsplit(api_base if "://" in api_base else f"http://{api_base}")
-        if url.scheme in ("http", "https") and url.hostname and url.port != 0:
-            return url
+        return endpoint.parse(api_base)
     except ValueError:
-        pass
-    raise ModelUnusable("--api-base is not an HTTP address: give one like http://localhost:8000/v1.")
-
-
-def _chat_path(path: str) -> str:
-    path = path.rstrip("/")
-    if path.endswith(CHAT):
-        return path
-    return path + CHAT if VERSIONED.search(path) else f"{path}/v1{CHAT}"
+        raise ModelUnusable(
+            "--api-base is not an HTTP address: give one like http://localhost:8000/v1."
+        ) from None
 
 
 def _read(response: "httpx.Response", deadline: float) -> Response:

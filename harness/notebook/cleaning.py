@@ -3,7 +3,7 @@
 from harness.query.compact import qualified
 from scouting.briefing import Column, Table
 from scouting.names import words
-from scouting.spelling import identifier
+from scouting.notation.names import identifier
 
 
 def has_stray_text(column: Column) -> bool:

@@ -12,7 +12,7 @@ from harness.config.profile import Profile
 from harness.config.settings import Settings
 from harness.data.prepare import prepare
 from harness.data.tasks import Task
-from harness.models.base import ContextOverflow, ModelTimeout, ModelUnusable, ServiceFailure
+from harness.models.base import ContextOverflow, ModelTimeout, ModelUnusable, ServiceFailure, recordable
 from harness.notebook import notebook, questions, requests, routine
 from harness.notebook.book import Book
 from harness.notebook.findings import Finding
@@ -104,7 +104,7 @@ def explore(order: Order, settings: Settings, profile: Profile) -> Explored:
             except (ContextOverflow, ModelTimeout, ModelUnusable, ServiceFailure) as error:
                 reason = STOPS.get(type(error), "service")
                 explored.failures.append(f"The model stopped early: {str(error).rstrip('.')}.")
-                book.say(escape(explored.failures[-1]))
+                book.say(escape(f"The model stopped early ({recordable(error)})."))
                 book.settle()
         explored.findings = _conclude(book, found, glance)
         explored.warnings = prepared.warnings + book.warnings

@@ -14,8 +14,8 @@ from harness.session.analysis.tables import calendar
 from runs.wording import shorten
 from scouting.briefing import Briefing, Column, Join, Table
 from scouting.names import column_name, words
+from scouting.notation.names import identifier
 from scouting.relevance import mentioned, terms
-from scouting.spelling import identifier
 
 MOST_SUBJECTS, MOST_FIELDS, MOST_VALUES = 4, 30, 30
 TABLE_CHARS = 20

@@ -5,7 +5,14 @@ import logging
 from harness.config.errors import HarnessError
 from harness.config.profile import Profile
 from harness.config.settings import Settings
-from harness.models.base import ContextOverflow, ModelTimeout, ModelUnusable, Request, ServiceFailure
+from harness.models.base import (
+    ContextOverflow,
+    ModelTimeout,
+    ModelUnusable,
+    Request,
+    ServiceFailure,
+    recordable,
+)
 from harness.notebook.notebook import Cell
 from harness.repair.text import split_thought
 from harness.solvers.calls import open_model
@@ -42,7 +49,7 @@ class Viewer:
                 reply = self.model.complete(request)
             except (ContextOverflow, ModelTimeout, ModelUnusable, ServiceFailure) as error:
                 log.warning(f"The vision model failed, so plots are described from their data: {error}")
-                self.sink(Skipped(what="the vision model", why=str(error)))
+                self.sink(Skipped(what="the vision model", why=recordable(error)))
                 self.close()
                 break
             shown = [

@@ -16,7 +16,7 @@ from harness.session.analysis.series import cut_short
 from harness.session.analysis.tables import sampled
 from runs.answer import Cell
 from scouting.briefing import Briefing, Column, Table
-from scouting.spelling import identifier, quoted_text
+from scouting.notation.names import identifier, quote_text
 
 PLOTTED_ROWS, BARS = 100_000, 12
 LEAST_ROWS = 5
@@ -84,14 +84,14 @@ def incomplete(time: Field, period: str, measure: Field | None) -> list[str]:
 
 
 def whole_periods(time: Field, period: str, measure: Field | None) -> str:
-    cut = ", ".join(map(quoted_text, incomplete(time, period, measure)))
+    cut = ", ".join(map(quote_text, incomplete(time, period, measure)))
     return f"{within(time, period)} NOT IN ({cut})" if cut else f"{time.sql} IS NOT NULL"
 
 
 def sizes(tables: list[Table]) -> str:
     largest = sorted(tables, key=lambda table: -table.rows)[:BARS]
     counts = (
-        f"SELECT {quoted_text(t.name)} AS name, COUNT(*) AS rows FROM {identifier(t.name)}" for t in largest
+        f"SELECT {quote_text(t.name)} AS name, COUNT(*) AS rows FROM {identifier(t.name)}" for t in largest
     )
     return cell("\nUNION ALL ".join(counts), "sizes")
 
@@ -103,7 +103,7 @@ def joins(briefing: Briefing) -> str:
 
 def missing(gaps: list[tuple[Table, Column]]) -> str:
     shares = (
-        f"SELECT {quoted_text(f'{table.name}.{column.name}')} AS column, "
+        f"SELECT {quote_text(f'{table.name}.{column.name}')} AS column, "
         f"100.0 * AVG({identifier(column.name)} IS NULL) AS missing FROM {identifier(table.name)}"
         for table, column in gaps[:BARS]
     )
@@ -169,7 +169,7 @@ def change(
     query = (
         f"SELECT {_select(group.as_group, (when, time.label), summary(measure))}\n"
         f"FROM {subject.source(time, group, measure)}\n"
-        f"WHERE {when} IN ({', '.join(map(quoted_text, both))}) GROUP BY 1, 2"
+        f"WHERE {when} IN ({', '.join(map(quote_text, both))}) GROUP BY 1, 2"
     )
     query += "" if is_summed(measure) else f" HAVING COUNT(*) >= {LEAST_ROWS}"
     return cell(query, "change", form=_form(measure), bars=BARS, additive=is_summed(measure))

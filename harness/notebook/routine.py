@@ -13,7 +13,8 @@ from harness.notebook.notebook import Cell, escape
 from runs.wording import count, shorten
 from scouting.briefing import Briefing, Table
 from scouting.names import lexicon, words
-from scouting.spelling import identifier, percent
+from scouting.notation.names import identifier
+from scouting.spelling import percent
 
 MOST_LISTED, NOTE_CHARS = 15, 300
 DISTRIBUTIONS, TRENDS, RELATIONS = 4, 3, 4

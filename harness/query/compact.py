@@ -6,8 +6,9 @@ from dataclasses import dataclass, replace
 from harness.query.focus import ends, focus
 from scouting import tokens
 from scouting.briefing import Briefing, Column, Join
+from scouting.notation.names import identifier, identifiers
 from scouting.relevance import Match, rank
-from scouting.spelling import identifier, identifiers, literal
+from scouting.spelling import literal
 
 MOST_TABLES = 12
 MOST_COLUMNS = 30

@@ -12,7 +12,7 @@ from harness.query.provenance import parse
 from harness.query.query import Context, Scope
 from harness.session.functions import register
 from scouting.briefing import Briefing
-from scouting.spelling import quoted
+from scouting.notation.names import quote
 
 Rule = Callable[[Scope], None]
 
@@ -76,8 +76,8 @@ def _is_valid(query: str, briefing: Briefing) -> bool:
         try:
             for table in briefing.tables:
                 if table.name.lower() in query.lower():
-                    columns = ", ".join(quoted(column.name) for column in table.columns)
-                    empty.execute(f"CREATE TABLE {quoted(table.name)} ({columns})")
+                    columns = ", ".join(quote(column.name) for column in table.columns)
+                    empty.execute(f"CREATE TABLE {quote(table.name)} ({columns})")
             empty.execute(f"EXPLAIN {query}")
         except sqlite3.Error:
             return False

@@ -12,8 +12,8 @@ from harness.query import question as wording
 from harness.query.compact import View, columns, condition, qualified
 from harness.query.focus import ends, is_named, likeness
 from scouting.briefing import Column
+from scouting.notation.names import identifier, quote_text
 from scouting.relevance import terms
-from scouting.spelling import identifier, quoted_text
 
 MOST_CATEGORY_VALUES = 12
 CODE_CHARS = 3
@@ -45,8 +45,8 @@ def grammar(view: View, question: str, definitions: list[str], profile: Profile)
         gaps=_columns([(t, c) for t, c in shown if c.nulls and is_named(c.name, terms(question))]),
         joins=_names(f"{identifier(end)} ON {condition(join)}" for join in view.joins for end in ends(join)),
         numbers=_any_of(wording.numbers(text)),
-        texts=_any_of(map(quoted_text, stored | phrases)),
-        patterns=_any_of(quoted_text(form.format(part)) for part in parts for form in ("%{}%", "%{}", "{}%")),
+        texts=_any_of(map(quote_text, stored | phrases)),
+        patterns=_any_of(quote_text(form.format(part)) for part in parts for form in ("%{}%", "%{}", "{}%")),
     )
 
 

@@ -11,7 +11,7 @@ from harness.query.compact import View
 from harness.query.focus import ends, route
 from harness.query.question import cues
 from scouting.briefing import Briefing, Column, Join, Table
-from scouting.spelling import identifier
+from scouting.notation.names import identifier
 
 
 @dataclass

@@ -12,7 +12,8 @@ from harness.session import functions, quotes
 from harness.session.api import HelperError
 from harness.session.hints import explain
 from harness.session.messages import Table, Value
-from harness.session.tokens import quote, statements
+from harness.session.tokens import statements
+from scouting.notation.names import quote
 
 PROGRESS_STEPS = 100_000
 SAMPLE_ROWS = 5

@@ -12,7 +12,7 @@ from harness.session.database import Database
 from harness.session.messages import AnswerCall, Call, ProseCall, Reply, SchemaCall
 from harness.session.origins import Origins
 from harness.session.output import Text
-from harness.session.tokens import quote
+from scouting.notation.names import quote
 
 MAX_QUERIES = 1000
 MAX_QUERY_CHARS = 1_000_000

@@ -4,7 +4,8 @@ import difflib
 import re
 from collections.abc import Iterable
 
-from harness.session.tokens import quote, tables_named
+from harness.session.tokens import tables_named
+from scouting.notation.names import quote
 
 SIMILAR = 0.6
 MAX_NEAREST = 3

@@ -11,7 +11,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from harness.session.hints import nearest
-from harness.session.tokens import quote, tables_named, tokenize, unquote
+from harness.session.tokens import tables_named, tokenize, unquote
+from scouting.notation.names import quote
 
 COMPARISONS = {
     "=",

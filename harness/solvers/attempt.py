@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from harness.config.profile import PromptError
+from harness.models.base import recordable
 from harness.solvers.brief import Brief
 from harness.solvers.conversation import Outcome, Turn
 from harness.solvers.host import Host
@@ -56,7 +57,7 @@ class Attempt:
         except PromptError:
             raise
         except Exception as error:
-            self.sink(Skipped(what=what, why=f"{type(error).__name__}: {error}"))
+            self.sink(Skipped(what=what, why=recordable(error)))
 
     def _answered(self, answer: Answer) -> None:
         self.answer = answer

@@ -23,6 +23,7 @@ def open_model(settings: ModelSettings) -> Model:
         retries=settings.retries,
         reply_cache=settings.reply_cache,
         model_cache=settings.cache / "models",
+        quiet=settings.quiet,
     )
 
 

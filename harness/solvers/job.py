@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 from harness.config.errors import HarnessError
 from harness.config.profile import Profile, PromptError
 from harness.config.settings import Settings
+from harness.data.cache import CacheUnusable
 from harness.data.prepare import prepare
 from harness.data.tasks import Task
 from harness.models.base import ContextOverflow, Model, ModelTimeout, ModelUnusable, ServiceFailure
@@ -76,7 +77,7 @@ def run_job(job: Job, model: Model, sink: Sink) -> None:
         with attempt.session:
             solver = choosing.solver(attempt)
             reason, detail = solver.solve(Loop(solver, meter, job.profile)), ""
-    except (ModelUnusable, PromptError):
+    except (CacheUnusable, ModelUnusable, PromptError):
         raise
     except Exception as error:  # one bad task never stops the others
         reason = next((stop for kind, stop in STOPS.items() if isinstance(error, kind)), "error")

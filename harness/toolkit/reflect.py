@@ -88,8 +88,8 @@ def reflect(
         found = _review(traces, toolkit, adviser)
     if not found.insights:
         return found
-    insights = [*toolkit.insights, *found.insights][-MOST_INSIGHTS:]
-    draft = toolkit.model_copy(update={"insights": insights, "insights_tested": bool(training)})
+    insights = {"insights": [*toolkit.insights, *found.insights], "insights_tested": bool(training)}
+    draft = toolkit.model_copy(update=insights)
     lost: list[Task] = []
     if training:
         student, prompts = recorded_setup(traces[0].started)
@@ -102,7 +102,8 @@ def reflect(
             f"The insights were not kept: {', '.join(task.id for task in lost)} passed without them."
         )
     else:
-        folder.write(out, draft)
+        latest = folder.read(out) if folder.exists(out) else toolkit  # its files may have been edited since
+        folder.write(out, latest.model_copy(update=insights))
         tested = "no training task is lost with them" if training else "they are marked untested"
         found.outcome = f"The insights are in {out / folder.INSIGHTS}; {tested}."
     return found

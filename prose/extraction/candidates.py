@@ -11,7 +11,8 @@ from prose.extraction.dates import dates
 from prose.extraction.numbers import Quantity, quantities
 from prose.extraction.records import Clause, Record
 from prose.extraction.units import UNITS, Unit
-from prose.text import HAN, STOP_WORDS, whole
+from prose.text import STOP_WORDS, whole
+from scouting.notation.words import HAN
 
 SPAN_WORDS = 5
 SPAN_CHARACTERS = 8

@@ -7,7 +7,8 @@ from typing import Literal
 
 from prose.errors import ProseError
 from prose.extraction.units import CURRENCIES, RATE, SCALES, UNIT_STEMS, UNITS, Unit, unit_named
-from prose.text import HAN, stems
+from prose.text import stems
+from scouting.notation.words import HAN
 
 MAX_COLUMNS = 40
 Kind = Literal["number", "year", "date", "choice", "alias", "name", "words"]

@@ -10,7 +10,8 @@ from typing import NamedTuple
 from prose.document import Document
 from prose.extraction.dates import MONTHS
 from prose.extraction.units import SCALES, UNITS
-from prose.text import HAN, STOP_WORDS
+from prose.text import STOP_WORDS
+from scouting.notation.words import HAN
 
 LEAST_IDS = 3
 LEAST_RECURRING = 5

@@ -12,7 +12,8 @@ from prose.extraction.columns import Measure, declared_measure
 from prose.extraction.cutting import MASK, masked, part_numbers, spans
 from prose.extraction.ids import Ids, Mention
 from prose.extraction.names import Name, Names
-from prose.text import HAN, pieces, sentences, whole, words
+from prose.text import pieces, sentences, whole, words
+from scouting.notation.words import HAN
 
 MAX_RECORDS = 1_000
 SENTENCE_CHARS = 1_000

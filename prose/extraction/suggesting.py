@@ -12,7 +12,8 @@ from prose.extraction.survey import COVERAGE, TELLING, Attribute, survey
 from prose.extraction.units import SCALES, UNITS
 from prose.reader import Reader, json_object
 from prose.replies import json_in
-from prose.text import HAN, excerpt, stems, whole, words
+from prose.text import excerpt, stems, whole, words
+from scouting.notation.words import HAN
 
 NOTES_CHARS = 2_000
 MAX_TOKENS = 600

@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import BaseModel, ValidationError
 
+from prose import endpoint
 from prose.errors import ProseError
 from prose.reading.options import INSTALL_VIDEO, Options
 
@@ -92,21 +93,20 @@ def _by_server(sound: Sound, base: str, options: Options) -> list[Segment]:
         reply = _Reply.model_validate_json(response.raise_for_status().content)
     except httpx.HTTPStatusError as error:
         trouble = f"answered {error.response.status_code}"
-    except (httpx.HTTPError, httpx.InvalidURL, UnicodeError) as error:
-        trouble = f"could not be reached ({type(error).__name__})"
     except ValidationError:
         trouble = "sent no transcript"
+    except (httpx.HTTPError, httpx.InvalidURL, ValueError) as error:
+        trouble = f"could not be reached ({type(error).__name__})"
     else:
         return reply.segments or [Segment(start=0, end=0, text=reply.text)]
     raise ProseError(f"the transcription server {trouble}; check its address, the model's name and the key")
 
 
 def _post(sound: Sound, base: str, options: Options, response_format: str) -> httpx.Response:
-    url = httpx.URL(base.rstrip("/").removesuffix("/audio/transcriptions"))
-    key = (options.speech_api_key or "").strip()
-    return httpx.post(
-        url.copy_with(path=f"{url.path.rstrip('/') or '/v1'}/audio/transcriptions"),
-        headers={"Authorization": f"Bearer {key}"} if key else {},
+    return endpoint.post(
+        base,
+        options.speech_api_key,
+        endpoint.TRANSCRIPTIONS,
         data={"model": options.speech_model, "response_format": response_format},
         files={"file": ("speech.wav", _wav(sound), "audio/wav")},
         timeout=SERVER_TIMEOUT,

@@ -10,12 +10,12 @@ from typing import Any
 import numpy as np
 from ctranslate2.specs import WhisperSpec
 from filelock import FileLock
-from huggingface_hub import snapshot_download
 from numpy.typing import NDArray
 from safetensors import SafetensorError
 from safetensors.numpy import load_file
 from tokenizers import Tokenizer
 
+from prose import hub
 from prose.errors import ProseError
 
 KEPT = ["tokenizer.json", "preprocessor_config.json"]
@@ -37,23 +37,13 @@ def converted(model: str, cache: Path) -> Path:
     folder.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(folder.with_suffix(".lock")), tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
         if not folder.is_dir():
-            source = local if local.is_dir() else _fetch(model)
+            source = local if local.is_dir() else hub.fetch(model, FILES)
             try:
                 _convert(source, Path(scratch, "model"))
             except (FileNotFoundError, KeyError, ValueError, TypeError, SafetensorError):
                 raise ProseError(f"{model} is not a Whisper model with {', '.join(FILES)}") from None
             Path(scratch, "model").rename(folder)
     return folder
-
-
-def _fetch(model: str) -> Path:
-    try:
-        return Path(snapshot_download(model, allow_patterns=FILES))
-    except Exception as error:  # the hub's client lets its transports' own errors through
-        raise ProseError(
-            f"the speech model {model} could not be downloaded ({type(error).__name__}); "
-            "check its name and the network, or name a folder or a transcription server"
-        ) from None
 
 
 def _convert(source: Path, target: Path) -> None:

@@ -13,10 +13,10 @@ from harness.data.loaders.computing import compute, table_room, view_room
 from harness.data.loaders.dumping import OFFLINE
 from harness.data.loaders.limits import Unreadable, check_columns
 from harness.data.loaders.records import LIST_NOTE
-from harness.data.loaders.schema import quote
 from harness.data.loaders.snapshots import copy_at_rest
 from harness.data.loaders.sources import Source, split_name
 from harness.data.loaders.tables import Column, ForeignKey, Keys, Spool, Table
+from scouting.notation.names import quote
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection

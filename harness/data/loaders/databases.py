@@ -11,11 +11,12 @@ from harness.data.loaders import own
 from harness.data.loaders.computing import compute, view_room
 from harness.data.loaders.limits import Unreadable, is_machine_fault
 from harness.data.loaders.profiling import profile_stored
-from harness.data.loaders.schema import TableNames, create_table, quote
+from harness.data.loaders.schema import TableNames, create_table
 from harness.data.loaders.snapshots import snapshot_sqlite
 from harness.data.loaders.sources import Source
 from harness.data.loaders.tables import ForeignKey, Keys
 from harness.data.loaders.wording import examples
+from scouting.notation.names import quote
 from scouting.profiles import TableProfile
 
 _INDEX_PARTS = (

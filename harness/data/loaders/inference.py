@@ -11,11 +11,11 @@ from harness.data.loaders.cells import FOOTNOTE, NULL_MARKERS
 from harness.data.loaders.dates import Dates, date_remarks, has_year_last
 from harness.data.loaders.keys import is_key_name
 from harness.data.loaders.numbers import CODE, DecimalStyle, DecoratedNumbers, PlainNumbers, decimal_marks
-from harness.data.loaders.schema import quote
 from harness.data.loaders.tables import Column, Spool, Table, run_all
 from harness.data.loaders.tidying import narrow_digits, remove_flags, tidy_text
 from harness.data.loaders.trials import Booleans, Conventions, Reading, Trial, best_trial, try_reading
 from harness.data.loaders.wording import counted, examples
+from scouting.notation.names import quote
 from scouting.notes import Note
 
 SAMPLE_VALUES = 30
@@ -133,7 +133,7 @@ def _adopt(column: Column, trial: Trial, sample: list[str], conventions: Convent
 
 def _conversion(
     column: Column, reading: Reading, sample: list[str], conventions: Conventions
-) -> Iterator[str]:
+) -> Iterator[Note | str]:
     if isinstance(reading, PlainNumbers):
         if column.quoted:
             yield "numbers that the file stores as text"

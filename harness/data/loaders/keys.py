@@ -14,8 +14,8 @@ from functools import cache, partial
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from harness.data.loaders.schema import quote
 from harness.data.loaders.tables import Column, Spool, Table
+from scouting.notation.names import quote
 from scouting.notation.words import singular
 from scouting.profiles import TableProfile
 

@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 
 from harness.data.loaders.arrays import each_distinct, literal, matching
 from harness.data.loaders.cells import FOOTNOTE
-from harness.data.loaders.schema import quote, quote_text
+from scouting.notation.names import quote, quote_text
 
 DecimalStyle = Literal["point", "comma", "mixed", "unknown"]
 """What a table's other columns say about 1.234 and 1,234. If mixed, both are decimals."""

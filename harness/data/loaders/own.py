@@ -6,7 +6,10 @@ from contextlib import closing, suppress
 from pathlib import Path
 
 from harness.data.loaders.snapshots import with_logs
+from runs import fingerprint
+from runs.errors import RunError
 from runs.events import Reply
+from runs.files import write_atomically
 from runs.folder import RunFolder
 
 KEY = re.compile("[0-9a-f]{64}")
@@ -14,7 +17,7 @@ KEY = re.compile("[0-9a-f]{64}")
 SEAL, DRAFT = ".seal", ".draft"
 """A whole entry holds the first, and the name of one that is being built ends in the second."""
 
-_ENTRY_FILES = (SEAL, "scouted.json", "document.json", "model.onnx")
+_ENTRY_FILES = (SEAL, "data.sqlite", "scouted.json", "document.json", "model.onnx")
 _APPLICATION_ID = b"SQLH"
 # Places in SQLite's header
 _CHANGES, _USER_VERSION, _APPLICATION = slice(24, 28), slice(60, 64), slice(68, 72)
@@ -30,14 +33,33 @@ def is_speech_model(path: Path) -> bool:
     return path.parts[-3:-1] == ("models", "whisper") and (path / "model.bin").exists()
 
 
-def is_derived(path: Path) -> bool:
-    """A cache entry, a cached reply, or a run's output: made from data, and no data itself."""
+def is_derived(path: Path, root: Path) -> bool:
+    """Whether what was found under `root` was made from data: cached, recorded, or an answer."""
     with suppress(OSError, ValueError):
         if path.is_dir():
-            return is_entry(path) or is_speech_model(path) or RunFolder(path).manifest_path.is_file()
+            return is_entry(path) or is_speech_model(path) or _holds_records(path)
         if path.suffix == ".json" and KEY.fullmatch(path.stem):
             return "finish_reason" in Reply.model_validate_json(path.read_bytes()).model_fields_set
+        for run in map(RunFolder, path.relative_to(root).parents[:-1][:2]):
+            if path in (root / run.submission_path, root / run.prediction_path(path.parent.name)):
+                return _holds_records(root / run.records)
+        return _answer_mark(path).read_text(encoding="ascii") == fingerprint.of_file(path)
     return False
+
+
+def _holds_records(folder: Path) -> bool:
+    with suppress(RunError):
+        return bool(RunFolder(folder, folder).manifest())
+    return False
+
+
+def mark_answer(path: Path) -> None:
+    """Until it is edited, this file is no part of the data in its folder."""
+    write_atomically(_answer_mark(path), fingerprint.of_file(path))
+
+
+def _answer_mark(path: Path) -> Path:
+    return path.with_name(f".{path.name}.answer")
 
 
 def mark_loaded(database: Path) -> None:

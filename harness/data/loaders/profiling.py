@@ -10,8 +10,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from harness.data.loaders.arrays import booleans
-from harness.data.loaders.schema import quote
 from harness.data.loaders.tables import Column, Table
+from scouting.notation.names import quote
 from scouting.profiles import EXACT_ROWS, ColumnProfile, TableProfile, Value
 
 _COLUMNS_A_QUERY = 400

@@ -7,7 +7,7 @@ from pathlib import PurePosixPath
 
 from harness.data.loaders.tables import Keys, Table
 from harness.data.loaders.wording import counted, examples
-from scouting.notation.names import quote, quote_all, quote_text  # noqa: F401
+from scouting.notation.names import quote, quote_all
 
 _PLAIN_TYPE = re.compile(r"[A-Za-z0-9_ ]*(\([\d, ]+\))?( COLLATE NOCASE)?")
 

@@ -90,22 +90,22 @@ def _files(given: Path) -> Iterator[tuple[Path, str]]:
     elif given.is_dir():
         root = given / "context" if (given / "task.json").is_file() else given
         if root.is_dir():
-            yield from ((path, path.relative_to(root).as_posix()) for path in _walk(root, set()))
+            yield from ((path, path.relative_to(root).as_posix()) for path in _walk(root, root, set()))
     elif broken := broken_link(given):
         raise HarnessError(f"{given} cannot be read: {broken}.")
     else:
         raise HarnessError(f"There is no file or folder at {given}. Check the path.")
 
 
-def _walk(folder: Path, visited: set[Path]) -> Iterator[Path]:
+def _walk(folder: Path, root: Path, visited: set[Path]) -> Iterator[Path]:
     visited.add(folder.resolve())
     for path in sorted(folder.iterdir()):
-        if is_hidden(path.name) or is_derived(path):
+        if is_hidden(path.name) or is_derived(path, root):
             continue
         if broken_link(path) or path.is_file():
             yield path
         elif path.is_dir() and path.resolve() not in visited:
-            yield from _walk(path, visited)
+            yield from _walk(path, root, visited)
 
 
 def _unique(name: str, path: Path, taken: set[str]) -> str:

@@ -8,8 +8,9 @@ from itertools import takewhile
 
 from harness.data.loaders.keys import is_key_name
 from harness.data.loaders.profiling import profile_stored
-from harness.data.loaders.schema import TableNames, claim, quote, quote_all, quote_text
+from harness.data.loaders.schema import TableNames, claim
 from harness.data.loaders.wording import counted
+from scouting.notation.names import quote, quote_all, quote_text
 from scouting.notes import Note
 from scouting.profiles import TableProfile
 

@@ -7,8 +7,9 @@ import adbc_driver_sqlite
 import pyarrow as pa
 from adbc_driver_manager import AdbcConnection, AdbcStatement
 
-from harness.data.loaders.schema import create_table, quote
+from harness.data.loaders.schema import create_table
 from harness.data.loaders.tables import Table
+from scouting.notation.names import quote
 
 
 def write_tables(tables: Sequence[Table], path: Path) -> None:

@@ -7,9 +7,12 @@ from typing import Any
 from pydantic import AliasChoices, BaseModel, Field, ValidationError
 
 from harness.models.base import ModelUnusable
+from prose import hub
+from prose.errors import ProseError
 
 FAMILIES = ("llama", "mistral", "qwen2", "qwen3")
-FILES = ["*.json", "*.jinja", "model*.safetensors"]
+NEEDED = ["config.json", "tokenizer.json", "tokenizer_config.json"]
+OPTIONAL = ["model.safetensors.index.json", "chat_template.jinja", "generation_config.json"]
 ELSEWHERE = "serve it with Ollama or vLLM, and name that with --model"
 
 
@@ -72,32 +75,22 @@ def weight_files(folder: Path) -> list[Path]:
     return [folder / name for name in sorted(set(names))]
 
 
-def _missing(folder: Path) -> list[str]:
-    needed = [folder / "config.json", folder / "tokenizer.json", folder / "tokenizer_config.json"]
-    return [path.name for path in needed + weight_files(folder) if not path.exists()]
-
-
 def locate(name: str) -> Path:
     """The model's folder. A hub model is downloaded once, with progress, and needs no network afterwards."""
     folder = Path(name).expanduser()
     if not folder.is_dir():
         folder = _from_hub(name)
-    if missing := _missing(folder):
+    files = [*(folder / file for file in NEEDED), *weight_files(folder)]
+    if missing := [path.name for path in files if not path.exists()]:
         raise ModelUnusable(f"The model {name} has no {missing[0]}; give a checkpoint in safetensors format.")
     return folder.resolve()
 
 
 def _from_hub(name: str) -> Path:
-    from huggingface_hub import snapshot_download, try_to_load_from_cache
-
+    """The small files come first, so that a model which the engine cannot run costs no gigabytes."""
     try:
-        config = try_to_load_from_cache(name, "config.json")
-        if isinstance(config, str) and not _missing(Path(config).parent):
-            return Path(config).parent
-        return Path(snapshot_download(name, allow_patterns=FILES))
-    except Exception as error:  # the hub's client raises its own errors, httpx's, OSError and ValueError
-        cause = (str(error).strip() or type(error).__name__).splitlines()[0].partition(". ")[0].rstrip(".")
-        raise ModelUnusable(
-            f"Cannot download the model {name} ({cause}); check its name and the network, "
-            "or give a folder with --model local/FOLDER."
-        ) from None
+        folder = hub.fetch(name, NEEDED, OPTIONAL)
+        read_shape(folder)
+        return hub.fetch(name, [path.name for path in weight_files(folder)])
+    except ProseError as error:
+        raise ModelUnusable(f"{str(error)[0].upper()}{str(error)[1:]} with --model local/FOLDER.") from None

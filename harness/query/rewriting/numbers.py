@@ -8,7 +8,7 @@ from sqlglot import exp
 from harness.query.query import Scope, name_of
 from harness.query.question import bounds
 from scouting.briefing import Column
-from scouting.spelling import quoted
+from scouting.notation.names import quote
 
 COMPUTING = (exp.Sum, exp.Avg, exp.Max, exp.Min, exp.Ordered, exp.Add, exp.Sub, exp.Mul, exp.Div)
 PLACES = ["second", "third", "fourth", "fifth"]
@@ -32,7 +32,7 @@ def text_as_number(scope: Scope) -> None:
 
 def _as_number(column: Column) -> str | None:
     """SQL for the number in a column that holds text, from what the loaders and scouting say of it."""
-    name = quoted(column.name)
+    name = quote(column.name)
     if any(note.kind == "stray-text" for note in column.notes):
         return f"CASE WHEN typeof({name}) != 'text' THEN {name} END"
     recipes = [*(note.sql for note in column.notes), *(finding.sql for finding in column.findings)]

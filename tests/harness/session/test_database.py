@@ -9,7 +9,8 @@ from hypothesis import strategies as st
 from harness.session.answers import to_table
 from harness.session.database import Database, SQLError
 from harness.session.messages import Table
-from harness.session.tokens import quote, statements
+from harness.session.tokens import statements
+from scouting.notation.names import quote
 
 
 @pytest.fixture

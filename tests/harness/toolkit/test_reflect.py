@@ -50,11 +50,12 @@ def test_with_no_toolkit_one_is_started_whose_insights_are_untested_and_reach_la
     assert INSIGHT in server.requests[0]["messages"][-1]["content"]
 
 
-def test_insights_are_kept_if_the_training_tasks_still_pass_and_the_list_is_capped(kit, reflect):
-    (kit / "insights.md").write_text("".join(f"* Old advice {number}.\n" for number in range(8)))
+def test_insights_that_keep_the_training_tasks_go_under_the_users_own_lines(kit, reflect):
+    own = "# Mine\n\nAsk Finance first.\n\n" + "".join(f"* Old advice {number}.\n" for number in range(8))
+    (kit / "insights.md").write_text(own)
     assert "no training task is lost" in reflect().stdout
-    toolkit = folder.read(kit)
-    assert (len(toolkit.insights), toolkit.insights[-1], toolkit.insights_tested) == (8, INSIGHT, True)
+    assert (kit / "insights.md").read_text() == f"{own}- {INSIGHT}\n"
+    assert folder.read(kit).insights_tested
 
 
 def test_insights_that_lose_a_training_task_are_dropped(kit, reflect):
