@@ -95,7 +95,7 @@ def check_suite(suite: Path, only: list[str], **settings: Any) -> Iterator[tuple
         ScriptedServer(lambda request: call(code(request))) as server,
         TemporaryDirectory() as out,
     ):
-        unaided = {"mend": False, "check": False, "api_base": server.url}
+        unaided: dict[str, Any] = {"mend": False, "check": False, "api_base": server.url}
         harness.run(suite / "input", out, tasks=",".join(tasks), **settings | unaided)
         scores = {task.task_id: task.score for task in score(Path(out), suite).tasks}
         for task in tasks:

@@ -99,13 +99,14 @@ class Dataset:
     def options(self, *names: str) -> FileOptions:
         """Those of the file with these names. Its own name beats a pattern, and a later pattern wins."""
         stated: dict[str, Any] = {}
-        types = {}
+        types: dict[str, ColumnType] = {}
         for pattern in sorted(self.parts.files, key=lambda pattern: pattern in names):
             if _matches(pattern, names):
                 part = self.parts.files[pattern]
                 stated |= part.model_dump(exclude_unset=True)
                 types |= {column.lower(): kind for column, kind in part.types.items()}
-        return FileOptions(names[0], **stated | {"types": types, "nulls": tuple(stated.get("nulls", ()))})
+        stated |= {"types": types, "nulls": tuple(stated.get("nulls", ()))}
+        return FileOptions(names[0], **stated)
 
     def check(self, files: Sequence[tuple[Sequence[str], Collection[str] | None]]) -> None:
         """Refuse what describes nothing, given each file's names and, if it gave tables, their columns."""

@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 
 from harness.config.errors import HarnessError
 from harness.config.profile import Profile, PromptError
-from harness.config.settings import Settings
+from harness.config.settings import SolverSettings
 from harness.data.cache import CacheUnusable
 from harness.data.prepare import prepare
 from harness.data.tasks import Task
@@ -35,7 +35,7 @@ class Abandoned(BaseException):
 @dataclass(frozen=True)
 class Job:
     task: Task
-    settings: Settings
+    settings: SolverSettings
     profile: Profile
     number: int = 1
     disputed: bool = False

@@ -152,6 +152,8 @@ def _audit(trace: Trace, toolkit: Toolkit, adviser: Adviser, faults: dict[tuple[
 
 def _failed(tasks: list[Task], training: Training, settings: Settings, profile: Profile) -> list[Task]:
     """Those that the run's own model gets wrong in one attempt."""
+    if not tasks:
+        return []
     with tempfile.TemporaryDirectory() as out:
         settings = settings.model_copy(update={"records": None, "attempts": 1, "time_limit": None})
         Batch(tasks, Path(out), settings, profile).run(training.source.tasks).require_whole()

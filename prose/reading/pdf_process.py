@@ -30,7 +30,7 @@ class Pdf:
 
     def __init__(self, path: Path) -> None:
         self._failure = ""
-        command = [sys.executable, "-P", "-c", f"from {__name__} import serve; serve()", path]
+        command = [sys.executable, "-P", "-c", f"from {__name__} import serve; serve()", str(path)]
         self._process = subprocess.Popen(
             command,
             stdin=subprocess.PIPE,

@@ -98,7 +98,7 @@ def _currencies(language: str) -> Iterator[tuple[str, str]]:
     """Codes and symbols in their own case, since ALL and Ft are currencies where all and ft are not."""
     data = locale(language)
     for code in data.currencies:
-        yield code, code
+        yield str(code), str(code)
     for code, symbol in data.currency_symbols.items():
         yield from ((symbol, code), (symbol.rstrip("."), code))
         if len(symbol) == 1 and has_currency_sign(symbol):  # and so it goes by its bare name: 5 dollars

@@ -17,6 +17,7 @@ from harness.data.loaders.sources import Source
 from harness.data.loaders.tables import ForeignKey, Keys
 from harness.data.loaders.wording import examples
 from scouting.notation.names import quote
+from scouting.notes import Note
 from scouting.profiles import TableProfile
 
 _INDEX_PARTS = (
@@ -55,7 +56,7 @@ def copy_database(
                 continue
             profiles.append(profile_stored(target, renamed[name.lower()], source.name))
             if view:
-                profiles[-1].notes.append("the rows of a view in its file")
+                profiles[-1].notes.append(Note("remark", "the rows of a view in its file"))
     return profiles
 
 

@@ -116,7 +116,9 @@ def test_an_unreachable_server_and_a_failed_download_get_one_sentence(orders, mo
         url = f"http://127.0.0.1:{unserved.getsockname()[1]}"
         assert url in refusal(command("ask", "?", orders, "--model", "m", "--api-base", url))
         monkeypatch.setenv("HF_ENDPOINT", url)
-        assert "Cannot download" in refusal(command("ask", "?", orders, "--model", "local/some/model"))
+        assert "could not be downloaded" in refusal(
+            command("ask", "?", orders, "--model", "local/some/model")
+        )
 
 
 def test_load_writes_the_database_and_never_a_source_or_a_strangers_file(orders, tmp_path):

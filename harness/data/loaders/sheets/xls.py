@@ -6,6 +6,8 @@ from itertools import compress, count
 from pathlib import Path
 
 import xlrd
+from xlrd.biffh import XLRDError
+from xlrd.compdoc import CompDocError
 
 from harness.data.loaders.sheets.formats import EPOCH_1900, EPOCH_1904, Format
 from harness.data.loaders.sheets.rich import Font, read_offsets
@@ -31,7 +33,7 @@ def read_xls(path: Path, room: Room) -> Iterator[Sheet]:
                 _copy(source, sheet, styles, fonts)
                 book.unload_sheet(number)
                 yield sheet
-    except (xlrd.XLRDError, xlrd.compdoc.CompDocError, AssertionError) as error:
+    except (XLRDError, CompDocError, AssertionError) as error:
         raise ValueError(str(error)) from error
 
 
@@ -55,7 +57,9 @@ def _copy(source: xlrd.sheet.Sheet, sheet: Sheet, styles: dict[int, Style], font
                 case xlrd.XL_CELL_TEXT:
                     runs = source.rich_text_runlist_map.get((row, column))
                     sheet.room.take(CELL_BYTES * len(runs or ()))
-                    sheet.put(row, column, read_offsets(value, runs, fonts) if runs else value, style)
+                    sheet.put(
+                        row, column, read_offsets(str(value), runs, fonts) if runs else str(value), style
+                    )
                 case xlrd.XL_CELL_BOOLEAN:
                     sheet.put(row, column, "TRUE" if value else "FALSE", style)
                 case xlrd.XL_CELL_ERROR:
