@@ -25,6 +25,8 @@ class DrawnTable(BaseModel):
     place: str
     header: list[str]
     rows: list[list[str]]
+    copies: list[tuple[int, int]] = []
+    """The row and column of each place that only repeats a cell merged from above or from the left."""
     notes: list[str] = []
 
 

@@ -53,6 +53,14 @@ class Call(Record):
     arguments: str = ""
 
 
+class Alternative(Record):
+    """A reply that the model nearly wrote instead."""
+
+    content: str
+    odds: float
+    """Its probability over the reply's, at the token where the two part."""
+
+
 class Reply(Record):
     """What a model said, before any repair."""
 
@@ -60,6 +68,9 @@ class Reply(Record):
     reasoning: str = ""
     calls: list[Call] = []
     finish_reason: str = "stop"
+    likelihood: float | None = None
+    """The probability that the model gave to the whole reply, where that is known."""
+    alternatives: list[Alternative] = []
     prompt_tokens: int = 0
     completion_tokens: int = 0
     seconds: float = 0

@@ -17,7 +17,9 @@ class ColumnProfile(BaseModel, validate_assignment=True):
     minimum: Value | None = None
     maximum: Value | None = None
     notes: Notes = []
-    """What was converted, or how to read what was not: "thousands separators removed"."""
+    """What was converted, or why it was not."""
+    words: list[str] = []
+    """Some values that were unlike the rest, and are null: `pending` among numbers."""
 
 
 class TableProfile(BaseModel):

@@ -107,7 +107,9 @@ class DataSettings(ModelSettings):
     """Reading the data"""
 
     as_written: bool | None = None
-    """Keep dates and decorated numbers in their source spelling. By default, on for task folders."""
+    """An answer shows a selected cell as its source spelt it. By default, on for task folders."""
+    dataset: Path | None = None
+    """A `dataset.toml`. By default, the one at the top of a given folder."""
     embedding_model: str = "Xenova/all-MiniLM-L6-v2"
     """An ONNX model (hub name or folder), `server/NAME` for the server's own, or `none`."""
     speech_model: str = "openai/whisper-base"

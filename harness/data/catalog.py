@@ -7,7 +7,7 @@ The session's worker imports this module, so it loads no library.
 
 import sqlite3
 from collections.abc import Iterable
-from dataclasses import astuple, dataclass
+from dataclasses import astuple, dataclass, replace
 from typing import Literal
 
 from scouting.notation.names import quote
@@ -38,10 +38,12 @@ class Entry:
     kind: Kind
     unit: str = ""
     """Of numbers, such as kg or %. Of a datetime, the offset that all its cells had."""
+    guess: str = ""
+    """What the loader had to guess, which a query that computes with the column rests on."""
     respelt: bool = False
     """Some cells have their source text in the companion table."""
     has_words: bool = False
-    """Some of those, such as `pending` or `N/A`, are NULL in the column."""
+    """Some of those, such as `pending`, are words that are NULL in the column."""
     as_written: bool = False
     """An answer shows the column's cells as the source spelt them."""
 
@@ -70,27 +72,35 @@ def companion(table: str) -> str:
     return f"{PREFIX}written_{table}"
 
 
+def create_companion(table: str, columns: Iterable[str]) -> str:
+    texts = ", ".join(f"{quote(column)} TEXT" for column in columns)
+    return f"CREATE TABLE main.{quote(companion(table))} ({ROW} INTEGER PRIMARY KEY, {texts})"
+
+
 def is_internal(table: str) -> bool:
     """Whether a table is SQLite's or the catalog's, and so none of the user's data."""
     return table.lower().startswith(("sqlite_", PREFIX))
 
 
-def read_catalog(connection: sqlite3.Connection) -> dict[tuple[str, str], Entry]:
+def read_catalog(connection: sqlite3.Connection, schema: str = "main") -> dict[tuple[str, str], Entry]:
     """The entries, by the lower-case names of their table and column."""
-    if not connection.execute("SELECT 1 FROM main.sqlite_master WHERE name = ?", [CATALOG]).fetchone():
+    if not connection.execute(f"SELECT 1 FROM {schema}.sqlite_master WHERE name = ?", [CATALOG]).fetchone():
         return {}
     return {
-        (table.lower(), column.lower()): Entry(table, column, kind, unit, *map(bool, flags))
-        for table, column, kind, unit, *flags in connection.execute(f"SELECT * FROM main.{CATALOG}")
+        (table.lower(), column.lower()): Entry(table, column, kind, unit, guess, *map(bool, flags))
+        for table, column, kind, unit, guess, *flags in connection.execute(
+            f"SELECT * FROM {schema}.{CATALOG}"
+        )
     }
 
 
-def add_entries(connection: sqlite3.Connection, entries: Iterable[Entry]) -> None:
-    if rows := list(map(astuple, entries)):
+def add_entries(connection: sqlite3.Connection, entries: Iterable[Entry], as_written: bool) -> None:
+    """A time is always shown as written: 3:16 is padded only so that it sorts."""
+    if rows := [astuple(replace(entry, as_written=as_written or entry.kind == "time")) for entry in entries]:
         connection.execute(
             f"CREATE TABLE IF NOT EXISTS main.{CATALOG} (table_name TEXT, column_name TEXT, kind TEXT,"
-            " unit TEXT, respelt INTEGER, has_words INTEGER, as_written INTEGER)"
+            " unit TEXT, guess TEXT, respelt INTEGER, has_words INTEGER, as_written INTEGER)"
         )
         connection.execute("SAVEPOINT entries")
-        connection.executemany(f"INSERT INTO main.{CATALOG} VALUES (?, ?, ?, ?, ?, ?, ?)", rows)
+        connection.executemany(f"INSERT INTO main.{CATALOG} VALUES (?, ?, ?, ?, ?, ?, ?, ?)", rows)
         connection.execute("RELEASE entries")

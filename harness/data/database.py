@@ -13,7 +13,7 @@ from harness.config.settings import DataSettings
 from harness.data import loaders
 from harness.data.documents import Documents, read_documents
 from harness.data.holding import Hold, remove_unheld
-from harness.data.inputs import Watch, is_private, keeps_spelling, read_steadily
+from harness.data.inputs import Watch, dataset_of, is_private, keeps_spelling, read_steadily
 from harness.data.loaders import own
 from runs.events import Note
 from runs.files import SCRATCH, replacing
@@ -32,7 +32,8 @@ def load(
     settings: DataSettings,
     watch: Watch,
 ) -> loaders.Loaded:
-    loaded = loaders.load(sources, documents.with_data, database, as_written=keeps_spelling(paths, settings))
+    as_written, dataset = keeps_spelling(paths, settings), dataset_of(paths, settings)
+    loaded = loaders.load(sources, documents.with_data, database, as_written=as_written, dataset=dataset)
     watch.check()
     if not loaded.tables and not documents.with_data:
         raise _no_tables(paths, loaded.warnings + documents.warnings)

@@ -81,7 +81,7 @@ class FileOptions:
     """Whether a label that stands alone, or over empty cells, belongs to the rows under it."""
     decimal: Literal[".", ","] | None = None
     dates: Literal["dmy", "mdy", "ymd"] | None = None
-    nulls: tuple[str, ...] = ()
+    nulls: Sequence[str] | None = None
     types: dict[str, ColumnType] = field(default_factory=dict)
     """By the column's name in lower case."""
 
@@ -105,7 +105,7 @@ class Dataset:
                 part = self.parts.files[pattern]
                 stated |= part.model_dump(exclude_unset=True)
                 types |= {column.lower(): kind for column, kind in part.types.items()}
-        stated |= {"types": types, "nulls": tuple(stated.get("nulls", ()))}
+        stated["types"] = types
         return FileOptions(names[0], **stated)
 
     def check(self, files: Sequence[tuple[Sequence[str], Collection[str] | None]]) -> None:

@@ -13,6 +13,7 @@ from typing import TypeVar
 
 from harness.config.errors import HarnessError
 from harness.config.settings import DataSettings
+from harness.data.dataset import NAME, Dataset, read_dataset
 from harness.data.loaders import Source, discover
 from harness.data.loaders.snapshots import TRIES, Changing, version, with_logs
 from harness.data.loaders.sources import broken_link, format_of
@@ -103,6 +104,12 @@ def is_private(paths: Sequence[Path]) -> bool:
         files = [source.path for source in discover(paths) if not broken_link(source.path)]
         return any(not file.stat().st_mode & stat.S_IROTH for file in files)
     return False
+
+
+def dataset_of(paths: Sequence[Path], settings: DataSettings) -> Dataset | None:
+    folders = (folder for path in paths if path.is_dir() for folder in (path / "context", path))
+    found = settings.dataset or next((folder / NAME for folder in folders if (folder / NAME).is_file()), None)
+    return read_dataset(found) if found else None
 
 
 def keeps_spelling(paths: Sequence[Path], settings: DataSettings) -> bool:

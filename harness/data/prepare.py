@@ -10,9 +10,17 @@ from pydantic import BaseModel
 
 from harness.config.settings import DataSettings
 from harness.data import database, loaders, upkeep
+from harness.data.dataset import NAME
 from harness.data.documents import Documents, See, read_documents
 from harness.data.holding import Hold
-from harness.data.inputs import Watch, code_fingerprint, fingerprint_inputs, keeps_spelling, read_steadily
+from harness.data.inputs import (
+    Watch,
+    code_fingerprint,
+    dataset_of,
+    fingerprint_inputs,
+    keeps_spelling,
+    read_steadily,
+)
 from harness.data.loaders.sources import broken_link
 from runs import fingerprint
 from runs.events import Note
@@ -54,6 +62,8 @@ def _prepare(
 ) -> Prepared:
     watch = Watch(sources)
     inputs = fingerprint_inputs(sources)
+    if dataset := dataset_of(paths, settings):
+        inputs[NAME] = fingerprint.of_text(dataset.text)
     documents = read_documents(sources, settings, see)
 
     def build(folder: Path, keyed: bool) -> None:
@@ -79,7 +89,10 @@ def _prepare(
     given = [(source.name, source.named, broken_link(source.path), inputs[source.name]) for source in sources]
     code = code_fingerprint("harness/data", "prose", "runs", "scouting")
     try:
-        hold = entry(fingerprint.of_value([code, keeps_spelling(paths, settings), given, drawn]), keyed=True)
+        hold = entry(
+            fingerprint.of_value([code, keeps_spelling(paths, settings), given, inputs.get(NAME), drawn]),
+            keyed=True,
+        )
     except _Moved:  # a busy database may never rest, so its snapshot gets a key that nothing else finds
         watch.check()
         hold = entry(secrets.token_hex(32), keyed=False)

@@ -35,13 +35,18 @@ class Request:
     """A regular expression that the reply must match. Only the embedded engine enforces it."""
     grammar: str | None = None
     """The same, as a Lark grammar."""
+    alternatives: int = 0
+    """How many other likely replies the embedded engine may add."""
+    settled: str = ""
+    """A regular expression. No alternative parts from the reply where its text so far matches."""
     attempt: int = 1
     """Never sent. It keeps one attempt's cached replies from another's."""
     timeout: float = 600
     """Seconds that the model may take, not counting `Reply.waited`."""
 
     def fingerprint(self) -> str:
-        return fingerprint.of_value({name: value for name, value in vars(self).items() if name != "timeout"})
+        unused = {"timeout"} if self.alternatives else {"timeout", "alternatives", "settled"}
+        return fingerprint.of_value({name: value for name, value in vars(self).items() if name not in unused})
 
 
 class Model(Protocol):

@@ -1,5 +1,6 @@
 """The embedded model: one engine in this process, with a queue."""
 
+import math
 import threading
 import time
 from functools import cached_property
@@ -36,7 +37,7 @@ def prepare_model(name: str, models: Path) -> tuple[Path, Path]:
     # Hashing gigabytes at each start would be slow. The hub's cache names its files by their content.
     weights = checkpoint.weight_files(folder)
     files = [(path.resolve().name, path.stat().st_size, int(path.stat().st_mtime)) for path in weights]
-    key = fingerprint.of_value([GRAPH_VERSION, shape.model_dump(), files])
+    key = fingerprint.of_value([GRAPH_VERSION, shape.model_dump(exclude_defaults=True), files])
     return folder, cache.entry(models / key, [GRAPH, WEIGHTS], build) / GRAPH
 
 
@@ -74,6 +75,7 @@ class LocalModel:
         return Chat(folder, shape), Decoder(graph, shape, self.context_window)
 
     def _write(self, chat: "Chat", decoder: "Decoder", request: Request, waited: float) -> Reply:
+        from harness.models.embedded.forks import alternatives
         from harness.models.embedded.generate import Sampler, generate
 
         began = time.monotonic()
@@ -89,9 +91,12 @@ class LocalModel:
         sampler = Sampler(request.temperature, request.seed, chat.constraint(request))
         tokens = generate(decoder, prompt, sampler, request.max_tokens, check)
         written = list(takewhile(lambda token: token not in chat.ends, tokens))
+        others = list(alternatives(chat, decoder, prompt, sampler.choices, request, check))
         return Reply(
             content=chat.decode(written),
             finish_reason="length" if len(written) == request.max_tokens else "stop",
+            likelihood=math.prod(choice.probability for choice in sampler.choices),
+            alternatives=others,
             prompt_tokens=len(prompt),
             completion_tokens=len(written),
             seconds=time.monotonic() - began,

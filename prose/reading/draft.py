@@ -56,7 +56,9 @@ class Draft:
         named = (zip(parts.header, row, strict=True) for row in parts.body)
         self._check_room(sum(len(name) for pairs in named for name, cell in pairs if cell.text))
         rows = [[cell.text for cell in row] for row in parts.body]
-        self.document.tables.append(DrawnTable(caption=caption, place=place, header=parts.header, rows=rows))
+        self.document.tables.append(
+            DrawnTable(caption=caption, place=place, header=parts.header, rows=rows, copies=parts.copies)
+        )
         for row in parts.body:
             pairs = (
                 f"{name}: {cell.text}" for name, cell in zip(parts.header, row, strict=True) if cell.text

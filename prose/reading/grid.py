@@ -41,6 +41,7 @@ class Parts:
     title: str
     header: list[str]
     body: list[Row]
+    copies: list[tuple[int, int]]
     notes: list[str]
 
 
@@ -53,9 +54,21 @@ def take_apart(grid: list[Row]) -> Parts:
     depth = _header_depth(rows)
     header = [_column_name(rows[:depth], column) for column in range(len(rows[0]) if rows else 0)]
     body = _without_repeats(rows[depth:], titles + rows[:depth])
+    copies = _copies([row for row in body if not _is_band(row)])
     if any(map(_is_band, body)):
         header, body = [*header, "group"], _grouped(body)
-    return Parts(" ".join(row[0].text for row in titles), header, body, [row[0].text for row in notes])
+    return Parts(
+        " ".join(row[0].text for row in titles), header, body, copies, [row[0].text for row in notes]
+    )
+
+
+def _copies(rows: list[Row]) -> list[tuple[int, int]]:
+    return [
+        (i, j)
+        for i, row in enumerate(rows)
+        for j, cell in enumerate(row)
+        if cell.text and ((i and cell is rows[i - 1][j]) or (j and cell is row[j - 1]))
+    ]
 
 
 def holds_prose(rows: Iterable[list[str]]) -> bool:

@@ -6,19 +6,21 @@ import sys
 import unicodedata
 from bisect import bisect
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from ctypes import addressof, c_double, c_float, c_int, create_string_buffer
 from dataclasses import dataclass, field
-from itertools import groupby, islice, pairwise
+from itertools import islice, pairwise
+from typing import NamedTuple
 
 import pypdfium2 as pdfium
 import pypdfium2.raw as raw
 
-from prose.reading.layout import Word
-from prose.reading.ruled import Rule
+from prose.reading.layout import COLUMN_GAP, Rule, Word
+from prose.reading.wrapping import join_lines
 
 MAX_OBJECTS = 50_000
 THICKEST_RULE = 3.0
+SIDE_MARGIN = 0.07
 UNKNOWN = 0xFFFD
 LINE_END_HYPHEN = "\x02"
 TOKEN = re.compile(r"[^\s\x02]+\x02?")
@@ -42,6 +44,14 @@ class Page:
     pictured: float = 0.0
     """The share of the page that pictures cover."""
     paths: int = 0
+
+
+class _Glyph(NamedTuple):
+    at: int
+    left: float
+    right: float
+    baseline: float
+    size: float
 
 
 class PageReader:
@@ -73,7 +83,9 @@ class PageReader:
                 page.paths += 1
                 self._add_rules(item, matrix, page)
         borders = sorted({rule.at for rule in page.down})
-        page.words = [word for token in self._tokens for word in self._words(token, borders)]
+        words = (word for token in self._tokens for word in self._words(token, borders))
+        sides = sorted((self._turn(left, bottom)[0], self._turn(right, top)[0]))
+        page.words = _with_sideways_joined((word for word in words if word.size), *sides)
         return page
 
     def _turn(self, x: float, y: float) -> Point:
@@ -87,38 +99,63 @@ class PageReader:
         return math.atan2(matrix.b, matrix.a) / (math.pi / 2), size
 
     def _words(self, token: range, borders: list[float]) -> Iterator[Word]:
-        """Texts that touch are taken apart if they are two cells, or a word and its footnote mark."""
-        word = self._word(token)
-        if word is None:
+        """PDFium puts no space between cells of one character, nor before a footnote mark.
+
+        Slanted text is a watermark.
+        """
+        turns, _ = self._style(token[0])
+        if abs(turns - round(turns)) > 0.15:
             return
-        crosses = bisect(borders, word.left) != bisect(borders, word.right)
-        if crosses or abs(self._style(token[-1])[1] - word.size) > 0.1 * word.size:
-            runs = (list(run) for _, run in groupby(token, self._drawn_by))
-            yield from filter(None, (self._word(range(run[0], run[-1] + 1)) for run in runs))
-        else:
-            yield word
+        if round(turns) % 4 != self._turns:
+            yield self._word(token, [self._glyph(token[0]), self._glyph(token[-1])], sideways=True)
+            return
+        if self._characters[token.start : token.stop].isalpha():
+            first, last = self._glyph(token[0]), self._glyph(token[-1])
+            is_even = (first.baseline, first.size) == (last.baseline, last.size)
+            is_narrow = 0 < last.right - first.left < 1.05 * first.size * len(token)
+            if is_even and is_narrow and bisect(borders, first.left) == bisect(borders, last.right):
+                yield self._word(token, [first, last])
+                return
+        glyphs = [self._glyph(index) for index in token]
+        cuts = [i for i in range(1, len(token)) if self._parts(glyphs[i - 1], glyphs[i], borders)]
+        for start, end in pairwise([0, *cuts, len(token)]):
+            yield self._word(token[start:end], glyphs[start:end])
+
+    def _parts(self, before: _Glyph, glyph: _Glyph, borders: list[float]) -> bool:
+        """A text that only overflows its cell stays whole."""
+        gap, size = glyph.left - before.right, max(before.size, glyph.size)
+        if abs(glyph.size - before.size) > 0.1 * size or abs(glyph.baseline - before.baseline) > 0.15 * size:
+            return True
+        if gap > COLUMN_GAP * size or glyph.left < before.left - size:
+            return True
+        crosses = bisect(borders, before.left) != bisect(borders, glyph.right)
+        return crosses and (gap > 0.25 * size or self._drawn_by(before.at) != self._drawn_by(glyph.at))
 
     def _drawn_by(self, index: int) -> int:
         pointer = raw.FPDFText_GetTextObject(self._text, index)
         return addressof(pointer.contents) if pointer else 0
 
-    def _word(self, token: range) -> Word | None:
-        """None for slanted text, which is a watermark."""
-        turns, size = self._style(token[0])
-        if abs(turns - round(turns)) > 0.15 or size <= 0:
-            return None
-        box, x, y, font = raw.FS_RECTF(), c_double(), c_double(), create_string_buffer(128)
-        edges = []
-        for index in (token[0], token[-1]):
-            raw.FPDFText_GetLooseCharBox(self._text, index, box)
-            edges += [self._turn(box.left, box.top)[0], self._turn(box.right, box.bottom)[0]]
-        raw.FPDFText_GetCharOrigin(self._text, token[0], x, y)
+    def _glyph(self, index: int) -> _Glyph:
+        box, x, y = raw.FS_RECTF(), c_double(), c_double()
+        raw.FPDFText_GetLooseCharBox(self._text, index, box)
+        raw.FPDFText_GetCharOrigin(self._text, index, x, y)
+        left, right = sorted((self._turn(box.left, box.top)[0], self._turn(box.right, box.bottom)[0]))
+        return _Glyph(index, left, right, self._turn(x.value, y.value)[1], self._style(index)[1])
+
+    def _word(self, token: range, glyphs: list[_Glyph], sideways: bool = False) -> Word:
+        font = create_string_buffer(128)
         raw.FPDFText_GetFontInfo(self._text, token[0], font, len(font), None)
-        spaced = self._characters[token.start - 1] == " "
-        text = _cleaned(self._characters[token.start : token.stop])
-        baseline = self._turn(x.value, y.value)[1]
-        bold = bool(BOLD.search(font.value))
-        return Word(text, min(edges), max(edges), baseline, round(size, 1) or size, bold, spaced)
+        first, last = glyphs[0], glyphs[-1]
+        return Word(
+            _cleaned(self._characters[token.start : token.stop]),
+            min(first.left, last.left),
+            max(first.right, last.right),
+            max(first.baseline, last.baseline) if sideways else first.baseline,
+            round(first.size, 1),
+            bold=bool(BOLD.search(font.value)),
+            spaced=self._characters[token.start - 1] == " ",
+            sideways=sideways,
+        )
 
     def _add_rules(self, path: pdfium.PdfObject, matrix: pdfium.PdfMatrix, page: Page) -> None:
         """Stroked lines and thin filled boxes are rules. A wide filled box is only shading."""
@@ -133,6 +170,21 @@ class PageReader:
                     page.across.append(Rule(min(ys) + height / 2, min(xs), max(xs)))
                 elif width <= THICKEST_RULE < height:
                     page.down.append(Rule(min(xs) + width / 2, min(ys), max(ys)))
+
+
+def _with_sideways_joined(words: Iterable[Word], left: float, right: float) -> list[Word]:
+    """A line that runs up or down the page is one word: a column's heading or, in a margin, the page's."""
+    margin = SIDE_MARGIN * (right - left)
+    kept: list[Word] = []
+    for word in words:
+        if word.sideways and not left + margin < word.left < right - margin:
+            continue
+        if word.sideways and kept and kept[-1].sideways and abs(kept[-1].left - word.left) < word.size / 2:
+            kept[-1].text = join_lines([kept[-1].text, word.text])
+            kept[-1].baseline = max(kept[-1].baseline, word.baseline)
+        else:
+            kept.append(word)
+    return kept
 
 
 def _cleaned(text: str) -> str:

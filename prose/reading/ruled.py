@@ -6,10 +6,9 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import groupby, pairwise
 from statistics import median
-from typing import NamedTuple
 
 from prose.reading.grid import FIGURE, PROSE_CELL, Cell, Row
-from prose.reading.layout import Line, Word, top_down
+from prose.reading.layout import Line, Rule, Word, top_down
 from prose.reading.wrapping import join_lines
 
 SNAP = 3.0
@@ -19,15 +18,6 @@ NARROWEST_CELL = 5.0
 MAX_CROSSINGS = 200_000
 """A page with more is a map or a plan."""
 MIN_FILLED = 0.25
-
-
-class Rule(NamedTuple):
-    at: float
-    start: float
-    end: float
-
-    def covers(self, position: float, slack: float = 0) -> bool:
-        return self.start - slack <= position <= self.end + slack
 
 
 @dataclass

@@ -7,11 +7,14 @@ from pathlib import Path
 
 from prose.errors import ProseError
 from prose.reading.draft import Draft
-from prose.reading.encoding import guess_encoding
 from prose.reading.grid import Cell
 from prose.reading.unruled import Piece, find_tables
 from prose.reading.wrapping import IS_UNSPACED, LIST_ITEM, SENTENCE_END, columns_wide, join_lines
 
+ENCODINGS = [
+    *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
+    *("cp1252", "cp1250", "cp1251", "cp1253", "cp1254", "gb18030", "big5hkscs", "cp932", "cp949"),
+]
 NARROWEST_WRAP = 40
 WIDEST_WRAP = 160
 UNDERLINE = re.compile(r"\s*[-=]{3}[-= ]*")
@@ -19,9 +22,20 @@ PIECE = re.compile(r"\S+(?: \S+)*")
 HASH_HEADING = re.compile(r"#{1,6} +(.+)")
 
 
+def encoding_of(data: bytes) -> str | None:
+    """None if it is not text. Left to choose among all encodings, chardet misreads short Western files."""
+    from chardet import detect
+
+    return (
+        "utf-8"
+        if data.isascii() and b"\0" not in data[:4]
+        else detect(data, include_encodings=ENCODINGS, compat_names=False)["encoding"]
+    )
+
+
 def decode(path: Path) -> str:
     data = path.read_bytes()
-    if not (encoding := guess_encoding(data)):
+    if not (encoding := encoding_of(data)):
         raise ProseError("it is not text in a known encoding; save it as UTF-8")
     return data.decode(encoding, "replace").replace("\r\n", "\n").replace("\r", "\n")
 

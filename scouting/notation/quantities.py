@@ -44,8 +44,8 @@ def find_quantities(text: str, point: Point | None = None) -> list[Quantity]:
     return [_quantity(match, point if point in points else points[0]) for match, points in matches if points]
 
 
-def read_compound(text: str) -> tuple[Fraction, Unit] | None:
-    """1h 30m, PT1H30M or 5 ft 11 in, as a number of its last unit."""
+def read_compound(text: str, wanted: str | None = None) -> tuple[Fraction, Unit] | None:
+    """1h 30m, PT1H30M or 5 ft 11 in, as a number of its last unit. `wanted` is a dimension."""
     if match := _ISO_DURATION.fullmatch(text):
         text = " ".join(
             f"{number}{unit}" for number, unit in zip(match.groups(), "dhms", strict=True) if number
@@ -54,7 +54,7 @@ def read_compound(text: str) -> tuple[Fraction, Unit] | None:
     if not (parts := _PART.findall(text)) or _PART.sub("", text):
         return None
     choices = [{unit.dimension: unit for unit in reversed(units_named(word))} for _, word in parts]
-    for dimension in reversed(choices[0]):
+    for dimension in [wanted] if wanted else reversed(choices[0]):
         units = [choice[dimension] for choice in choices if dimension in choice]
         if len(units) == len(parts) and all(one.size > other.size for one, other in pairwise(units)):
             total = sum(Fraction(number) * unit.size for (number, _), unit in zip(parts, units, strict=True))

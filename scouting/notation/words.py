@@ -3,6 +3,7 @@
 import re
 
 HAN = "\u3400-\u9fff"
+TRUTH = {**dict.fromkeys(["true", "t", "yes", "y"], 1), **dict.fromkeys(["false", "f", "no", "n"], 0)}
 IRREGULAR = {"people": "person", "children": "child", "men": "man", "women": "woman"}
 
 

@@ -50,6 +50,14 @@ def without(text: pa.Array, unwanted: pa.Array) -> pa.Array:
     return only(text, pc.invert(pc.is_in(text, unwanted)))
 
 
+def joined(*parts: pa.Array, separator: str = "") -> pa.Array:
+    return pc.binary_join_element_wise(*parts, literal(separator))
+
+
+def integers(values: npt.NDArray[np.int64]) -> pa.Array:
+    return pa.Array.from_buffers(pa.int64(), len(values), [None, pa.py_buffer(values)])
+
+
 def each_distinct(text: pa.Array, change: Callable[[str], str | None]) -> pa.Array:
     """Apply a Python function to a column, calling it once for each distinct value."""
     coded = text.dictionary_encode()

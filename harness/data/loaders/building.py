@@ -10,32 +10,31 @@ import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from functools import partial
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from tempfile import TemporaryDirectory, TemporaryFile
-from typing import Literal, TypeVar
+from typing import TypeVar
 
 import adbc_driver_manager
 import pyarrow as pa
 
 from harness.config.errors import HarnessError
-from harness.data.loaders.columnar import read_duckdb, read_parquet
+from harness.data import catalog
+from harness.data.dataset import Dataset, FileOptions
 from harness.data.loaders.databases import copy_database
-from harness.data.loaders.delimited import read_delimited
+from harness.data.loaders.families import find_families, type_together
+from harness.data.loaders.formats import READERS, sniff, unpacked
 from harness.data.loaders.grids import drawn_tables
-from harness.data.loaders.inference import infer_types
-from harness.data.loaders.keys import align_keys
-from harness.data.loaders.limits import Unreadable, check_size, is_machine_fault
+from harness.data.loaders.limits import Unreadable, is_machine_fault
 from harness.data.loaders.own import is_loaded
 from harness.data.loaders.profiling import profile_table
-from harness.data.loaders.records import read_json
-from harness.data.loaders.schema import TableNames, name_columns
-from harness.data.loaders.sources import Format, Source, broken_link, format_of, is_delimited, is_hidden
-from harness.data.loaders.stacking import stack
-from harness.data.loaders.tables import Spool, Table, run_all
-from harness.data.loaders.text import TextFile
+from harness.data.loaders.schema import TableNames, claim, name_columns
+from harness.data.loaders.sources import Source, format_of
+from harness.data.loaders.stacking import stack, stack_name
+from harness.data.loaders.tables import Opened, Spool, Table, run_all
+from harness.data.loaders.types.inference import infer_types
+from harness.data.loaders.types.keys import align_keys
 from harness.data.loaders.wording import shorten
-from harness.data.loaders.workbooks import read_workbook
-from harness.data.loaders.writing import write_tables
+from harness.data.loaders.writing import entries_of, write_tables
 from prose.document import Document
 from scouting.profiles import TableProfile
 
@@ -71,11 +70,12 @@ def build(
     documents: Sequence[Document],
     path: Path,
     as_written: bool,
+    dataset: Dataset | None,
     warnings: list[str],
 ) -> list[TableProfile]:
     path.unlink(missing_ok=True)
     with TemporaryFile(dir=path.parent) as file:
-        builder = Builder(Spool(file), TableNames(warnings), as_written, path.parent)
+        builder = Builder(Spool(file), TableNames(warnings), dataset, path.parent)
         with _connect(path) as database:
             # Databases go first, so that in a clash their tables keep the names that foreign keys use.
             # What `load` wrote goes last, or it would hide later changes to the files that it was made from.
@@ -83,59 +83,76 @@ def build(
             for source in sorted(sources, key=lambda source: format_of(source.name) != "database"):
                 if source.kind != "document" and source not in copies:
                     builder.add_source(source, database)
-            from_files = len(builder.tables)
+            families = list(find_families(builder.tables))
+            stacks = [claim([stack_name(family)], builder.names.taken) for family in families]
             for document in documents:
                 with builder.reporting(f"A table of {document.name}"):
-                    builder.add_tables(list(drawn_tables(document, builder.spool)))
+                    options = builder.options(document.name)
+                    builder.add_tables(list(drawn_tables(document, builder.spool, options)), document.name)
             for source in copies:
                 builder.add_source(source, database)
-            align_keys(builder.tables, builder.stored, database, builder.spool, as_written)
+            if dataset:
+                dataset.check([([name], builder.columns.get(name)) for name in builder.files(sources)])
+            builder.type_all(families)
+            align_keys(builder.tables, builder.stored, database, builder.spool)
         profiles: list[TableProfile] = []
         write = partial(write_tables, builder.tables, path)
         profile = partial(profiles.extend, map(profile_table, builder.tables))
         run_all([write, profile], sum(table.rows for table in builder.tables))
+    entries = [*builder.entries, *(entry for table in builder.tables for entry in entries_of(table))]
     with _connect(path) as database:
-        views = stack(profiles[:from_files], database, builder.names)
-    return [*builder.stored, *profiles, *views]
+        for name, family in zip(stacks, families, strict=True):
+            stacked, own = stack(name, family, database, warnings)
+            profiles.append(stacked)
+            entries += own
+        catalog.add_entries(database, entries, as_written)
+    return [*builder.stored, *profiles]
 
 
 class Builder:
     """Gathers the tables: those copied into the database already, and those still to be written."""
 
-    def __init__(self, spool: Spool, names: TableNames, as_written: bool, scratch: Path) -> None:
+    def __init__(self, spool: Spool, names: TableNames, dataset: Dataset | None, scratch: Path) -> None:
         self.spool = spool
         self.names = names
-        self.as_written = as_written
+        self.dataset = dataset
         self.scratch = scratch
         self.stored: list[TableProfile] = []
+        self.entries: list[catalog.Entry] = []
         self.tables: list[Table] = []
+        self.columns: dict[str, list[str]] = {}
+        """Of each file that gave tables."""
+
+    def options(self, name: str) -> FileOptions:
+        return self.dataset.options(name) if self.dataset else FileOptions(name)
+
+    def files(self, sources: Sequence[Source]) -> list[str]:
+        return list(dict.fromkeys([*(source.name for source in sources), *self.columns]))
 
     def add_source(self, source: Source, database: sqlite3.Connection) -> None:
-        with self.reporting(source.name):
-            match _sniff(source):
-                case "sqlite":
-                    with TemporaryDirectory(dir=self.scratch) as folder:
-                        self.stored += _some(copy_database(source, database, self.names, Path(folder)))
-                case "duckdb":
-                    with TemporaryDirectory(dir=self.scratch) as folder:
-                        tables = read_duckdb(source, self.spool, self.names.warnings, Path(folder))
-                    self.add_tables(_some(tables))
-                case "parquet":
-                    self.add_tables(read_parquet(source, self.spool))
-                case "workbook":
-                    self.add_tables(_some(read_workbook(source, self.spool)))
-                case "archive":
-                    self._add_archive(source)
-                case "database":
-                    raise Unreadable("it is not a SQLite or DuckDB file, or is encrypted; export it again")
-                case _:
-                    self._add_text(TextFile.at(source.path, source.name))
+        with self.reporting(source.name), TemporaryDirectory(dir=self.scratch) as folder:
+            options, found = self.options(source.name), sniff(source)
+            if found == "archive":
+                for member in unpacked(source, Path(folder)):
+                    self.add_source(member, database)
+            elif found == "sqlite":
+                copied = _some(copy_database(source, database, self.names, Path(folder), self.spool, options))
+                self.stored += [profile for profile, _ in copied]
+                self.entries += [entry for _, entries in copied for entry in entries]
+                self.columns[source.name] = [
+                    column.name for profile, _ in copied for column in profile.columns
+                ]
+            else:
+                tables = READERS[found](
+                    Opened(source, options, self.spool, self.names.warnings, Path(folder))
+                )
+                for table in tables:
+                    table.options = table.options if table.aside else options
+                self.add_tables(_some([table for table in tables if table.columns]), source.name)
 
-    def add_tables(self, tables: list[Table]) -> None:
-        """Add the tables of one file."""
+    def add_tables(self, tables: list[Table], file: str) -> None:
         for table in tables:
             name_columns(table)
-            infer_types(table, self.spool, self.as_written)
         tables = [table for table in tables if table.columns]
         old_names = [table.name.lower() for table in tables]
         for table in tables:
@@ -144,6 +161,14 @@ class Builder:
         for table in tables:
             table.keys.follow(renamed)
         self.tables += tables
+        self.columns[file] = [column.name for table in tables for column in table.columns]
+
+    def type_all(self, families: Sequence[Sequence[Table]]) -> None:
+        for family in families:
+            type_together(family, self.spool)
+        done = {id(table) for family in families for table in family}
+        for table in (table for table in self.tables if id(table) not in done):
+            infer_types(table, self.spool)
 
     @contextmanager
     def reporting(self, name: str) -> Iterator[None]:
@@ -161,38 +186,6 @@ class Builder:
         else:
             return
         self.names.warnings.append(f"{name} was not loaded: {reason}.")
-
-    def _add_text(self, file: TextFile) -> None:
-        read = read_json if format_of(file.name) == "json" else read_delimited
-        self.add_tables(_some([table for table in read(file, self.spool) if table.columns]))
-
-    def _add_archive(self, source: Source) -> None:
-        with zipfile.ZipFile(source.path) as archive:
-            check_size(sum(member.file_size for member in archive.infolist()))
-            for member in archive.infolist():
-                if not (member.is_dir() or any(map(is_hidden, PurePosixPath(member.filename).parts))):
-                    with self.reporting(name := f"{source.name}/{member.filename}"):
-                        self._add_text(TextFile.within(archive, member, name))
-
-
-def _sniff(source: Source) -> Format | Literal["sqlite", "duckdb"]:
-    """A file's format. Its first bytes count for more than its name."""
-    if broken := broken_link(source.path):
-        raise Unreadable(broken)
-    if source.kind == "other" or not (named := format_of(source.name)):
-        raise Unreadable("this kind of file is not supported; save it as CSV, JSON, Excel or Parquet")
-    check_size(source.path.stat().st_size)
-    with source.path.open("rb") as file:
-        start = file.read(16)
-    if not start:
-        raise Unreadable("it is empty; export it again")
-    if start.startswith(b"SQLite format 3"):
-        return "sqlite"
-    if start[8:12] == b"DUCK" and named == "database":
-        return "duckdb"
-    if start.startswith((b"PK\3\4", b"\xd0\xcf\x11\xe0")):
-        return "workbook" if named == "delimited" else named
-    return "delimited" if named == "workbook" and is_delimited(source.path.open("rb")) else named
 
 
 def _some(tables: list[T]) -> list[T]:

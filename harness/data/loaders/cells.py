@@ -7,6 +7,7 @@ from itertools import pairwise, zip_longest
 from typing import Literal
 
 from harness.data.loaders.tables import Row
+from scouting.notation.numbers import FOOTNOTE
 
 Look = Literal["empty", "figure", "text"]
 
@@ -23,13 +24,17 @@ NULL_MARKERS = frozenset(
 )
 """Lower-case ways to write "no value". Among words, most of them are words: NA may be Namibia."""
 
-FOOTNOTE = r" ?(?:[*†‡]{1,3}|\[[a-z0-9]{1,2}\]|\([a-zEPR]\))"
+_CURRENCY = r"[$£¥￥\u20a0-\u20c0]"
 _FIGURE = re.compile(
-    rf"[-+−±(]?[$€£¥￥₹]? ?[-−(]?[.,]?\d[\d.,'\s]*(e[-+]?\d+|%|[kmb€万亿元])?[-)]?(?:{FOOTNOTE})?"
+    rf"[-+−±(△▲]? ?{_CURRENCY}? ?[-−(]?[.,]?\d[\d.,'’\s]*(e[-+]?\d+|[%kmb万亿元]|{_CURRENCY})?[-)]?"
+    rf"(?:{FOOTNOTE})?"
     r"|\d{1,4}[-/.]\d\d?[-/.]\d{1,4}([ t]\d\d?:.*)?",
     re.IGNORECASE,
 )
-_PERIOD = re.compile(r"(1[89]|2[01])\d\d(\d\d|[-/]\d\d?[-/]\d\d?)?|\d\d?[-/.]\d\d?[-/.]\d{2,4}")
+_PERIOD = re.compile(
+    r"((1[89]|2[01])\d\d(\d\d|[-/]\d\d?[-/]\d\d?)?|\d\d?[-/.]\d\d?[-/.]\d{2,4})"
+    rf"(?:{FOOTNOTE}| \d\))?"
+)
 
 
 @lru_cache(maxsize=4096)

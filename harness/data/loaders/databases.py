@@ -1,22 +1,27 @@
-"""Copying the tables of a SQLite file, with their declared types and keys and every value as it is."""
+"""Copying the tables of a SQLite file, with their declared types and keys."""
 
 import re
 import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from itertools import groupby
 from pathlib import Path
 
+from harness.data import catalog
+from harness.data.dataset import FileOptions
 from harness.data.loaders import own
 from harness.data.loaders.computing import compute, view_room
 from harness.data.loaders.limits import Unreadable, is_machine_fault
-from harness.data.loaders.profiling import profile_stored
+from harness.data.loaders.profiling import describe, profile_stored
+from harness.data.loaders.retyping import retype
 from harness.data.loaders.schema import TableNames, create_table
 from harness.data.loaders.snapshots import snapshot_sqlite
 from harness.data.loaders.sources import Source
-from harness.data.loaders.tables import ForeignKey, Keys
+from harness.data.loaders.tables import ForeignKey, Keys, Spool
 from harness.data.loaders.wording import examples
-from scouting.notation.names import quote
+from harness.data.loaders.writing import entries_of
+from scouting.notation.names import quote, quote_all
 from scouting.notes import Note
 from scouting.profiles import TableProfile
 
@@ -36,10 +41,15 @@ _INDEX_PARTS = (
 
 
 def copy_database(
-    source: Source, target: sqlite3.Connection, names: TableNames, scratch: Path
-) -> list[TableProfile]:
-    """A table or view that cannot be read is reported, and the others are copied."""
-    profiles = []
+    source: Source,
+    target: sqlite3.Connection,
+    names: TableNames,
+    scratch: Path,
+    spool: Spool,
+    options: FileOptions,
+) -> list[tuple[TableProfile, list[catalog.Entry]]]:
+    """Each table's profile, and its entries for the catalog. One that cannot be read is reported."""
+    copied = []
     snapshot = snapshot_sqlite(source.path, scratch)
     with _attached(snapshot, target, "source"):
         listed = _listing(target)
@@ -54,10 +64,26 @@ def copy_database(
             if fault := _fault_of_copying(target, name, renamed, dumps.get(name)):
                 names.warnings.append(f"{name} in {source.name} was not loaded: {fault}.")
                 continue
-            profiles.append(profile_stored(target, renamed[name.lower()], source.name))
-            if view:
-                profiles[-1].notes.append(Note("remark", "the rows of a view in its file"))
-    return profiles
+            copy = renamed[name.lower()]
+            if own.is_as_loaded(source.path) and (entries := _carried_over(target, name, copy)):
+                profile = profile_stored(target, copy, source.name)
+            else:
+                typed = retype(target, copy, *_declared(target, name, renamed), spool, options)
+                profile, entries = profile_stored(target, copy, source.name), list(entries_of(typed))
+                describe(profile, typed.columns)
+            profile.notes += [Note("remark", "the rows of a view in its file")] * bool(view)
+            copied.append((profile, entries))
+    return copied
+
+
+def _carried_over(target: sqlite3.Connection, name: str, copy: str) -> list[catalog.Entry]:
+    """What `load` knew of a table that it wrote, with the spellings that it kept."""
+    entries = [entry for entry in catalog.read_catalog(target, "source").values() if entry.table == name]
+    if respelt := [entry.column for entry in entries if entry.respelt]:
+        target.execute(catalog.create_companion(copy, respelt))
+        old, new = (quote(catalog.companion(table)) for table in (name, copy))
+        target.execute(f"INSERT INTO main.{new} SELECT {catalog.ROW}, {quote_all(respelt)} FROM source.{old}")
+    return [replace(entry, table=copy) for entry in entries]
 
 
 def _listing(target: sqlite3.Connection) -> dict[str, str]:
@@ -67,7 +93,7 @@ def _listing(target: sqlite3.Connection) -> dict[str, str]:
         " FROM source.sqlite_master WHERE type IN ('table', 'view') AND name NOT GLOB 'sqlite_*'"
     ).fetchall()
     internal = {f"{name}_{part}" for name, _, virtual in rows if virtual for part in _INDEX_PARTS}
-    return {name: view for name, view, _ in rows if name not in internal}
+    return {name: view for name, view, _ in rows if name not in internal and not catalog.is_internal(name)}
 
 
 def _without_outdated(listed: dict[str, str], source: Source, names: TableNames) -> dict[str, str]:
@@ -126,7 +152,9 @@ def _fault_of_copying(
     return None
 
 
-def _copy(target: sqlite3.Connection, name: str, renamed: dict[str, str], rows: str) -> None:
+def _declared(
+    target: sqlite3.Connection, name: str, renamed: dict[str, str]
+) -> tuple[list[tuple[str, str]], Keys]:
     info = "SELECT name, type, pk FROM pragma_table_xinfo(?, 'source') WHERE hidden != 1"
     columns = target.execute(info, [name]).fetchall()
     primary = [column for column, _, rank in sorted(columns, key=lambda column: column[2]) if rank]
@@ -136,10 +164,14 @@ def _copy(target: sqlite3.Connection, name: str, renamed: dict[str, str], rows: 
         (column, ("" if kind == "ANY" else kind) + _collation(target, name, column))
         for column, kind, _ in columns
     ]
+    return typed, keys
+
+
+def _copy(target: sqlite3.Connection, name: str, renamed: dict[str, str], rows: str) -> None:
     copy = renamed[name.lower()]
     with target:
         target.execute("BEGIN")
-        target.execute(create_table(copy, typed, keys))
+        target.execute(create_table(copy, *_declared(target, name, renamed)))
         target.execute(f"INSERT INTO main.{quote(copy)} {rows}")
 
 

@@ -4,12 +4,7 @@ The start and the end, and any block that is not a plain rectangle, become rows 
 The others can only be more of the table above them, so Arrow parses them straight into columns.
 """
 
-import csv
-import io
-import re
-from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import reduce
 from typing import IO
 
@@ -17,111 +12,67 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from harness.data.loaders.cells import figure_columns
+from harness.data.loaders.dialects import SNIFFED_CHARACTERS, Dialect, declared_delimiter, sniff
 from harness.data.loaders.grids import Grid, tables_in
-from harness.data.loaders.headers import LOOK_AHEAD
-from harness.data.loaders.limits import (
-    MAX_RECORD_CHARACTERS,
-    Unreadable,
-    check_columns,
-    check_record,
-    check_size,
-)
-from harness.data.loaders.sources import DELIMITERS, split_name
-from harness.data.loaders.tables import Row, Spool, Table
-from harness.data.loaders.text import TextFile
+from harness.data.loaders.limits import Unreadable, check_columns, check_record, check_size
+from harness.data.loaders.tables import Opened, Row, Spool, Table
 from harness.data.loaders.wording import examples
+from scouting.notes import Note
 
 BLOCK_CHARACTERS = 2**21
 EDGE_CHARACTERS = 2**17
 MAX_LAYOUT_CHARACTERS = 16 * 2**20
-_SNIFF_CHARACTERS = 2**15
 _END = "\uffff"
 """A non-character, added as a last line: if it does not come back as a row, a quote was still open."""
 
-csv.field_size_limit(2 * MAX_RECORD_CHARACTERS)
 
-
-@dataclass(frozen=True)
-class Dialect:
-    delimiter: str
-    spaced: bool = False
-    """A space follows each delimiter."""
-
-    def split(self, text: str) -> list[Row]:
-        lines = io.StringIO(text, newline="")
-        return list(csv.reader(lines, delimiter=self.delimiter, skipinitialspace=self.spaced))
-
-    def rows(self, block: str) -> list[Row] | None:
-        """None if the block ends inside a quoted cell."""
-        rows = self.split(block + _END)
-        return rows[:-1] if rows[-1] == [_END] else None
-
-    def columns(self, block: str, width: int) -> list[pa.Array] | None:
-        """None unless the block is a rectangle with no empty row."""
-        if self.spaced or not width:
-            return None
-        names = [str(position) for position in range(width)]
-        data = (block + self.delimiter * (width - 1) + _END).encode()
-        try:
-            table = pyarrow.csv.read_csv(
-                pa.py_buffer(data),
-                pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=len(data) + 1),
-                pyarrow.csv.ParseOptions(
-                    delimiter=self.delimiter, newlines_in_values=True, ignore_empty_lines=False
-                ),
-                pyarrow.csv.ConvertOptions(
-                    column_types=dict.fromkeys(names, pa.string()), null_values=[""], strings_can_be_null=True
-                ),
-            )
-        except pa.ArrowInvalid:
-            return None
-        columns = [column.chunk(0)[:-1] for column in table.columns]
-        empty = reduce(pc.and_, (column.is_null() for column in columns))
-        return columns if table[-1][-1].as_py() == _END and not pc.any(empty).as_py() else None
-
-
-def read_delimited(file: TextFile, spool: Spool) -> list[Table]:
+def read_delimited(opened: Opened) -> list[Table]:
+    file = opened.text
     with file.open() as stream:
-        dialect = sniff(stream.read(_SNIFF_CHARACTERS))
+        dialect = sniff(stream.read(2 * SNIFFED_CHARACTERS).replace("\0", ""), opened.options.separator)
     with file.open() as stream:
-        grid = _read_grid(stream, dialect, spool)
-    if grid.rows and _declared_delimiter("".join(grid.rows[0]) + dialect.delimiter):
+        grid = _read_grid(stream, dialect, opened.spool)
+    if grid.rows and declared_delimiter("".join(grid.rows[0]) + dialect.delimiter):
         grid.rows[0] = []
-    tables = tables_in(grid, split_name(file.name)[0], file.name, spool)
+    tables = tables_in(grid, opened.stem, file.name, opened.spool, opened.options)
     for table in tables:
         table.notes += file.notes + _runaway_quotes(grid.rows, dialect.delimiter, len(table.columns))
         table.delimiter = dialect.delimiter
     return tables
 
 
-def sniff(start: str) -> Dialect:
-    """The delimiter that splits the most lines into the same number of cells."""
-    if start.lstrip()[:15].lower().startswith(("<!doctype html", "<html", "<?xml")):
-        raise Unreadable("it holds HTML or XML, as a failed download does; fetch or export it again")
-    if declared := _declared_delimiter(start):
-        return Dialect(declared)
-    best, dialect = 0, Dialect(",")
-    for delimiter in (delimiter for delimiter in DELIMITERS if delimiter in start):
-        rows = [row for row in Dialect(delimiter, spaced=True).split(start) if row]
-        widths = Counter(len(row) for row in rows if len(row) > 1)
-        width, count = widths.most_common(1)[0] if widths else (0, 0)
-        if count > best and (2 * count >= len(rows) or (count > 1 and len(rows[0]) == width)):
-            first = next((row for row in Dialect(delimiter).split(start) if len(row) == width), ["", ""])
-            best, dialect = count, Dialect(delimiter, all(cell.startswith(" ") for cell in first[1:]))
-    return dialect if best or not _is_aligned(start) else Dialect(" ", spaced=True)
+def _rows(dialect: Dialect, block: str) -> list[Row] | None:
+    """None if the block ends inside a quoted cell."""
+    rows = dialect.split(block + _END)
+    return rows[:-1] if rows[-1] == [_END] else None
 
 
-def _is_aligned(start: str) -> bool:
-    """Whether it is columns of figures with spaces between them, as instruments and scripts write."""
-    rows = [line.split() for line in start.splitlines()[:LOOK_AHEAD] if line.strip()]
-    return len({len(row) for row in rows}) == 1 and len(figure_columns(rows[1:])) > 1
-
-
-def _declared_delimiter(start: str) -> str | None:
-    """Excel's "sep=;" line."""
-    match = re.match(r"sep=([^\w\"\r\n])(?:[\r\n]|$)", start, re.IGNORECASE)
-    return match[1] if match else None
+def _columns(dialect: Dialect, block: str, width: int) -> list[pa.Array] | None:
+    """None unless the block is a rectangle with no empty row."""
+    if not (dialect.is_plain and width):
+        return None
+    names = [str(position) for position in range(width)]
+    data = (block + dialect.delimiter * (width - 1) + _END).encode()
+    try:
+        table = pyarrow.csv.read_csv(
+            pa.py_buffer(data),
+            pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=len(data) + 1),
+            pyarrow.csv.ParseOptions(
+                delimiter=dialect.delimiter,
+                quote_char=dialect.quote or False,
+                escape_char=dialect.escape or False,
+                newlines_in_values=True,
+                ignore_empty_lines=False,
+            ),
+            pyarrow.csv.ConvertOptions(
+                column_types=dict.fromkeys(names, pa.string()), null_values=[""], strings_can_be_null=True
+            ),
+        )
+    except pa.ArrowInvalid:
+        return None
+    columns = [column.chunk(0)[:-1] for column in table.columns]
+    empty = reduce(pc.and_, (column.is_null() for column in columns))
+    return columns if table[-1][-1].as_py() == _END and not pc.any(empty).as_py() else None
 
 
 def _read_grid(stream: IO[str], dialect: Dialect, spool: Spool) -> Grid:
@@ -131,9 +82,9 @@ def _read_grid(stream: IO[str], dialect: Dialect, spool: Spool) -> Grid:
         block += more
         header = header or block.partition("\n")[0] + "\n"
         inner = is_inner and bool(grid.rows)
-        if inner and f"\n{header}" not in block and (columns := dialect.columns(block, len(grid.rows[-1]))):
+        if inner and f"\n{header}" not in block and (columns := _columns(dialect, block, len(grid.rows[-1]))):
             grid.add_bulk(spool.batch(columns))
-        elif (rows := dialect.rows(block)) is None:
+        elif (rows := _rows(dialect, block)) is None:
             check_record(len(block))
             continue
         elif inner and laid_out > MAX_LAYOUT_CHARACTERS:
@@ -164,9 +115,13 @@ def _blocks(stream: IO[str]) -> Iterator[tuple[str, bool]]:
     yield held if held.endswith(("\n", "\r")) or not held else held + "\n", False
 
 
-def _runaway_quotes(rows: list[Row], delimiter: str, width: int) -> list[str]:
+def _runaway_quotes(rows: list[Row], delimiter: str, width: int) -> list[Note]:
     """A stray quote swallows the rows up to the next one, and leaves a cell that looks like them."""
     for cell in (cell for row in rows for cell in row if "\n" in cell):
         if cell.count(delimiter) >= max(2, width - 1) and delimiter + " " not in cell:
-            return [f"the cell {examples([cell])} spans lines that look like rows; is a quote misplaced?"]
+            return [
+                Note(
+                    "guess", "a cell spans lines that look like rows; is a quote misplaced?", examples([cell])
+                )
+            ]
     return []

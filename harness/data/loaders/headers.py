@@ -9,10 +9,12 @@ from statistics import median_high
 from harness.data.loaders.cells import cell_at, figure_columns, filled, is_period, look, words_over
 from harness.data.loaders.tables import Row
 from harness.data.loaders.wording import line
+from scouting.notes import Note
 
 LOOK_AHEAD = 30
 MAX_HEADER_ROWS = 4
 _UNITS = re.compile(r"\s*(units?|单位|[\[(].*[])])\s*", re.IGNORECASE)
+_WORDS = re.compile(r"\W*[^\W\d]|.*(\s\S+){3}")
 _DETAIL = re.compile(
     r"\b(title|report|source|units?|period|missing|notes?|release|account|currency|user|author|version|station"
     r"|series|dataset|filters?|from|to|as of|(export|generat|creat|updat|download|print|prepar)(ed)?)\b"
@@ -27,11 +29,11 @@ class Header:
     """How many rows it takes up. None of them if the table starts with its data."""
     certain: bool
     """It stands over figures that it is unlike. In a table of words alone, a header is only presumed."""
-    notes: list[str] = field(default_factory=list)
+    notes: list[Note] = field(default_factory=list)
 
     @classmethod
     def missing(cls) -> "Header":
-        return cls([], 0, False, ["no header row was found, so the columns are numbered"])
+        return cls([], 0, False)
 
 
 def count_preamble(rows: Sequence[Row]) -> int:
@@ -114,9 +116,9 @@ def read_header(rows: Sequence[Row]) -> Header:
     while len(levels) > 1 and (_is_numbering(levels[-1]) or not _has_gaps(levels[:-1], levels[-1])):
         under = levels.pop()
         pairs = (f"{name}: {cell}" for name, cell in zip(_join(levels), under, strict=False) if cell.strip())
-        notes.append(f"the row under the header is not data: {line(pairs)}")
+        notes.append(Note("quoted", "the row under the header is not data", line(pairs)))
     if len(levels) > 1:
-        notes.append(f"{len(levels)} header rows were joined into the column names")
+        notes.append(Note("remark", f"{len(levels)} header rows were joined into the column names"))
     return Header(_join(levels), height, certain, notes)
 
 
@@ -143,10 +145,20 @@ def _continues(above: Sequence[Row], row: Row, below: Sequence[Row]) -> bool:
         return len(cells) > 1 and (labels(row, below) or (spread and not figures))
     if figure_columns([row]) or not words_over(row, figures):
         return False
-    # Units say nothing in the columns of words. Descriptions are different for every column.
+    # Units say nothing in the columns of words.
     is_units = all(_UNITS.fullmatch(row[p]) for p in cells if p not in figures and look(row[p]) != "empty")
-    described = all(cell_at(row, p)[:1].isalpha() and look(row[p]) == "text" for p in figures)
-    return is_units or (described and len(figures) > 1 and len(set(row)) == len(row))
+    return is_units or _describes(row, below, figures)
+
+
+def _describes(row: Row, below: Sequence[Row], figures: set[int]) -> bool:
+    """Words over every column of figures. A record has one word for all that it lacks, as others do."""
+    words = [cell_at(row, position) for position in figures]
+    if not all(look(word) == "text" and _WORDS.match(word) for word in words):
+        return False
+    if any(cell_at(other, p) == cell_at(row, p) for other in below for p in figures):
+        return False
+    is_unlike = row[0][:1].islower() and all(cell_at(other, 0)[:1].isupper() for other in below)
+    return is_unlike or len(set(words)) > 1
 
 
 def _has_gaps(above: Sequence[Row], row: Row) -> bool:

@@ -88,7 +88,9 @@ def _is_table(members: Record) -> bool:
     if any(map(holds_records, members.values())):
         return False
     by_column = len(members) > 1 and (_column_length(members) or 0) > 1
-    return by_column or _is_series(members) or bool(_row_key(members))
+    shapes = [frozenset(value) if isinstance(value, dict) else None for value in members.values()]
+    by_key = len(shapes) > 1 and all(shapes) and len(set(shapes)) <= len(shapes) / 2
+    return by_column or by_key or _is_series(members) or bool(_row_key(members))
 
 
 def _is_series(members: Record) -> bool:

@@ -9,13 +9,16 @@ from dataclasses import dataclass, field
 from itertools import islice, takewhile
 from statistics import median_high
 
-from harness.data.loaders.cells import cell_at, figure_columns, filled, is_blank, look, words_over
+from harness.data.loaders.cells import cell_at, figure_columns, filled, is_blank, is_period, look, words_over
 from harness.data.loaders.headers import LOOK_AHEAD, Header, count_preamble, labels, read_header
 from harness.data.loaders.tables import Row
 
 MAX_NOTE_BLOCK_ROWS = 8
 MIN_KEY_FIGURES = 3
 """This many labelled figures, with no header, are a table and not a note."""
+_COLONS = (":", "：")
+_YEAR = re.compile(r"(?<![\d.,])(19|20)\d\d[-/.年]\d|[\w,] (19|20)\d\d\b|\d[-/.]\d\d?[-/.](19|20)\d\d")
+_QUANTITY = re.compile(r"\W{0,2}\d[\d.,\s]*\D{0,12}")
 _NOTE_START = re.compile(
     r"(notes?|sources?|footnotes?|注|备注|说明|(数据|资料)?来源)\s*\d*[:：]|[*†‡#©]+ |[*†‡]+\w+ |```"
     r"|\(?\d{1,2}[)/.] ?[^\W\d]",
@@ -44,6 +47,7 @@ class Shape:
     used: set[int]
     size: int
     longest_label: int
+    sample: Sequence[Row]
 
     @classmethod
     def of(cls, region: Region, rows: Sequence[Row]) -> "Shape":
@@ -52,7 +56,7 @@ class Shape:
         used = {position for row in [region.header.names, *sample] for position in filled(row)}
         longest = max(len(cell_at(row, min(used))) for row in sample)
         size = median_high(len(filled(row)) for row in sample)
-        return cls(figure_columns(sample), used, size, longest)
+        return cls(figure_columns(sample), used, size, longest, sample)
 
     def fits(self, row: Row) -> bool:
         cells = filled(row)
@@ -66,6 +70,44 @@ class Shape:
         first = min(self.used)
         led_alike = first in self.figures and look(cell_at(row, first)) == "figure"
         return led_alike and set(filled(row)) == self.used and words_over(row, self.figures) == 1
+
+    def fits_sparsely(self, row: Row) -> bool:
+        """A record that has only its label and some figures. A remark has any figure, next to its label."""
+        first, *rest = filled(row)
+        if first != min(self.used) or row[first].rstrip().endswith(_COLONS):
+            return False
+        if not all(position in self.figures and look(row[position]) == "figure" for position in rest):
+            return False
+        lengths = {len(cell_at(other, first + 1)) for other in self.sample}
+        is_count = cell_at(row, first + 1) == str(len(self.sample))
+        return rest != [first + 1] or (
+            min(lengths) <= len(row[rest[0]].strip()) <= max(lengths) and not is_count
+        )
+
+    def count_remarks(self, rows: Sequence[Row]) -> int:
+        """How many of the last rows are a label and its value, such as who made the table and when."""
+        first = min(self.used)
+        theirs = {cell_at(row, first + 1) for row in self.sample if self.has_figure(row)}
+        pairs = list(takewhile(lambda row: self._is_pair(row, theirs), reversed(rows)))
+        values = {cell_at(row, first + 1) for row in pairs}
+        is_dated = any(map(_YEAR.search, values)) and not any(map(_YEAR.search, theirs))
+        is_misplaced = first + 1 in self.figures and self.size > 2
+        is_plain = (
+            is_dated
+            or (first in self.figures and self.size > 2)
+            or all(row[first].rstrip().endswith(_COLONS) for row in pairs)
+            or (is_misplaced and (len(values) > 1 or any(" " in v and not v.islower() for v in values)))
+        )
+        return len(pairs) if is_plain and theirs and len(pairs) < len(rows) else 0
+
+    def _is_pair(self, row: Row, values: set[str]) -> bool:
+        first = min(self.used)
+        if filled(row) != [first, first + 1] or look(row[first]) != "text":
+            return False
+        value = row[first + 1].strip()
+        if look(value) == "figure":
+            return is_period(value) and len(value) > 6 and not any(map(is_period, values))
+        return look(value) == "text" and value not in values and not _QUANTITY.fullmatch(value)
 
     def has_figure(self, row: Row) -> bool:
         return not self.figures.isdisjoint(figure_columns([row]))
@@ -119,7 +161,7 @@ def _blocks(rows: Sequence[Row], start: int) -> Iterator[list[int]]:
     block: list[int] = []
     for index, row in enumerate(islice(rows, start, None), start):
         blank = is_blank(row)
-        if block and (blank or _is_title(index, rows)):
+        if block and (blank or _is_title(index, rows) or _is_next_header(index, block, rows)):
             yield block
             block = []
         if not blank:
@@ -134,6 +176,24 @@ def _is_title(index: int, rows: Sequence[Row]) -> bool:
         return False
     header, first = rows[index + 1 : index + 3]
     return len(filled(header)) > 1 and not figure_columns([header]) and labels(header, [first])
+
+
+def _is_next_header(index: int, block: list[int], rows: Sequence[Row]) -> bool:
+    """Names over a table of another width start it, even right under the last figures of the one before."""
+    row, above = rows[index], rows[index - 1]
+    if len(row) - row.count("") == len(above) - above.count("") or len(block) < 2:
+        return False
+    if any(look(cell) == "figure" for cell in row[:1] if cell) or len(filled(row)) < 2:
+        return False
+    below = rows[index + 1 : index + 3]
+    width = filled(row)[-1]
+    if not below or any(filled(other)[-1:] != [width] for other in below[:1]) or not labels(row, below):
+        return False
+    before = [rows[other] for other in block[-LOOK_AHEAD:]]
+    is_resized = width != max(filled(other)[-1] for other in before) and filled(row) == [*range(width + 1)]
+    return (
+        is_resized and bool(figure_columns([above])) and not labels(above, below) and len(filled(above)) > 1
+    )
 
 
 def _single_column(lines: list[int], rows: Sequence[Row]) -> Region:
@@ -180,7 +240,12 @@ def _continues(region: Region, block: list[int], rows: Sequence[Row], *, titled:
         return False  # nothing but its title shows a new table of words
     if has_title and all(2 * len(row) <= len(shape.used) for row in records):
         return False  # a summary under the table
-    fitting = sum(shape.fits(row) or (not has_title and shape.fits_but_for_one(row)) for row in records)
+    if len(records) > 1 and max(map(len, records)) < min(map(len, [region.header.names, *shape.sample])):
+        return any(map(shape.has_figure, records[:1])) and all(map(shape.fits_sparsely, records))
+    fitting = sum(
+        shape.fits(row) or (not has_title and (shape.fits_but_for_one(row) or shape.fits_sparsely(row)))
+        for row in records
+    )
     return 2 * fitting > len(records)
 
 
@@ -196,6 +261,13 @@ def _trim(region: Region, rows: Sequence[Row]) -> None:
     body = [index for index in region.body if not _is_header_again(rows[index], region)]
     region.repeats, region.body = len(region.body) - len(body), body
     shape = Shape.of(region, rows)
+    end = _before_notes(body, shape, rows)
+    if remarks := shape.count_remarks([rows[index] for index in body[max(0, end - LOOK_AHEAD) : end]]):
+        end = _before_notes(body[: end - remarks], shape, rows)
+    region.body, region.below = body[:end], body[end:] + region.below
+
+
+def _before_notes(body: list[int], shape: Shape, rows: Sequence[Row]) -> int:
     end = len(body)
     for position in range(len(body) - 1, 0, -1):
         row = rows[body[position]]
@@ -203,7 +275,7 @@ def _trim(region: Region, rows: Sequence[Row]) -> None:
             end = position
         elif len(filled(row)) > 1 or look(row[filled(row)[0]]) == "figure":
             break
-    region.body, region.below = body[:end], body[end:] + region.below
+    return end
 
 
 def _is_slight(region: Region, rows: Sequence[Row], *, comes_first: bool) -> bool:

@@ -4,6 +4,7 @@ import errno
 
 MAX_FILE_BYTES = 20 * 10**9
 MAX_WORKBOOK_BYTES = 10**9
+MAX_MARKUP_BYTES = 200 * 10**6
 MAX_SHEET_CELLS = 30_000_000
 MAX_RECORD_CHARACTERS = 64_000_000
 MAX_COLUMNS = 1_999  # SQLite allows 2,000, and a view over several files adds one

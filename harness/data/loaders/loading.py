@@ -5,6 +5,7 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
+from harness.data.dataset import Dataset
 from harness.data.loaders.sources import Source
 from prose.document import Document
 from scouting.profiles import TableProfile
@@ -17,14 +18,19 @@ class Loaded(BaseModel):
 
 
 def load(
-    sources: Sequence[Source], documents: Sequence[Document], database: Path, *, as_written: bool
+    sources: Sequence[Source],
+    documents: Sequence[Document],
+    database: Path,
+    *,
+    as_written: bool,
+    dataset: Dataset | None = None,
 ) -> Loaded:
     """Write every table of the sources, and those drawn in the documents, to a new SQLite file.
 
-    A file that cannot be read becomes a warning. With `as_written`, text keeps its source spelling.
+    A file that cannot be read becomes a warning. With `as_written`, answers show a cell's own spelling.
     """
     from harness.data.loaders.building import build
 
     warnings: list[str] = []
-    tables = build(sources, documents, database, as_written, warnings)
+    tables = build(sources, documents, database, as_written, dataset, warnings)
     return Loaded(tables=tables, warnings=warnings)

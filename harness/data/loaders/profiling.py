@@ -14,6 +14,7 @@ from harness.data.loaders.tables import Column, Table
 from scouting.notation.names import quote
 from scouting.profiles import EXACT_ROWS, ColumnProfile, TableProfile, Value
 
+MOST_WORDS = 20
 _COLUMNS_A_QUERY = 400
 
 
@@ -42,15 +43,15 @@ def _profile_column(column: Column, rows: int, picks: Sequence[pa.Array]) -> Col
         values = pa.concat_arrays(sample).drop_null()
         counts = np.from_dlpack(values.value_counts().field("counts"))
         distinct = estimate_distinct(present, len(values), len(counts), int((counts == 1).sum()))
-    odd = [value for chunk in column.odd for value in chunk().drop_null().to_pylist()]
     return ColumnProfile(
         name=column.name,
         type=column.type or "",
-        nulls=rows - present - len(odd),
-        distinct=distinct + len(set(odd)),
+        nulls=rows - present,
+        distinct=distinct,
         minimum=min(extremes, default=None),
         maximum=max(extremes, default=None),
         notes=column.notes,
+        words=column.words[:MOST_WORDS],
     )
 
 
@@ -85,6 +86,14 @@ def profile_stored(database: sqlite3.Connection, name: str, source: str) -> Tabl
                 )
             )
     return TableProfile(name=name, source=source, rows=rows, columns=columns)
+
+
+def describe(profile: TableProfile, typed: Sequence[Column]) -> None:
+    """Add to a stored table's profile what typing found."""
+    by_name = {column.name: column for column in typed}
+    for column in profile.columns:
+        if found := by_name.get(column.name):
+            column.notes, column.words = found.notes, found.words[:MOST_WORDS]
 
 
 def estimate_distinct(total: int, sampled: int, distinct: int, seen_once: int) -> int:

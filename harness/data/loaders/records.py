@@ -20,7 +20,7 @@ from harness.data.loaders.json_shapes import (
 from harness.data.loaders.json_stream import JsonStream
 from harness.data.loaders.limits import check_columns, check_nesting
 from harness.data.loaders.sources import split_name
-from harness.data.loaders.tables import Spool, Table
+from harness.data.loaders.tables import Opened, Spool, Table
 from harness.data.loaders.text import TextFile
 from harness.data.loaders.wording import shorten
 from scouting.notes import Note
@@ -30,10 +30,13 @@ Field = tuple[str, ...]
 
 BATCH_RECORDS = 5_000
 LIST_NOTE = Note("json", "holds JSON; read its items with json_each")
+TRUTH_NOTE = Note("converted", "true and false stored as 1 and 0")
+_WRAPPERS = {"$oid", "$date", "$uuid", "$numberInt", "$numberLong", "$numberDouble", "$numberDecimal"}
 _FIRST_LINE_CHARACTERS = 2**22
 
 
-def read_json(file: TextFile, spool: Spool) -> list[Table]:
+def read_json(opened: Opened) -> list[Table]:
+    file, spool = opened.text, opened.spool
     stem, suffix = split_name(file.name)
     in_lines = suffix in (".jsonl", ".ndjson") or _is_in_lines(file)
     with file.open() as text:
@@ -43,7 +46,7 @@ def read_json(file: TextFile, spool: Spool) -> list[Table]:
         elif stream.peek() == "{" and not in_lines:
             tables = _wrapped(stream, stem, file.name, spool)
         else:
-            tables = [_table(stem, file.name, stream.values(), spool)]
+            tables = [table_of(stem, file.name, stream.values(), spool)]
         stream.expect_end()
     for table in tables:
         table.notes += file.notes
@@ -65,10 +68,10 @@ def _listed(items: Iterator[Any], stem: str, source: str, spool: Spool) -> Table
     """The table of an array. Some APIs answer with two items: the paging details, then the records."""
     start = list(islice(items, 3))
     if len(start) == 2 and isinstance(start[0], dict) and holds_records(start[1]):
-        table = _table(stem, source, start[1], spool)
+        table = table_of(stem, source, start[1], spool)
         table.notes.append(_left_out(start[0]))
         return table
-    return _table(stem, source, chain(start, items), spool)
+    return table_of(stem, source, chain(start, items), spool)
 
 
 def _wrapped(stream: JsonStream, stem: str, source: str, spool: Spool) -> list[Table]:
@@ -82,18 +85,18 @@ def _wrapped(stream: JsonStream, stem: str, source: str, spool: Spool) -> list[T
         items = stream.items()
         first = list(islice(items, 1))
         if holds_records(first):
-            tables.append(_table(key, source, chain(first, items), spool))
+            tables.append(table_of(key, source, chain(first, items), spool))
         else:
             rest[key] = [*first, *items]
     wraps = tables or any(isinstance(rest.get(key), list) for key in ROW_KEYS)
     name = rest.pop("table") if wraps and isinstance(rest.get("table"), str) else stem
     if not tables and (rows := take_rows(rest)) is not None:
-        tables = [_table(name, source, rows, spool)]
+        tables = [table_of(name, source, rows, spool)]
     listed = [key for key in HEADER_KEYS if holds_records(rest.get(key))]
-    tables += [_table(key, source, rest.pop(key), spool) for key in listed]
-    tables = tables or [_table(key, source, records, spool) for key, records in take_inner_tables(rest)]
+    tables += [table_of(key, source, rest.pop(key), spool) for key in listed]
+    tables = tables or [table_of(key, source, records, spool) for key, records in take_inner_tables(rest)]
     if not tables:
-        return [_table(name, source, records_of(rest), spool)]
+        return [table_of(name, source, records_of(rest), spool)]
     if len(tables) == 1:
         tables[0].name = name
     if any(value != {} for value in rest.values()):
@@ -101,11 +104,11 @@ def _wrapped(stream: JsonStream, stem: str, source: str, spool: Spool) -> list[T
     return tables
 
 
-def _left_out(members: Record) -> str:
-    return f"beside the records, not loaded: {shorten(_to_json(members))}"
+def _left_out(members: Record) -> Note:
+    return Note("quoted", "beside the records, not loaded", shorten(_to_json(members)))
 
 
-def _table(name: str, source: str, items: Iterable[Any], spool: Spool) -> Table:
+def table_of(name: str, source: str, items: Iterable[Any], spool: Spool) -> Table:
     kinds: dict[Field, set[type]] = {}
     batches = []
     records = _as_records(iter(items))
@@ -121,7 +124,7 @@ def _table(name: str, source: str, items: Iterable[Any], spool: Spool) -> Table:
     for column, types in zip(table.columns, kinds.values(), strict=True):
         column.quoted = types == {str}
         if bool in types:
-            column.notes.append("true and false stored as 1 and 0")
+            column.notes.append(TRUTH_NOTE)
         if list in types:
             column.type, column.notes = "TEXT", [LIST_NOTE]
     parents = {field[:depth] for field in kinds for depth in range(1, len(field))}
@@ -155,10 +158,20 @@ def _fields(records: list[Record], path: Field) -> Iterator[tuple[Field, list[An
         values = [record.get(key) for record in records]
         types: set[type] = set(map(type, values)) - {NoneType}
         if dict in types:
+            values = list(map(_unwrapped, values))
+            types = set(map(type, values)) - {NoneType}
+        if dict in types:
             yield from _fields([value if isinstance(value, dict) else {} for value in values], (*path, key))
             values = [None if isinstance(value, dict) else value for value in values]
         if types != {dict}:
             yield (*path, key), values, types - {dict}
+
+
+def _unwrapped(value: Any) -> Any:
+    """MongoDB wraps a value in its type, as in {"$numberInt": "12"}."""
+    while isinstance(value, dict) and len(value) == 1 and (kind := next(iter(value))) in _WRAPPERS:
+        value = value[kind]
+    return value
 
 
 def _texts(values: list[Any], types: set[type]) -> list[str | None]:

@@ -5,9 +5,11 @@ from collections.abc import Iterable
 from itertools import chain, count
 from pathlib import PurePosixPath
 
+from harness.data.catalog import PREFIX
 from harness.data.loaders.tables import Keys, Table
 from harness.data.loaders.wording import counted, examples
 from scouting.notation.names import quote, quote_all
+from scouting.notes import Note
 
 _PLAIN_TYPE = re.compile(r"[A-Za-z0-9_ ]*(\([\d, ]+\))?( COLLATE NOCASE)?")
 
@@ -28,7 +30,7 @@ class TableNames:
         self.warnings = warnings
 
     def assign(self, wanted: str, source: str) -> str:
-        name = re.sub(r"^(?=sqlite_)", "_", _printable(wanted) or "data", flags=re.IGNORECASE)
+        name = re.sub(f"^(?=sqlite_|{PREFIX})", "_", _printable(wanted) or "data", flags=re.IGNORECASE)
         path = PurePosixPath(source.partition(", ")[0])
         hints = [path.parent.name, path.stem, path.suffix[1:]]
         name = claim([name, *(f"{name}_{hint}" for hint in hints if hint and hint != name)], self.taken)
@@ -55,7 +57,8 @@ def name_columns(table: Table) -> None:
             column.name = claim([name or f"column_{position}"], taken)
             renamed.append(column.name)
     if renamed and any(wanted):
-        table.notes.append(f"{counted(len(renamed), 'blank or repeated name')} became {examples(renamed)}")
+        done = f"{counted(len(renamed), 'blank or repeated name')} became {examples(renamed)}"
+        table.notes.append(Note("converted", done))
 
 
 def create_table(name: str, columns: Iterable[tuple[str, str]], keys: Keys) -> str:

@@ -1,36 +1,37 @@
 """Finding the files of a task, and telling tables from documents."""
 
-import csv
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
-from typing import IO, Literal
+from typing import Literal
 
 from harness.config.errors import HarnessError
+from harness.data.dataset import NAME
+from harness.data.loaders.dialects import holds_a_table
 from harness.data.loaders.own import is_derived
 from prose.reading import SUFFIXES as DOCUMENT_SUFFIXES
 
 Kind = Literal["table", "document", "other"]
-Format = Literal["delimited", "json", "workbook", "parquet", "database", "archive"]
 
-FORMATS: dict[str, Format] = {
+FORMATS = {
     **dict.fromkeys([".csv", ".tsv", ".tab", ".psv"], "delimited"),
     **dict.fromkeys([".json", ".jsonl", ".ndjson", ".geojson"], "json"),
     **dict.fromkeys([".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"], "workbook"),
     **dict.fromkeys([".parquet", ".pq"], "parquet"),
     **dict.fromkeys([".db", ".sqlite", ".sqlite3", ".db3", ".duckdb", ".ddb"], "database"),
+    **dict.fromkeys([".dta", ".sav", ".zsav", ".sas7bdat", ".xpt"], "statistics"),
+    **dict.fromkeys([".xml", ".mht", ".mhtml"], "markup"),
+    ".sql": "dump",
     ".zip": "archive",
 }
 TEXT_SUFFIXES = (".txt", ".dat")
 COMPRESSIONS = (".gz", ".bz2", ".xz", ".zst")
-DELIMITERS = "\t;|,"
 
 _HIDDEN_STARTS = (".", "~$", "__macosx")
 _HIDDEN_ENDS = ("-wal", "-shm", "-journal", ".wal", ".lock", "~", "thumbs.db", "desktop.ini")
 _PEEK_BYTES = 16_000
-_MAX_HEADING_WORDS = 6
 
 
 @dataclass(frozen=True)
@@ -51,7 +52,7 @@ def discover(paths: Sequence[Path]) -> list[Source]:
         try:
             for path, name in _files(given):
                 if (real := os.path.realpath(path)) not in found:
-                    found[real] = Source(path, _unique(name, path, names), _kind(path), path == given)
+                    found[real] = Source(path, _unique(name, path, names), kind_of(path), path == given)
         except OSError as error:
             raise HarnessError(f"Cannot read {error.filename}: {error.strerror}. Check the path.") from error
     return list(found.values())
@@ -65,7 +66,7 @@ def split_name(name: str) -> tuple[str, str]:
     return path.stem, path.suffix.lower()
 
 
-def format_of(name: str) -> Format | None:
+def format_of(name: str) -> str | None:
     suffix = split_name(name)[1]
     return "delimited" if suffix in TEXT_SUFFIXES else FORMATS.get(suffix)
 
@@ -100,7 +101,7 @@ def _files(given: Path) -> Iterator[tuple[Path, str]]:
 def _walk(folder: Path, root: Path, visited: set[Path]) -> Iterator[Path]:
     visited.add(folder.resolve())
     for path in sorted(folder.iterdir()):
-        if is_hidden(path.name) or is_derived(path, root):
+        if is_hidden(path.name) or path.name == NAME or is_derived(path, root):
             continue
         if broken_link(path) or path.is_file():
             yield path
@@ -117,29 +118,17 @@ def _unique(name: str, path: Path, taken: set[str]) -> str:
     return printable
 
 
-def _kind(path: Path) -> Kind:
-    suffix = path.suffix.lower()
+def kind_of(path: Path, suffix: str = "") -> Kind:
+    """`suffix` stands in for the file's own."""
+    suffix = suffix or path.suffix.lower()
     if broken_link(path):
         return "other"
     with suppress(OSError):  # the cause is reported when the file is read
-        if format_of(path.name) and (suffix not in TEXT_SUFFIXES or is_delimited(path.open("rb"))):
+        if suffix in TEXT_SUFFIXES:
+            with path.open("rb") as file:
+                start = file.read(_PEEK_BYTES).replace(b"\0", b"").decode("latin-1")  # only ASCII matters
+            if holds_a_table(start):
+                return "table"
+        elif format_of(path.name):
             return "table"
     return "document" if suffix in DOCUMENT_SUFFIXES else "other"
-
-
-def is_delimited(file: IO[bytes]) -> bool:
-    """Whether most lines split into the same number of cells, the first into short names. Closes the file."""
-    with file:
-        start = file.read(_PEEK_BYTES)
-    lines = [line.decode("latin-1") for line in start.replace(b"\0", b"").splitlines()]  # only ASCII matters
-    for delimiter in DELIMITERS:
-        rows = [row for row in csv.reader(lines, delimiter=delimiter) if row]
-        width = len(rows[len(rows) // 2]) if rows else 0
-        even = [row for row in rows if len(row) == width]
-        if width < 2 or len(even) < max(2, 0.7 * len(rows)):
-            continue
-        punctuation = delimiter in ",;" and any(cell.startswith(" ") for cell in even[0][1:])
-        sentence = punctuation and (len(even) < 3 or even[0][-1].endswith((".", "!", "?")))
-        if not sentence and all(len(cell.split()) <= _MAX_HEADING_WORDS for cell in even[0]):
-            return True
-    return False

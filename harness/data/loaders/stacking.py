@@ -1,96 +1,124 @@
-"""One view over files with the same columns, such as monthly exports."""
+"""One table with the rows of a family of files, in which no record and no total counts twice."""
 
+import math
 import re
 import sqlite3
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from itertools import takewhile
+from collections.abc import Sequence
+from dataclasses import replace
 
-from harness.data.loaders.keys import is_key_name
-from harness.data.loaders.profiling import profile_stored
-from harness.data.loaders.schema import TableNames, claim
-from harness.data.loaders.wording import counted
-from scouting.notation.names import quote, quote_all, quote_text
+from harness.data import catalog
+from harness.data.loaders.families import column_key, columns_of, shared_name
+from harness.data.loaders.overlaps import remove_repeats
+from harness.data.loaders.profiling import describe, profile_stored
+from harness.data.loaders.schema import claim, create_table
+from harness.data.loaders.tables import Column, Keys, Table
+from harness.data.loaders.totals import names_a_total
+from harness.data.loaders.types.keys import is_key_name
+from harness.data.loaders.writing import entries_of
+from scouting.notation.names import quote, quote_all
 from scouting.notes import Note
 from scouting.profiles import TableProfile
 
-_TERMS_A_UNION = 400  # SQLite allows 500
-_LOOKUP_LABELS = {"name", "label", "description", "title"}
 
-
-def stack(
-    tables: Sequence[TableProfile], database: sqlite3.Connection, names: TableNames
-) -> list[TableProfile]:
-    views = []
-    for parts in _groups(tables):
-        name = claim([_view_name(parts)], names.taken)
-        columns = [column.name for column in parts[0].columns]
-        origin = claim(["source_file"], {column.lower() for column in columns})
-        database.execute(f"CREATE VIEW {quote(name)} AS {_union(parts, columns, origin)}")
-        view = profile_stored(database, name, f"{len(parts)} files")
-        view.parts = [part.name for part in parts]
-        for column, first in zip(view.columns, [*parts[0].columns, None], strict=True):
-            column.type, column.notes = (first.type, first.notes) if first else ("TEXT", [])
-        view.notes.append(
-            Note("remark", f"the rows of {len(parts)} tables with the same columns; {origin} names the file")
-        )
-        if overlap := _overlap(database, view, parts):
-            view.notes.append(Note("remark", overlap))
-            names.warnings.append(f"The files stacked in {name} overlap: {overlap}.")
-        views.append(view)
-    return views
-
-
-def _groups(tables: Sequence[TableProfile]) -> Iterator[list[TableProfile]]:
-    groups: defaultdict[frozenset[str], list[TableProfile]] = defaultdict(list)
-    for table in tables:
-        groups[frozenset(column.name.lower() for column in table.columns)].append(table)
-    for columns, parts in groups.items():
-        # Tables from one sheet often break each other down, and lists of names are alike by chance.
-        separate = len({part.source for part in parts}) == len(parts)
-        telling = {name for name in columns - _LOOKUP_LABELS if not re.fullmatch(r"id|code|column_\d+", name)}
-        if len(parts) > 1 and separate and (telling or _shared_name(parts)):
-            yield parts
-
-
-def _shared_name(parts: Sequence[TableProfile]) -> str:
-    """The words that all the names start with: sales, of sales_2024_01 and sales_2024_02."""
-    words = zip(*(re.findall(r"[^\W\d_]+|.", part.name) for part in parts), strict=False)
-    shared = "".join(alike[0] for alike in takewhile(lambda alike: len(set(alike)) == 1, words))
-    return re.sub(r"[\W\d_]+$", "", shared)
-
-
-def _view_name(parts: Sequence[TableProfile]) -> str:
-    shared = _shared_name(parts)
+def stack_name(family: Sequence[Table]) -> str:
+    shared = shared_name(family)
     return f"{shared}_all" if shared else "all_files"
 
 
-def _union(parts: Sequence[TableProfile], columns: list[str], origin: str) -> str:
-    selects = [
-        f"SELECT {quote_all(columns)}, {quote_text(part.source)} AS {quote(origin)} FROM {quote(part.name)}"
-        for part in parts
-    ]
-    while len(selects) > _TERMS_A_UNION:
-        selects[:_TERMS_A_UNION] = [f"SELECT * FROM ({' UNION ALL '.join(selects[:_TERMS_A_UNION])})"]
-    return " UNION ALL ".join(selects)
+def stack(
+    name: str, family: Sequence[Table], database: sqlite3.Connection, warnings: list[str]
+) -> tuple[TableProfile, list[catalog.Entry]]:
+    summary = _summary(family, database)
+    parts = [part for part in family if part is not summary]
+    columns = list(map(_merged, columns_of(parts).values()))
+    origin = claim(["source_file"], {column.name.lower() for column in columns})
+    guesses = [note for part in parts for note in part.notes if note.kind == "guess"][:1]
+    table = Table(name, f"{len(parts)} files", columns, 0, guesses)
+    table.notes.append(Note("remark", f"the rows of {len(parts)} tables; {origin} names the file"))
+    if summary:
+        table.notes.append(Note("set-aside", f"{summary.name} is left out, since it adds up the others"))
+    with database:
+        database.execute("BEGIN")
+        _fill(table, origin, parts, database)
+        if overlap := remove_repeats(table, origin, shared_name(parts), database):
+            table.notes.append(overlap)
+            warnings.append(f"The files stacked in {name} overlap: {overlap}.")
+    profile = profile_stored(database, name, table.source)
+    profile.parts, profile.notes = [part.name for part in parts], table.notes
+    describe(profile, columns)
+    return profile, list(entries_of(table))
 
 
-def _overlap(database: sqlite3.Connection, view: TableProfile, parts: Sequence[TableProfile]) -> str | None:
-    """Rows that are in several files, or else ids that are, as when a later export revises a row."""
-    *columns, origin = [column.name for column in view.columns]
+def _merged(group: list[Column]) -> Column:
+    """Stands for the columns of one name. It has no values."""
+    types, kinds = {column.type for column in group}, {column.kind for column in group}
+    column = replace(group[0], written=next((column.written for column in group if column.written), []))
+    column.words = list(dict.fromkeys(word for each in group for word in each.words))
+    if len(types) > 1:
+        column.type = "REAL" if types == {"INTEGER", "REAL"} else "TEXT"
+    if len(kinds) > 1:
+        column.kind = "datetime" if kinds == {"date", "datetime"} else "text"
+    if len({each.unit for each in group} - {""}) > 1 or (len(kinds) > 1 and column.kind == "text"):
+        column.notes = [Note("guess", "the files hold different kinds of value here, or different units")]
+    return column
 
-    def shared(grouping: list[str]) -> int:
-        groups = f"SELECT 1 FROM {quote(view.name)} GROUP BY {quote_all(grouping)}"
-        having = f"min({quote(origin)}) != max({quote(origin)})"
-        return int(database.execute(f"SELECT count(*) FROM ({groups} HAVING {having})").fetchone()[0])
 
-    first = [
-        c.distinct == part.rows
-        for part in parts
-        for c in part.columns
-        if c.name.lower() == columns[0].lower()
-    ]
-    ids = shared(columns[:1]) if is_key_name(columns[0]) and all(first) else None
-    if ids != 0 and (rows := shared(columns)):
-        return f"{counted(rows, 'row')} in more than one file would be counted twice"
-    return f"{counted(ids, 'value')} of {columns[0]} in more than one file" if ids else None
+def _fill(table: Table, origin: str, parts: Sequence[Table], database: sqlite3.Connection) -> None:
+    """A row's rowid is its part's, after those of the parts before, which also places its spellings."""
+    names = {column_key(column.name): column.name for column in table.columns}
+    declared = [(column.name, column.type or "") for column in table.columns]
+    database.execute(create_table(table.name, [*declared, (origin, "TEXT")], Keys()))
+    if respelt := [column.name for column in table.columns if column.written]:
+        database.execute(catalog.create_companion(table.name, respelt))
+    offset = 0
+    for part in parts:
+        low, high = database.execute(f"SELECT min(_rowid_), max(_rowid_) FROM {quote(part.name)}").fetchone()
+        shift, offset = offset + 1 - (low or 0), offset + 1 + (high or 0) - (low or 0)
+        own = [column.name for column in part.columns]
+        database.execute(
+            f"INSERT INTO {quote(table.name)} (_rowid_, {quote_all(names[column_key(n)] for n in own)}, {quote(origin)})"
+            f" SELECT _rowid_ + ?, {quote_all(own)}, ? FROM {quote(part.name)}",
+            [shift, part.source],
+        )
+        if own := [column.name for column in part.columns if column.written]:
+            database.execute(
+                f"INSERT INTO {quote(catalog.companion(table.name))}"
+                f" ({catalog.ROW}, {quote_all(names[column_key(name)] for name in own)})"
+                f" SELECT {catalog.ROW} + ?, {quote_all(own)} FROM {quote(catalog.companion(part.name))}",
+                [shift],
+            )
+
+
+def _summary(parts: Sequence[Table], database: sqlite3.Connection) -> Table | None:
+    """The part whose figures add up the others', if its name or several of its labels rule out chance."""
+    everywhere = [group for group in columns_of(parts).values() if len(group) == len(parts) > 2]
+    amounts = [g for g in everywhere if all(c.kind == "number" for c in g) and not is_key_name(g[0].name)]
+    labels = next((group for group in everywhere if group[0].kind != "number"), None)
+
+    def sums(group: list[Column], by: list[Column] | None) -> list[dict[object, float]]:
+        keys = [quote(column.name) for column in by] if by else ["NULL"] * len(parts)
+        return [
+            dict(
+                database.execute(
+                    f"SELECT {key}, total({quote(column.name)}) FROM {quote(part.name)} GROUP BY 1"
+                )
+            )
+            for part, column, key in zip(parts, group, keys, strict=True)
+        ]
+
+    def adds_up(totals: list[dict[object, float]], at: int) -> bool:
+        return all(
+            math.isclose(2 * own, sum(t.get(key, 0) for t in totals)) for key, own in totals[at].items()
+        )
+
+    shapes = [re.sub(r"\d+", "0", part.name) for part in parts]
+    for group in amounts:
+        totals = sums(group, None)
+        at = max(range(len(parts)), key=lambda at: abs(totals[at].get(None, 0)))
+        if not (totals[at].get(None) and adds_up(totals, at)):
+            continue
+        if (len(set(shapes)) == 2 and shapes.count(shapes[at]) == 1) or names_a_total(parts[at].name):
+            return parts[at]
+        if labels and len((by_label := sums(group, labels))[at]) > 1 and adds_up(by_label, at):
+            return parts[at]
+    return None

@@ -6,14 +6,18 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from itertools import zip_longest
+from pathlib import Path
 from threading import Lock
 from typing import IO
 
 import pyarrow as pa
 
+from harness.data.catalog import Kind
 from harness.data.dataset import FileOptions
 from harness.data.loaders.arrays import strings
 from harness.data.loaders.limits import check_columns
+from harness.data.loaders.sources import Source, split_name
+from harness.data.loaders.text import TextFile
 from scouting.notes import Note
 
 MEMORY_BYTES = 128 * 2**20
@@ -69,6 +73,26 @@ class Spool:
 
 
 @dataclass(frozen=True)
+class Opened:
+    """What a format's reader is given."""
+
+    source: Source
+    options: FileOptions
+    spool: Spool
+    warnings: list[str]
+    scratch: Path
+    """A folder that lasts until the reader returns."""
+
+    @property
+    def stem(self) -> str:
+        return split_name(self.source.name)[0]
+
+    @property
+    def text(self) -> TextFile:
+        return TextFile(self.source.path, self.source.name, self.options)
+
+
+@dataclass(frozen=True)
 class Batch:
     """Some rows of a table. It may lack the last columns."""
 
@@ -87,13 +111,24 @@ class Column:
     chunks: list[Chunk]
     type: str | None = None
     """The SQLite type. None until it is inferred, unless the file declares one."""
-    notes: list[Note | str] = field(default_factory=list)
+    notes: list[Note] = field(default_factory=list)
     quoted: bool = False
     """The file marks every value as text, as JSON can."""
-    odd: list[Chunk] = field(default_factory=list)
-    """In a column of numbers, the few values that are not: text where `chunks` has null."""
+    is_key: bool = False
+    """A database declares it a key, so its text stays text."""
+    kind: Kind = "text"
+    unit: str = ""
+    written: list[Chunk] = field(default_factory=list)
+    """The source's text, once some value is spelt otherwise."""
+    words: list[str] = field(default_factory=list)
+    """The values that are unlike the rest, and so null."""
+    misfits: int = 0
+    """How many figures did not fit the reading that suited most."""
     inferred: bool = False
-    """Its numbers were read from text, so it may become text again to match a key."""
+    """Its numbers were read from plain text, so it may become text again to match a key."""
+
+    def respell(self, chunks: list[Chunk]) -> None:
+        self.written, self.chunks = self.written or self.chunks, chunks
 
     def arrays(self) -> Iterator[pa.Array]:
         return (chunk() for chunk in self.chunks)
@@ -124,7 +159,7 @@ class Table:
     source: str
     columns: list[Column]
     rows: int
-    notes: list[Note | str] = field(default_factory=list)
+    notes: list[Note] = field(default_factory=list)
     keys: Keys = field(default_factory=Keys)
     delimiter: str = ""
     """Of a delimited file. Any but a comma leaves room for decimal commas."""

@@ -1,24 +1,26 @@
 """Opening a text file, which may be compressed, in whatever encoding it has."""
 
 import bz2
+import codecs
 import gzip
 import io
 import lzma
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import IO, Any
-from zipfile import ZipFile, ZipInfo
 
 import pyarrow as pa
 
+from harness.data.dataset import FileOptions
 from harness.data.loaders.limits import Unreadable, check_size
-from harness.data.loaders.sources import FORMATS, TEXT_SUFFIXES, is_delimited
-from prose.reading.encoding import SAMPLE_BYTES, guess_encoding
+from prose.reading.text import encoding_of
+from scouting.notes import Note
 
-TEXT_FORMATS = ("delimited", "json")
 _BLOCK_BYTES = 2**20
+_SAMPLE_BYTES = 100_000
 _DECOMPRESSORS: dict[str, Callable[[Path], Any]] = {
     ".gz": gzip.open,
     ".bz2": bz2.open,
@@ -29,45 +31,36 @@ _DECOMPRESSORS: dict[str, Callable[[Path], Any]] = {
 
 @dataclass
 class TextFile:
+    path: Path
     name: str
-    open_bytes: Callable[[], IO[bytes]]
-
-    @classmethod
-    def at(cls, path: Path, name: str) -> "TextFile":
-        decompress = _DECOMPRESSORS.get(path.suffix.lower())
-        return cls(name, lambda: decompress(path) if decompress else path.open("rb"))
-
-    @classmethod
-    def within(cls, archive: ZipFile, member: ZipInfo, name: str) -> "TextFile":
-        suffix = Path(name).suffix.lower()
-        try:
-            opened = archive.open(member)
-        except (RuntimeError, NotImplementedError) as error:
-            raise Unreadable("it needs a password or another unzipper; unpack it first") from error
-        if not (is_delimited(opened) and suffix in TEXT_SUFFIXES) and FORMATS.get(suffix) not in TEXT_FORMATS:
-            raise Unreadable("only CSV and JSON files are read from an archive; unpack it first")
-        return cls(name, lambda: archive.open(member))
+    options: FileOptions
 
     def open(self) -> IO[str]:
         return io.TextIOWrapper(self.open_bytes(), self.encoding, newline="")
 
+    def open_bytes(self) -> IO[bytes]:
+        decompress = _DECOMPRESSORS.get(self.path.suffix.lower())
+        return decompress(self.path) if decompress else self.path.open("rb")
+
     @cached_property
     def encoding(self) -> str:
-        if not (encoding := guess_encoding(self._first_block_beyond_ascii())):
+        if not (encoding := self.options.encoding or encoding_of(self._sample())):
             raise Unreadable("it is not text; check that its extension is the right one")
-        return encoding
+        return "utf-8-sig" if codecs.lookup(encoding).name in ("utf-8", "ascii") else encoding
 
     @property
-    def notes(self) -> list[str]:
-        note = f"not UTF-8; read as {self.encoding} (if letters look wrong, save it as UTF-8)"
-        return [] if self.encoding.startswith("utf") else [note]
+    def notes(self) -> list[Note]:
+        remedy = f"if letters look wrong, {self.options.remedy('encoding', value='NAME')}"
+        is_guess = not (self.options.encoding or self.encoding.startswith("utf"))
+        return [Note("converted", f"not UTF-8; read as {self.encoding}", remedy)] * is_guess
 
-    def _first_block_beyond_ascii(self) -> bytes:
-        """What tells encodings apart, which can come late in a file."""
+    def _sample(self) -> bytes:
+        """What tells encodings apart can come late in a large file."""
         size = 0
         with self.open_bytes() as file:
-            while block := file.read(_BLOCK_BYTES):
-                if not block.isascii() or (b"\0" in block[:4] and not size):
-                    return block + file.read(SAMPLE_BYTES)
+            while (block := file.read(_BLOCK_BYTES)).isascii() and block and (size or b"\0" not in block[:4]):
                 check_size(size := size + len(block))
-        return b""
+            start = re.search(rb"[\x80-\xff]", block) if b"\0" not in block[:4] else None
+            return (block + file.read(_SAMPLE_BYTES))[
+                max(0, block.rfind(b"\n", 0, start.start())) if start else 0 :
+            ]

@@ -8,8 +8,7 @@ from pathlib import Path
 
 from lxml import etree
 
-from harness.data.dataset import FileOptions
-from harness.data.loaders.grids import NO_OPTIONS, Grid, tables_in
+from harness.data.loaders.grids import Grid, tables_in
 from harness.data.loaders.limits import MAX_WORKBOOK_BYTES, Unreadable, check_size
 from harness.data.loaders.sheets.flattening import flatten
 from harness.data.loaders.sheets.ods import read_ods
@@ -18,23 +17,27 @@ from harness.data.loaders.sheets.sheet import Room, Sheet
 from harness.data.loaders.sheets.xls import read_xls
 from harness.data.loaders.sheets.xlsb import read_xlsb
 from harness.data.loaders.sheets.xlsx import read_xlsx
-from harness.data.loaders.sources import Source, split_name
-from harness.data.loaders.tables import Spool, Table
+from harness.data.loaders.tables import Opened, Table
 from harness.data.loaders.wording import shorten
+from scouting.notes import Note
 
 _DEFAULT_NAME = re.compile(r"(sheet|tabelle|feuil|hoja|foglio|лист|工作表) ?\d*", re.IGNORECASE)
 _DAMAGE = (ValueError, LookupError, OverflowError, struct.error, zipfile.BadZipFile, etree.XMLSyntaxError)
 
 
-def read_workbook(source: Source, spool: Spool, options: FileOptions = NO_OPTIONS) -> list[Table]:
+def read_workbook(opened: Opened) -> list[Table]:
     try:
-        sheets = [sheet for sheet in _sheets(source.path) if sheet.rows]
+        sheets = list(_sheets(opened.source.path))
     except _DAMAGE as error:
         raise Unreadable(
             f"it is damaged, protected by a password or not a workbook ({shorten(str(error), 80)}); "
             "save it again as .xlsx"
         ) from error
-    stem = split_name(source.name)[0]
+    return tables_of_sheets(sheets, opened)
+
+
+def tables_of_sheets(sheets: list[Sheet], opened: Opened) -> list[Table]:
+    sheets, stem = [sheet for sheet in sheets if sheet.rows], opened.stem
     tables = []
     for number, sheet in enumerate(sheets):
         name = sheet.name
@@ -42,8 +45,10 @@ def read_workbook(source: Source, spool: Spool, options: FileOptions = NO_OPTION
             name = f"{stem}_{name}" if number else stem
         rows, notes = flatten(sheet)
         grid = Grid([*rows.values()], numbers=[number + 1 for number in rows])
-        for table in tables_in(grid, name, f"{source.name}, sheet {sheet.name}", spool, options):
-            table.notes += [*notes, "a hidden sheet"] if sheet.hidden else notes
+        for table in tables_in(
+            grid, name, f"{opened.source.name}, sheet {sheet.name}", opened.spool, opened.options
+        ):
+            table.notes += [*notes, Note("remark", "a hidden sheet")] if sheet.hidden else notes
             tables.append(table)
     return tables
 

@@ -1,6 +1,7 @@
 """Between messages and tokens: the model's own chat template and tokenizer."""
 
 import json
+import re
 from datetime import datetime
 from functools import cached_property
 from pathlib import Path
@@ -34,6 +35,9 @@ class Chat:
         template = file.read_text(encoding="utf-8") if file.exists() else config.get("chat_template")
         if not isinstance(template, str):
             raise ModelUnusable(f"The model in {folder} has no chat template; name an instruction-tuned one.")
+        # Transformers' tag for what a model is trained on. It renders as what it holds.
+        template = re.sub(r"(\{%-?\s*)generation(\s*-?%\})", r"\1if true\2", template)
+        template = re.sub(r"(\{%-?\s*end)generation(\s*-?%\})", r"\1if\2", template)
         jinja = ImmutableSandboxedEnvironment(
             trim_blocks=True, lstrip_blocks=True, extensions=["jinja2.ext.loopcontrols"]
         )

@@ -10,7 +10,7 @@ from harness.models.base import ModelUnusable
 from prose import hub
 from prose.errors import ProseError
 
-FAMILIES = ("llama", "mistral", "qwen2", "qwen3")
+FAMILIES = ("llama", "mistral", "qwen2", "qwen3", "smollm3", "granite")
 NEEDED = ["config.json", "tokenizer.json", "tokenizer_config.json"]
 OPTIONAL = ["model.safetensors.index.json", "chat_template.jinja", "generation_config.json"]
 ELSEWHERE = "serve it with Ollama or vLLM, and name that with --model"
@@ -33,6 +33,13 @@ class Shape(BaseModel):
         None, validation_alias=AliasChoices("rope_parameters", "rope_scaling")
     )
     eos_token_id: int | list[int] | None = None
+    no_rope_layers: list[int] = []
+    """SmolLM3's: a layer that is marked 0 has no rotary positions."""
+    embedding_multiplier: float = 1
+    attention_multiplier: float = 0
+    """With 0, the usual scale."""
+    residual_multiplier: float = 1
+    logits_scaling: float = 1
 
     @property
     def kv_heads(self) -> int:

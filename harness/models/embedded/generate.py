@@ -4,7 +4,8 @@ A step costs nearly the same for four tokens as for one, since memory sets the p
 reads a guess at what follows, and keeps as much of it as the model would have written anyway.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 from llguidance import LLMatcher
@@ -17,20 +18,36 @@ LEAST_LIKELY = 0.02
 """Sampling passes over tokens with less than this share of the best one's probability."""
 
 
+@dataclass(frozen=True)
+class Choice:
+    token: int
+    probability: float
+    """Among the tokens that the constraint allows."""
+    rivals: dict[int, float]
+    """The other likely tokens."""
+
+
 class Sampler:
-    def __init__(self, temperature: float, seed: int, constraint: LLMatcher | None) -> None:
+    def __init__(
+        self, temperature: float, seed: int, constraint: LLMatcher | None, known: Sequence[int] = ()
+    ) -> None:
+        """`known` is text that the reply may well repeat."""
         self.temperature = temperature
         self.random = np.random.default_rng(seed)
         self.constraint = constraint
+        self.known = list(known)
+        self.choices: list[Choice] = []
 
     def choose(self, logits: Floats) -> int:
         if self.constraint:
             allowed = np.frombuffer(self.constraint.compute_logit_bias(), np.uint8)[: len(logits)]
             logits = np.where(allowed, logits, -np.inf)
-        if self.temperature:
-            likely = np.where(logits >= logits.max() + np.log(LEAST_LIKELY), logits, -np.inf)
-            logits = (likely / self.temperature + self.random.gumbel(size=len(logits))).astype(np.float32)
-        token = int(logits.argmax())
+        shares = np.exp(logits - logits.max())
+        likely = np.flatnonzero(shares >= LEAST_LIKELY)
+        noise = self.random.gumbel(size=len(logits))[likely] * self.temperature if self.temperature else 0
+        token = int(likely[(logits[likely] + noise).argmax()])
+        rivals = dict(zip(likely.tolist(), (shares[likely] / shares.sum()).tolist(), strict=True))
+        self.choices.append(Choice(token, rivals.pop(token), rivals))
         if self.constraint:
             self.constraint.consume_token(token)
         return token
@@ -41,9 +58,10 @@ class Sampler:
             return forced
         for length in (4, 3, 2, 1):
             tail = tokens[-length:]
-            for start in range(len(tokens) - length - 1, -1, -1):
-                if tokens[start] == tail[0] and tokens[start : start + length] == tail:
-                    return tokens[start + length : start + length + GUESSED]
+            for text in (self.known, tokens):
+                for start in range(len(text) - length - 1, -1, -1):
+                    if text[start] == tail[0] and text[start : start + length] == tail:
+                        return text[start + length : start + length + GUESSED]
         return []
 
 

@@ -60,15 +60,18 @@ class _Builder:
         """Tokens and the cache of keys and values in; the logits of the tokens from `first_logit` on out."""
         embedding = self.tensor("model.embed_tokens.weight")
         state = self.op("Gather", self.stored(embedding.astype(np.float16)), "tokens")
-        state = self.op("Cast", state, to=TensorProto.FLOAT)
+        state = self.scaled(self.op("Cast", state, to=TensorProto.FLOAT), self.shape.embedding_multiplier)
         for layer in trange(
             self.shape.layers, desc="Converting the model, once", unit="layer", mininterval=2
         ):
-            state = self.op("Add", state, self.attention(state, layer))
-            state = self.op("Add", state, self.feed_forward(state, layer))
+            for block in (self.attention, self.feed_forward):
+                state = self.op(
+                    "Add", state, self.scaled(block(state, layer), self.shape.residual_multiplier)
+                )
         state = self.op("Slice", state, "first_logit", self.ints(2**31), self.ints(1))
         head = self.tensor("lm_head.weight") if "lm_head.weight" in self.tensors else embedding
         logits = self.product(self.quantised(self.norm(state, "model.norm"), head.shape[1]), head)
+        logits = self.scaled(logits, 1 / self.shape.logits_scaling)
         self.nodes.append(helper.make_node("Identity", [logits], ["logits"]))
 
         caches = [f"{part}{layer}" for layer in range(self.shape.layers) for part in ("key", "value")]
@@ -99,7 +102,8 @@ class _Builder:
                 domain="com.microsoft",
                 num_heads=shape.heads,
                 kv_num_heads=shape.kv_heads,
-                do_rotary=1,
+                do_rotary=shape.no_rope_layers[layer] if shape.no_rope_layers else 1,
+                scale=float(shape.attention_multiplier),
             )
         )
         return self.linear(self.quantised(mixed, shape.heads * shape.head_size), f"{name}.o_proj")
@@ -110,6 +114,9 @@ class _Builder:
         gate, up = (self.linear(given, f"{name}.mlp.{part}_proj") for part in ("gate", "up"))
         inner = self.op("Mul", self.op("Mul", gate, self.op("Sigmoid", gate)), up)
         return self.linear(self.quantised(inner, self.shape.intermediate_size), f"{name}.mlp.down_proj")
+
+    def scaled(self, given: str, factor: float) -> str:
+        return given if factor == 1 else self.op("Mul", given, self.constant(np.float32(factor)))
 
     def norm(self, given: str, name: str) -> str:
         scale = self.constant(self.tensor(f"{name}.weight"))

@@ -15,6 +15,7 @@ from harness.data.loaders.sheets.formats import moment
 from harness.data.loaders.sheets.sheet import Sheet, Span
 from harness.data.loaders.tables import Row
 from harness.data.loaders.wording import counted, examples, line
+from scouting.notes import Note
 
 MAX_GAP_ROWS = 3
 STRAY_DISTANCE = 1_000
@@ -25,15 +26,17 @@ _PERCENTAGE = re.compile(r"\s*(-?\d+(?:[.,]\d+)?)\s*[%％]\s*")
 _EMPTY_CELL_BYTES = 8
 
 
-def flatten(sheet: Sheet) -> tuple[dict[int, Row], list[str]]:
+def flatten(sheet: Sheet) -> tuple[dict[int, Row], list[Note]]:
     """The rows by their number from 0, and the notes. Long gaps shrink, and the sheet is used up."""
-    notes = [*_drop_strays(sheet), *_marked_rows(sheet), *_unread(sheet)]
+    notes = [Note("set-aside", text) for text in _drop_strays(sheet)]
+    notes += [*(Note("remark", text) for text in _marked_rows(sheet)), *_unread(sheet)]
     numbers, columns = _kept(sheet.rows, MAX_GAP_ROWS), _kept(set().union(*sheet.rows.values()), 1)
     check_columns(len(columns))
     if len(numbers) * len(columns) > MAX_SHEET_CELLS:
         raise Unreadable(f"a sheet spans more than {MAX_SHEET_CELLS:,} cells; save it as CSV")
     sheet.room.take(_EMPTY_CELL_BYTES * len(sheet.rows) * len(columns))
-    notes += [*_unify_days(sheet), *_unify_percentages(sheet), *_fill_merged(sheet)]
+    for mend in (_unify_days, _unify_percentages, _fill_merged):
+        notes += [Note("converted", text) for text in mend(sheet)]
     blank = [""] * len(columns)
     return {
         number: [cells.get(column, "") for column in columns]
@@ -79,14 +82,16 @@ def _marked_rows(sheet: Sheet) -> Iterator[str]:
             yield f"{counted(len(rows), 'row')} {how} in the workbook, loaded like the others: {first}"
 
 
-def _unread(sheet: Sheet) -> Iterator[str]:
+def _unread(sheet: Sheet) -> Iterator[Note]:
     if sheet.errors:
-        yield f"{counted(len(sheet.errors), 'cell')} with an error such as #DIV/0!, read as NULL"
-    if sheet.formulas:
-        yield (
-            f"{counted(len(sheet.formulas), 'cell')} with a formula that was never calculated, "
-            "read as NULL; open and save the workbook in a spreadsheet program"
+        yield Note(
+            "converted", f"{counted(len(sheet.errors), 'cell')} with an error such as #DIV/0!, read as NULL"
         )
+    if sheet.formulas:
+        cells = (
+            f"{counted(len(sheet.formulas), 'cell')} with a formula that was never calculated, read as NULL"
+        )
+        yield Note("guess", cells, "open and save the workbook in a spreadsheet program")
 
 
 def _down(sheet: Sheet, column: int) -> list[dict[int, str]]:

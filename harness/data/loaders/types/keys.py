@@ -17,6 +17,7 @@ import pyarrow.compute as pc
 from harness.data.loaders.tables import Column, Spool, Table
 from scouting.notation.names import quote
 from scouting.notation.words import singular
+from scouting.notes import Note
 from scouting.profiles import TableProfile
 
 SAMPLE_VALUES = 20_000
@@ -45,9 +46,8 @@ def align_keys(
     stored: Sequence[TableProfile],
     database: sqlite3.Connection,
     spool: Spool,
-    as_written: bool,
 ) -> None:
-    """Retype the inferred numbers of `tables`. The columns of database files, `stored`, never change."""
+    """Retype the inferred numbers of `tables`. Those of database files, `stored`, are not changed for it."""
     uses: defaultdict[str, list[Use]] = defaultdict(list)
     for key, use in _uses(tables, stored, database):
         uses[key].append(use)
@@ -57,7 +57,7 @@ def align_keys(
             if column.type == "REAL" and is_key_name(column.name):
                 _match_integers(column, others, spool)
             if column.type == "INTEGER":
-                _match_text(column, others, spool, as_written)
+                _match_text(column, others, spool)
 
 
 def _key(table: str, column: str) -> str:
@@ -105,10 +105,10 @@ def _match_integers(column: Column, others: list[Use], spool: Spool) -> None:
     except pa.ArrowInvalid:  # not all of them are whole
         return
     column.type = "INTEGER"
-    column.notes.append(f"whole numbers, to match {other.place}")
+    column.notes.append(Note("converted", f"whole numbers, to match {other.place}"))
 
 
-def _match_text(column: Column, others: list[Use], spool: Spool, as_written: bool) -> None:
+def _match_text(column: Column, others: list[Use], spool: Spool) -> None:
     for other in (use for use in others if use.type == "TEXT"):
         digits = {value for value in other.values() if value.isascii() and value.isdigit()}
         if not digits:
@@ -118,10 +118,12 @@ def _match_text(column: Column, others: list[Use], spool: Spool, as_written: boo
         width = min(widths) if padded and len(widths) == 1 else 0
         restore = any(len(value) < width and value.zfill(width) in digits for value in ours)
         is_key = is_key_name(column.name) or width >= MIN_CODE_WIDTH
-        # As written, 123 cannot become 00123. Left as a number, it still joins to it in SQLite.
-        if is_key and (padded or not ours.isdisjoint(digits)) and not (restore and as_written):
-            texts = (array.cast(pa.string()) for array in column.arrays())
-            column.chunks = [spool.keep(pc.utf8_lpad(text, width if restore else 0, "0")) for text in texts]
-            column.type = "TEXT"
-            column.notes.append(f"text{' with its leading zeros restored' * restore}, to match {other.place}")
+        if is_key and (padded or not ours.isdisjoint(digits)):
+            column.chunks = [spool.keep(array.cast(pa.string())) for array in column.arrays()]
+            if restore:
+                column.written = []
+                column.respell([spool.keep(pc.utf8_lpad(text, width, "0")) for text in column.arrays()])
+            column.type, column.kind = "TEXT", "text"
+            done = f"text{' with its leading zeros restored' * restore}, to match {other.place}"
+            column.notes.append(Note("converted", done))
             return

@@ -1,7 +1,7 @@
 """Removing the accidents of typing from a column of text, so that equal values compare equal."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 
 import pyarrow as pa
@@ -10,48 +10,50 @@ import pyarrow.compute as pc
 from harness.data.loaders.arrays import strings, without
 from harness.data.loaders.tables import Column, Spool, Table
 from harness.data.loaders.wording import counted
+from scouting.notes import Note
 
-_NEVER_WORDS = strings(["N/A", "n/a", "#N/A", "NULL", "null", "NaN", "\\N"])
+NEVER_WORDS = ["N/A", "n/a", "#N/A", "NULL", "null", "NaN", "\\N"]
 _INDENTED = r"^\.+(\p{Lu}\p{Ll})"
 _MIN_INDENTED = 3
 _DIMENSIONS = re.compile(r"\\(time|geo|TIME_PERIOD)$")
+_FULL_WIDTH = re.compile(r"[－￥]?[０-９][０-９．，／－]*％?")
 
 
-def tidy_text(column: Column, spool: Spool, *, is_first: bool) -> None:
+def tidy_text(column: Column, spool: Spool, nulls: Sequence[str], *, is_first: bool = False) -> None:
+    column.type = "TEXT"
     _apply(column, spool, pc.utf8_trim_whitespace, "outer spaces removed")
-    _apply(column, spool, _unwrap, 'the ="..." that keeps Excel from changing a value removed')
     _apply(column, spool, _compose, "no-break spaces and split accents made ordinary")
-    _apply(column, spool, lambda text: without(text, _NEVER_WORDS), "N/A, NULL or the like read as NULL")
+    no_values = partial(without, unwanted=strings([*NEVER_WORDS, *nulls]))
+    _apply(column, spool, no_values, "N/A, NULL or the like read as NULL")
     if is_first and _is_indented(column):
         note = "labels without leading dots may be totals of those with them; dots removed"
         _apply(column, spool, lambda text: pc.utf8_ltrim(text, "."), note)
 
 
-def remove_flags(table: Table, spool: Spool) -> None:
-    """Eurostat's files, known by a first name that ends in \\TIME_PERIOD, put status letters after values."""
-    if table.columns and _DIMENSIONS.search(table.columns[0].name):
+def tidy_figures(column: Column, sample: Sequence[str], table: Table, spool: Spool) -> bool:
+    """Remove what hides a value's type. Returns whether there was any."""
+    before = column.chunks
+    if any(value.startswith('="') for value in sample):
+        unwrap = partial(pc.replace_substring_regex, pattern='^="([^"]*)"$', replacement=r"\1")
+        _apply(column, spool, unwrap, 'the ="..." that keeps Excel from changing a value removed')
+        column.written = []
+    if any(map(_FULL_WIDTH.fullmatch, sample)):
+        _apply(column, spool, partial(pc.utf8_normalize, form="NFKC"), "full-width digits made ordinary")
+    if column is not table.columns[0] and _DIMENSIONS.search(table.columns[0].name):  # Eurostat's files
         unflag = partial(pc.replace_substring_regex, pattern=r"([0-9:]) [a-z]+$", replacement=r"\1")
-        for column in table.columns[1:]:
-            _apply(column, spool, unflag, "status flags, such as p for provisional, removed")
-
-
-def narrow_digits(column: Column, spool: Spool) -> None:
-    _apply(column, spool, partial(pc.utf8_normalize, form="NFKC"), "full-width digits made ordinary")
+        _apply(column, spool, unflag, "status flags, such as p for provisional, removed")
+    return column.chunks is not before
 
 
 def _apply(column: Column, spool: Spool, change: Callable[[pa.Array], pa.Array], note: str) -> None:
-    changed = 0
+    changed, chunks = 0, list(column.chunks)
     for position, before in enumerate(column.arrays()):
         if not (after := change(before)).equals(before):
             changed += len(before) - before.null_count - pc.equal(after, before).true_count
-            column.chunks[position] = spool.keep(after)
+            chunks[position] = spool.keep(after)
     if changed:
-        column.notes.append(f"{note} in {counted(changed, 'row')}")
-
-
-def _unwrap(text: pa.Array) -> pa.Array:
-    wrapped = pc.starts_with(text, '="').true_count
-    return pc.replace_substring_regex(text, '^="([^"]*)"$', r"\1") if wrapped else text
+        column.respell(chunks)
+        column.notes.append(Note("converted", note, counted(changed, "row")))
 
 
 def _compose(text: pa.Array) -> pa.Array:

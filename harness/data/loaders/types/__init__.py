@@ -1,0 +1,1 @@
+"""Giving each column one type, and keeping the source's spelling beside it."""

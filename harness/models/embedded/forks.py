@@ -1,0 +1,49 @@
+"""Other replies that the model nearly wrote.
+
+Each leaves the first reply at one token where the model hesitated. The tokens before that are already read,
+and those after it mostly repeat the first reply's, so it costs a fraction of a reply.
+"""
+
+import re
+from collections.abc import Callable, Iterator
+from itertools import takewhile
+
+from harness.models.base import Request
+from harness.models.embedded.chat import Chat
+from harness.models.embedded.decoder import Decoder
+from harness.models.embedded.generate import Choice, Sampler, generate
+from runs.events import Alternative
+
+LEAST_ODDS = 0.06
+
+
+def alternatives(
+    chat: Chat,
+    decoder: Decoder,
+    prompt: list[int],
+    first: list[Choice],
+    request: Request,
+    check: Callable[[], None],
+) -> Iterator[Alternative]:
+    tokens = [choice.token for choice in first]
+
+    def is_open(at: int, token: int) -> bool:
+        return not (request.settled and re.search(request.settled, chat.decode([*tokens[:at], token])))
+
+    forks = [
+        (share / choice.probability, at, token)
+        for at, choice in enumerate(first)
+        for token, share in choice.rivals.items()
+        if share >= LEAST_ODDS * choice.probability and is_open(at, token) and is_open(at, choice.token)
+    ]
+    likeliest = sorted(forks, reverse=True)[: request.alternatives]
+    for odds, at, token in sorted(likeliest, key=lambda fork: -fork[1]):  # so that the decoder only rewinds
+        written = [*tokens[:at], token]
+        if token in chat.ends:
+            written.pop()
+        elif (most := request.max_tokens - len(written)) > 0:
+            if constraint := chat.constraint(request):
+                constraint.consume_tokens(written)
+            rest = generate(decoder, prompt + written, Sampler(0, 0, constraint, tokens), most, check)
+            written += takewhile(lambda token: token not in chat.ends, rest)
+        yield Alternative(content=chat.decode(written), odds=odds)
