@@ -185,6 +185,15 @@ class Skipped(Record):
     why: str
 
 
+class Translated(Record):
+    """A part of a query that was not taken as SQLite would take it, or that may be wrong."""
+
+    cause: str
+    text: str
+    doubtful: bool
+    query: str
+
+
 class Ran(Record):
     kind: Literal["ran"] = "ran"
     code: str
@@ -195,6 +204,7 @@ class Ran(Record):
     """The SQL that ran without error."""
     answer_query: str | None = None
     """If the cell wrote an answer, the query that it came from, or empty."""
+    notes: list[Translated] = []
     seconds: float
     setup: bool = False
     """The cell is a toolkit's helper.py."""

@@ -8,7 +8,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from runs.answer import Answer
 from runs.errors import RunError
-from runs.events import FORMAT, Answered, Event, Finished, Judged, Ran, Replied, Started
+from runs.events import FORMAT, Answered, Event, Finished, Judged, Ran, Replied, Started, Translated
 from runs.files import write_atomically
 
 E = TypeVar("E")
@@ -50,7 +50,12 @@ class Trace:
         """What the checks and the reviewer last found wrong with the answer that stands."""
         standing = [event.fingerprint for event in self.of(Answered)][-1:]
         latest = {event.by: event.doubts for event in self.of(Judged) if event.answer in standing}
-        return [doubt for doubts in latest.values() for doubt in doubts]
+        found = [note.text for note in self.translations if note.doubtful]
+        return [*found, *(doubt for doubts in latest.values() for doubt in doubts)]
+
+    @property
+    def translations(self) -> list[Translated]:
+        return notes_on_answer(self.of(Ran))
 
     @property
     def code(self) -> str:
@@ -75,6 +80,19 @@ class Trace:
     def cached(self) -> bool:
         """Whether a reply came from the reply cache, which makes the attempt's time meaningless."""
         return any(event.reply.cached for event in self.of(Replied))
+
+
+def notes_on_answer(cells: list[Ran]) -> list[Translated]:
+    """Those on the cell that wrote the answer, on the query that it came from, and on temporary tables."""
+    last = next((ran for ran in reversed(cells) if ran.answer_query is not None), None)
+    notes = (
+        note
+        for ran in cells
+        for note in ran.notes
+        if last
+        and (ran is last or note.query == last.answer_query or note.query.lstrip()[:6].upper() == "CREATE")
+    )
+    return list({note.text: note for note in notes}.values())
 
 
 def append(path: Path, event: Event) -> None:

@@ -79,9 +79,10 @@ def same(expected: Cell, found: Cell) -> bool:
         return isinstance(found, int | float) and math.isclose(expected, found)
     if expected is None or found is None:
         return expected is found
-    with suppress(ValueError):
-        if datetime.strptime(expected, "%m/%d/%Y").date().isoformat() == found:
-            return True
+    for spelling, iso in (("%m/%d/%Y", "%Y-%m-%d"), ("%B %Y", "%Y-%m")):
+        with suppress(ValueError):
+            if datetime.strptime(expected, spelling).strftime(iso) == found:
+                return True
     return expected == str(found)
 
 

@@ -54,6 +54,7 @@ class Result:
         behind = [ran.code for ran in self.trace.of(Ran) if self.sql in ran.queries][-1:]
         for aided in (aided for aided in self.trace.of(Aided) if aided.code in behind):
             remarks += [f"The harness changed the model's query: it {change}." for change in aided.changes]
+        remarks += [f"{note.text}." for note in self.trace.translations if not note.doubtful]
         remarks += [f"The answer is doubtful: {doubt.rstrip('.')}." for doubt in self.trace.doubts]
         if not ballot(self.trace).clean:
             remarks.append("The attempt did not finish cleanly; this is the last answer that it wrote.")

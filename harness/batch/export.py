@@ -12,7 +12,7 @@ from runs.vote import read_vote
 
 KEPT_SETTINGS = {
     *("model", "profile", "as_written", "context_window", "cell_timeout", "memory_mb"),
-    *("vision", "embedding_model", "speech_model", "cell_by_cell"),
+    *("vision", "embedding_model", "speech_model", "cell_by_cell", "dataset", "today"),
 }
 
 SCRIPT = """\
@@ -53,7 +53,9 @@ def script(folder: RunFolder, task_id: str, attempt: int | None = None) -> str:
     if trace.whole_cells().answer != trace.answer:
         raise RunError(f"Attempt {number} was stopped in the cell that answered; resume the run first.")
     settings, profile = recorded_setup(trace.started)
-    kept = settings.model_dump(mode="json", include=KEPT_SETTINGS) | {"profile": profile.name}
+    kept = settings.model_dump(mode="json", include=KEPT_SETTINGS, exclude_none=True) | {
+        "profile": profile.name
+    }
     question = "".join(char if char.isprintable() else " " for char in trace.started.question)
     return SCRIPT.format(
         heading=f"# Attempt {number} at the question:\n#\n"

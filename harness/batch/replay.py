@@ -38,7 +38,7 @@ def recorded_setup(started: Started, config: Path | None = None) -> tuple[Settin
     except HarnessError:
         # Only a record of format 1 needs its prompts, and a changed one is noticed when it is used.
         profile = open_profile("generic")
-    return validate(here | recorded), profile
+    return validate(here | recorded | {"today": started.today}), profile
 
 
 def replay_run(

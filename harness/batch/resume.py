@@ -14,7 +14,7 @@ from harness.config.errors import HarnessError
 from harness.config.profile import Profile
 from harness.config.settings import Settings
 from harness.data import loaders
-from harness.data.inputs import fingerprint_inputs
+from harness.data.inputs import find_dataset, fingerprint_inputs
 from runs.events import Started
 from runs.folder import Manifest, RunFolder
 from runs.trace import Trace
@@ -77,4 +77,8 @@ def differing(old: Mapping[str, object], new: Mapping[str, object]) -> list[str]
 def changed_inputs(started: Started, paths: Sequence[Path]) -> list[str]:
     if not started.inputs:  # the attempt ended before it had read them
         return []
-    return differing(started.inputs, fingerprint_inputs(loaders.discover(paths)))
+    stated = started.settings.get("dataset")
+    return differing(
+        started.inputs,
+        fingerprint_inputs(loaders.discover(paths), find_dataset(paths, stated and Path(stated))),
+    )

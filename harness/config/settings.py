@@ -8,6 +8,7 @@ import os
 import re
 import tomllib
 from collections.abc import Mapping
+from datetime import date
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -90,6 +91,9 @@ class ModelSettings(BaseModel):
     quiet: bool = False
     """Print nothing that comes from a task's data: only progress and counts."""
 
+    def recorded(self) -> dict[str, Any]:
+        return self.model_dump(mode="json", exclude=PRIVATE)
+
     @property
     def reply_tokens(self) -> int:
         return min(self.max_tokens, self.context_window // 4)
@@ -127,6 +131,8 @@ class SessionSettings(DataSettings):
     """Seconds for one cell, without waiting for a model."""
     memory_mb: Annotated[int, Field(ge=128)] = 4096
     """The memory of one session."""
+    today: date | None = None
+    """The date that the model is told, and that SQL takes for today. By default, the clock's."""
     session_start: Literal["auto", "spawn"] = "auto"
     """`spawn` starts each session afresh, as on macOS and Windows."""
     cell_by_cell: bool = False
@@ -213,9 +219,6 @@ class Settings(SolverSettings):
     """Its server. By default, that of `api_base`, with its key."""
     vision_api_key: SecretStr | None = None
     """The key for `vision_api_base`."""
-
-    def recorded(self) -> dict[str, Any]:
-        return self.model_dump(mode="json", exclude=PRIVATE)
 
 
 def reveal(secret: SecretStr | None) -> str | None:

@@ -26,9 +26,10 @@ TICK_SECONDS = 2
 """Some file systems tell no two times apart that are closer than this."""
 
 
-def fingerprint_inputs(sources: Sequence[Source]) -> dict[str, str]:
+def fingerprint_inputs(sources: Sequence[Source], dataset: Path | None) -> dict[str, str]:
     """A database's latest rows may be in its log alone."""
-    return {source.name: "".join(map(file_fingerprint, with_logs(source.path))) for source in sources}
+    files = {source.name: source.path for source in sources} | ({NAME: dataset} if dataset else {})
+    return {name: "".join(map(file_fingerprint, with_logs(path))) for name, path in files.items()}
 
 
 def file_fingerprint(path: Path) -> str:
@@ -106,10 +107,13 @@ def is_private(paths: Sequence[Path]) -> bool:
     return False
 
 
-def dataset_of(paths: Sequence[Path], settings: DataSettings) -> Dataset | None:
+def find_dataset(paths: Sequence[Path], stated: Path | None) -> Path | None:
     folders = (folder for path in paths if path.is_dir() for folder in (path / "context", path))
-    found = settings.dataset or next((folder / NAME for folder in folders if (folder / NAME).is_file()), None)
-    return read_dataset(found) if found else None
+    return stated or next((folder / NAME for folder in folders if (folder / NAME).is_file()), None)
+
+
+def dataset_of(paths: Sequence[Path], settings: DataSettings) -> Dataset | None:
+    return read_dataset(path) if (path := find_dataset(paths, settings.dataset)) else None
 
 
 def keeps_spelling(paths: Sequence[Path], settings: DataSettings) -> bool:

@@ -61,9 +61,8 @@ def _prepare(
     paths: Sequence[Path], settings: DataSettings, see: See | None, sources: list[loaders.Source]
 ) -> Prepared:
     watch = Watch(sources)
-    inputs = fingerprint_inputs(sources)
-    if dataset := dataset_of(paths, settings):
-        inputs[NAME] = fingerprint.of_text(dataset.text)
+    dataset = dataset_of(paths, settings)
+    inputs = fingerprint_inputs(sources, dataset and dataset.path)
     documents = read_documents(sources, settings, see)
 
     def build(folder: Path, keyed: bool) -> None:

@@ -10,9 +10,8 @@ from harness.notebook import notebook
 from harness.notebook.notebook import Cell
 from harness.session.cell import REBOUND
 from harness.session.check import ANALYSIS_MODULES, drop_needless_imports
-from harness.solvers.host import Host
+from harness.solvers.host import Host, recorded
 from harness.solvers.meter import Sink
-from runs.events import Ran
 
 log = logging.getLogger("harness")
 
@@ -80,7 +79,7 @@ class Book:
 
     def _run(self, cell: Cell, restarted: bool = False) -> str | None:
         result = self.session.run(cell.code)
-        self.sink(Ran(code=cell.code, restarted=restarted, **vars(result)))
+        self.sink(recorded(cell.code, result, restarted=restarted))
         if result.failed or REBOUND.partition("`{0}`")[2] in result.output:  # Jupyter would not restore it
             return result.output
         cell.output, cell.figures = result.output, result.figures

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Literal, Protocol
 
 if TYPE_CHECKING:  # The worker imports this module, and has no use for pydantic.
+    from harness.session.meaning.notes import QueryNote
     from harness.session.messages import Figure
     from runs.answer import Answer
 
@@ -23,6 +24,8 @@ class Limits:
     """False acts as on a kernel without Landlock and seccomp."""
     analysis: bool = False
     """Cells can also plot, `predict` and `forecast`."""
+    today: str | None = None
+    """The date, in ISO form, that SQL takes for today in place of the clock's."""
 
 
 @dataclass(frozen=True)
@@ -35,6 +38,8 @@ class CellResult:
     figures: list[Figure] = field(default_factory=list)
     answer_query: str | None = None
     """If the cell wrote an answer, the query that it came from, or empty."""
+    notes: list[QueryNote] = field(default_factory=list)
+    """Where its SQL was not taken as SQLite would take it."""
 
 
 @dataclass(frozen=True)

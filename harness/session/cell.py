@@ -92,7 +92,14 @@ class Interpreter:
         printed = output.text(self._output_chars - len(ending) - bool(ending)).rstrip("\n")
         shown = "\n".join(filter(None, [printed, ending]))
         helpers = self._helpers
-        return Done(shown, bool(error), helpers.take_queries(), self._figures, helpers.answer_query)
+        return Done(
+            shown,
+            bool(error),
+            helpers.take_queries(),
+            self._figures,
+            helpers.answer_query,
+            helpers.take_notes(),
+        )
 
     def _attempt(self, code: str) -> str | None:
         """Run the code, and return what went wrong."""

@@ -3,24 +3,26 @@
 import sqlite3
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from harness.session import functions, quotes
+from harness.data.catalog import is_internal
+from harness.session import quotes
 from harness.session.api import HelperError
+from harness.session.engine import Engine
 from harness.session.hints import explain
+from harness.session.meaning.notes import QueryNote
+from harness.session.meaning.reading import Reader, Reading
+from harness.session.meaning.showing import show_as_written
 from harness.session.messages import Table, Value
+from harness.session.origins import QUERIES_KEPT
 from harness.session.tokens import statements
 from scouting.notation.names import quote
 
-PROGRESS_STEPS = 100_000
 SAMPLE_ROWS = 5
-READING_PRAGMAS = {
-    *("table_info", "table_xinfo", "table_list", "foreign_key_list", "database_list", "data_version"),
-    *("index_info", "index_xinfo", "index_list", "function_list", "collation_list"),
-}
 SQL_TYPES: dict[frozenset[type], str] = {
     frozenset({int}): "INTEGER",
     frozenset({float}): "REAL",
@@ -35,29 +37,39 @@ class SQLError(Exception):
 
 
 class Database:
-    def __init__(self, uri: str) -> None:
+    def __init__(self, uri: str, today: str | None = None) -> None:
         self.real_columns: set[str] = set()
         """The names under which queries have returned floats: 2.0 in one of these was never an integer."""
-        self._connection = sqlite3.connect(uri, uri=True, isolation_level=None, check_same_thread=False)
-        self._connection.execute("PRAGMA temp_store = MEMORY")
-        self._connection.setlimit(sqlite3.SQLITE_LIMIT_ATTACHED, 0)
-        self._connection.set_authorizer(_authorize)
-        # Python handles a signal only while it runs Python code, so give it some during a long query.
-        self._connection.set_progress_handler(lambda: 0, PROGRESS_STEPS)
-        functions.register(self._connection)
+        self.notes: list[QueryNote] = []
+        """On the last query."""
+        self._reader = Reader(Engine(uri), today)
+        self._connection = self._reader.engine.connection
+        self._as_run: dict[str, tuple[str, Any]] = {}
 
     def close(self) -> None:
         self._connection.close()
+
+    def show_as_written(self, answer: Table, query: str) -> None:
+        """`query` is the one that the answer came from."""
+        if query in self._as_run:
+            show_as_written(answer, *self._as_run[query], self._reader)
 
     def query(self, text: str, params: Iterable[object] | dict[str, object] = ()) -> pd.DataFrame:
         """Run each statement of the text, and return the result of the last."""
         if not (parts := statements(text)):
             raise SQLError("The query is empty.")
+        values, notes = _plain(params), []
         for statement in parts:
             try:
-                names, rows = self._execute(statement, _plain(params))
+                reading = self._execute(statement, values)
             except sqlite3.Error as error:
                 raise SQLError(explain(str(error), statement, self.columns("main", "temp"))) from None
+            notes += reading.notes
+            if reading.result.names and statement is not parts[-1]:
+                notes.append(QueryNote("statements", statement, doubtful=True))
+        self.notes = [replace(note, query=text) for note in dict.fromkeys(notes)]
+        self._as_run = dict(list(self._as_run.items())[-QUERIES_KEPT:]) | {text: (reading.sql, values)}
+        names, rows = reading.result.names, reading.result.rows
         arrays = [_array(values) for values in (zip(*rows, strict=True) if rows else [()] * len(names))]
         self.real_columns.update(name for name, a in zip(names, arrays, strict=True) if a.dtype.kind == "f")
         frame = pd.DataFrame(dict(enumerate(arrays)), copy=False)
@@ -86,6 +98,7 @@ class Database:
             f"{quote(column)} {SQL_TYPES.get(_types(row[at] for row in rows), '')}"
             for at, column in enumerate(_distinct(table.columns))
         ]
+        self._reader.evidence.forget()
         run, target = self._connection.execute, f"temp.{quote(name)}"
         for (kind,) in run(
             "SELECT type FROM temp.sqlite_master WHERE name = ? COLLATE NOCASE", [name]
@@ -103,19 +116,12 @@ class Database:
 
     def _names(self, schema: str) -> list[str]:
         query = f"SELECT name FROM {schema}.sqlite_master WHERE type IN ('table', 'view')"
-        return [name for (name,) in self._connection.execute(query) if not name.startswith("sqlite_")]
+        return [name for (name,) in self._connection.execute(query) if not is_internal(name)]
 
-    def _execute(self, statement: str, params: Any) -> tuple[list[str], list[Any]]:
+    def _execute(self, statement: str, params: Any) -> Reading:
         if '"' in statement:
             quotes.require_columns(self._connection, statement, params, lambda: self.columns("main", "temp"))
-        cursor = self._connection.execute(statement, params)
-        return [column[0] for column in cursor.description or []], cursor.fetchall()
-
-
-def _authorize(action: int, subject: str | None, *_: str | None) -> int:
-    """The file is open read-only, so only other files and the settings need guarding."""
-    setting = action == sqlite3.SQLITE_PRAGMA and str(subject).lower() not in READING_PRAGMAS
-    return sqlite3.SQLITE_DENY if setting or action == sqlite3.SQLITE_ATTACH else sqlite3.SQLITE_OK
+        return self._reader.run(statement, params)
 
 
 def _plain(params: Iterable[object] | dict[str, object]) -> list[object] | dict[str, object]:

@@ -1,21 +1,18 @@
-"""The SQL functions that models expect from other dialects and SQLite lacks. Standard library only."""
+"""The SQL functions that models expect from other dialects and SQLite lacks."""
 
 import math
 import re
 import sqlite3
 from collections.abc import Callable
-from datetime import datetime, timedelta
 from functools import partial
 from typing import Any
+from unicodedata import normalize
+
+from harness.session import moments
+from scouting.notation.clocks import clock_text
 
 Value = int | float | str | bytes | None
 Function = Callable[..., Any]
-
-YEAR_FIRST = re.compile(
-    r"(\d{4})[-/.年](\d\d?)(?:[-/.月](\d\d?))?[月日]?(?:[ T]*(\d\d?):(\d\d)(?::(\d\d))?)?"
-)
-MONTHS_IN = {"year": 12, "quarter": 3, "month": 1}
-SECONDS_IN = {"week": 604_800, "day": 86_400, "hour": 3_600, "minute": 60, "second": 1}
 
 
 def register(connection: sqlite3.Connection) -> None:
@@ -24,18 +21,19 @@ def register(connection: sqlite3.Connection) -> None:
     for name, (arities, function) in SCALARS.items():
         for arity in arities if name not in present else ():
             connection.create_function(name, arity, function, deterministic=True)
+    connection.create_collation("alphabet", alphabetically)
     for name, (arity, reduce) in AGGREGATES.items():
         if name not in present:
             # Not create_window_function: Python 3.11 crashes on a frame that starts empty.
-            aggregate: Function = partial(Rows, reduce)
+            aggregate: Function = partial(Rows, reduce, 0 if name.startswith(("count", "total")) else None)
             connection.create_aggregate(name, arity, aggregate)
 
 
 class Rows:
     """An aggregate that keeps the rows that hold no null, and hands their columns to `reduce`."""
 
-    def __init__(self, reduce: Function) -> None:
-        self.reduce = reduce
+    def __init__(self, reduce: Function, of_none: int | None) -> None:
+        self.reduce, self.of_none = reduce, of_none
         self.rows: list[tuple[Value, ...]] = []
 
     def step(self, *row: Value) -> None:
@@ -43,7 +41,7 @@ class Rows:
             self.rows.append(row)
 
     def finalize(self) -> Any:
-        return self.reduce(*zip(*self.rows, strict=True)) if self.rows else None
+        return self.reduce(*zip(*self.rows, strict=True)) if self.rows else self.of_none
 
 
 def strict(function: Function) -> Function:
@@ -109,57 +107,16 @@ def correlation(xs: list[Value], ys: list[Value]) -> float | None:
     return (covariance(xs, ys, 0) or 0) / math.sqrt(spread) if spread else None
 
 
-def moment(value: Value) -> datetime | None:
-    """An ISO or other year-first date, in its own zone's time. Day-first and month-first are ambiguous."""
-    text = str(value).strip()
-    try:
-        if match := YEAR_FIRST.fullmatch(text):
-            year, month, day, hour, minute, second = (int(part or 0) for part in match.groups())
-            return datetime(year, month, day if match[3] else 1, hour, minute, second)
-        return datetime.fromisoformat(text).replace(tzinfo=None)
-    except ValueError:
-        return None
+def once(reduce: Function) -> Function:
+    """An aggregate of a rowid and a value, that takes each row's value once."""
+    return lambda rowids, values: reduce(numbers(list(dict(zip(rowids, values, strict=True)).values())))
 
 
-def unit_of(name: str) -> str:
-    unit = name.lower().removesuffix("s")
-    if unit not in MONTHS_IN | SECONDS_IN:
-        raise ValueError(f"unknown unit {name}")
-    return unit
-
-
-def date_part(name: str, value: Value) -> int | None:
-    unit, when = unit_of(name), moment(value)
-    if when is None:
-        return int(str(value)) if unit == "year" and re.fullmatch(r"\d{4}", str(value)) else None
-    if unit == "quarter":
-        return (when.month + 2) // 3
-    return when.isocalendar().week if unit == "week" else int(getattr(when, unit))
-
-
-def ordinal(unit: str, when: datetime) -> int:
-    """How many whole units lie between the year 1, which began on a Monday, and `when`."""
-    if unit in MONTHS_IN:
-        return ((when.year - 1) * 12 + when.month - 1) // MONTHS_IN[unit]
-    return (when - datetime.min) // timedelta(seconds=SECONDS_IN[unit])
-
-
-def date_trunc(name: str, value: Value) -> str | None:
-    unit, when = unit_of(name), moment(value)
-    if when is None:
-        return None
-    if unit in MONTHS_IN:
-        years, months = divmod(ordinal(unit, when) * MONTHS_IN[unit], 12)
-        return f"{years + 1:04}-{months + 1:02}-01"
-    start = datetime.min + timedelta(seconds=ordinal(unit, when) * SECONDS_IN[unit])
-    return str(start.date() if unit in ("week", "day") else start)
-
-
-def date_diff(*arguments: Value) -> int | None:
-    """(end, start) in days, as in MySQL; or (unit, start, end) in boundaries crossed, as in DuckDB."""
-    name, first, last = arguments if len(arguments) == 3 else ("day", arguments[1], arguments[0])
-    unit, start, end = unit_of(str(name)), moment(first), moment(last)
-    return ordinal(unit, end) - ordinal(unit, start) if start and end else None
+def alphabetically(one: str, other: str) -> int:
+    ours, theirs = (
+        re.sub("[\u0300-\u036f]", "", normalize("NFKD", text.casefold())) for text in (one, other)
+    )
+    return (ours > theirs) - (ours < theirs)
 
 
 def regexp_extract(text: Value, pattern: str, group: int | None = None) -> str | None:
@@ -198,6 +155,15 @@ def logarithm(first: float, second: float | None = None) -> float:
 
 
 MATH = "acos asin atan ceil cos degrees exp floor log10 log2 radians sin sqrt tan trunc".split()  # noqa: SIM905
+DATE_FUNCTIONS: list[tuple[Function, tuple[int, ...]]] = [
+    *((function, (2,)) for function in (moments.date_part, moments.date_trunc)),
+    *((function, (1, 2)) for function in (moments.last_day, moments.to_timestamp)),
+    (moments.format_date, (2,)),
+    (moments.date_diff, (2, 3)),
+    (moments.timestamp_diff, (3,)),
+    (moments.date_add, (3,)),
+    (moments.time_to_sec, (1,)),
+]
 SCALARS: dict[str, tuple[tuple[int, ...], Function]] = {
     **{name: ((1,), numeric(getattr(math, name))) for name in MATH},
     "atan2": ((2,), numeric(math.atan2)),
@@ -211,10 +177,15 @@ SCALARS: dict[str, tuple[tuple[int, ...], Function]] = {
     "least": ((-1,), partial(extreme, min)),
     "if": ((3,), lambda condition, yes, no: yes if number(condition) else no),
     "nvl": ((2,), lambda value, default: default if value is None else value),
-    **{unit: ((1,), partial(date_part, unit)) for unit in MONTHS_IN | SECONDS_IN},
-    "date_part": ((2,), strict(date_part)),
-    "date_trunc": ((2,), strict(date_trunc)),
-    **dict.fromkeys(["datediff", "date_diff"], ((2, 3), strict(date_diff))),
+    **{unit: ((1,), partial(moments.date_part, unit)) for unit in [*moments.MONTHS_IN, *moments.SECONDS_IN]},
+    "dayofweek": ((1,), partial(moments.date_part, "dayofweek")),
+    "dayname": ((1,), partial(moments.format_date, "%A")),
+    "monthname": ((1,), partial(moments.format_date, "%B")),
+    **{function.__name__: (arities, strict(function)) for function, arities in DATE_FUNCTIONS},
+    "datediff": ((2, 3), strict(moments.date_diff)),
+    "sec_to_time": ((1,), numeric(partial(clock_text, width=1))),
+    "unicode_lower": ((1,), strict(lambda text: str(text).lower())),
+    "unicode_upper": ((1,), strict(lambda text: str(text).upper())),
     "regexp": ((2,), strict(lambda pattern, text: bool(re.search(pattern, str(text))))),
     "regexp_like": ((2,), strict(lambda text, pattern: bool(re.search(pattern, str(text))))),
     **dict.fromkeys(["regexp_extract", "regexp_substr"], ((2, 3), strict(regexp_extract))),
@@ -244,6 +215,9 @@ AGGREGATES: dict[str, tuple[int, Function]] = {
     "stddev_pop": (1, lambda xs: covariance(xs, xs, 0, root=True)),
     "covar_samp": (2, partial(covariance, lost=1)),
     "covar_pop": (2, partial(covariance, lost=0)),
+    **dict.fromkeys(["sum_once", "total_once"], (2, once(sum))),
+    "avg_once": (2, once(lambda xs: math.fsum(xs) / len(xs) if xs else None)),
+    "count_once": (2, lambda rowids, _: len(set(rowids))),
     "corr": (2, correlation),
     "string_agg": (2, lambda values, separators: concat_ws(separators[0], *values)),
 }

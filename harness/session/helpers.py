@@ -9,11 +9,13 @@ import pandas as pd
 from harness.session.answers import to_table
 from harness.session.api import HelperError
 from harness.session.database import Database
+from harness.session.meaning.notes import QueryNote
 from harness.session.messages import AnswerCall, Call, ProseCall, Reply, SchemaCall
 from harness.session.origins import Origins
 from harness.session.output import Text
 from scouting.notation.names import quote
 
+MAX_NOTES = 20
 MAX_QUERIES = 1000
 MAX_QUERY_CHARS = 1_000_000
 """How many of a cell's queries are reported, and how much text in all: the last ones."""
@@ -24,6 +26,7 @@ class Helpers:
         self._database = database
         self._call_host = call_host
         self._queries: deque[str] = deque(maxlen=MAX_QUERIES)
+        self._notes: deque[QueryNote] = deque(maxlen=MAX_NOTES)
         self._origins = Origins()
         self.answer_query: str | None = None
         """The query behind the answer that the running cell last wrote."""
@@ -46,14 +49,19 @@ class Helpers:
             raise HelperError(f"sql() takes the text of a query, not a {type(query).__name__}.")
         frame = self._database.query(query, params)
         self._queries.append(query)
+        for note in (note for note in self._database.notes if note not in self._notes):
+            print(f"Note: {note}.")
+            self._notes.append(note)
         self._origins.remember(query, frame)
         return frame
 
     def write_answer(self, df: object) -> None:
         """Save the answer: a DataFrame, Series, list or single value. A later call replaces it."""
         answer = to_table(df, self._database.real_columns)
+        query = self._origins.of(df, answer)
+        self._database.show_as_written(answer, query)
         self._call(AnswerCall(answer))
-        self.answer_query = self._origins.of(df, answer)[:MAX_QUERY_CHARS]
+        self.answer_query = query[:MAX_QUERY_CHARS]
 
     def prose_helper(
         self,
@@ -86,6 +94,11 @@ class Helpers:
             self._database.add_temporary(table_name, table)
         print(reply.text)
         return self._database.query(f"SELECT * FROM temp.{quote(next(iter(reply.tables)))}")
+
+    def take_notes(self) -> list[QueryNote]:
+        notes = list(self._notes)
+        self._notes.clear()
+        return notes
 
     def take_queries(self) -> list[str]:
         queries = list(self._queries)

@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 from functools import cache
 from typing import IO, Annotated, Any, Literal, TypeVar
 
+from harness.session.meaning.notes import QueryNote
+
 MAX_MESSAGE_BYTES = 32 << 20
 OUT_OF_MEMORY = b'"out of memory"\n'
 """A worker's last words, ready made because it has no room to make any."""
@@ -42,6 +44,7 @@ class Setup:
     output_chars: int
     kernel: bool
     analysis: bool
+    today: str | None
 
 
 @dataclass
@@ -98,6 +101,7 @@ class Done:
     queries: Items[str]
     figures: Items[Figure] = field(default_factory=list)
     answer_query: str | None = None
+    notes: Items[QueryNote] = field(default_factory=list)
     kind: Literal["done"] = "done"
 
 

@@ -88,7 +88,14 @@ class WorkerProcess:
         limits = self._limits
         address_space = None if self._spawned else limits.memory_mb
         line = self._round_trip(
-            messages.Setup(str(database), address_space, limits.output_chars, limits.kernel, limits.analysis)
+            messages.Setup(
+                str(database),
+                address_space,
+                limits.output_chars,
+                limits.kernel,
+                limits.analysis,
+                limits.today,
+            )
         )
         if not line:
             raise OSError("The session's Python process ended as it started.")

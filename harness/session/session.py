@@ -72,7 +72,9 @@ class Session:
             finally:
                 calls.finish()
             output = done.output[: self._limits.output_chars]
-            return CellResult(output, done.failed, done.queries, self._spent, done.figures, done.answer_query)
+            return CellResult(
+                output, done.failed, done.queries, self._spent, done.figures, done.answer_query, done.notes
+            )
 
     def _converse(self, code: str, seconds: float, calls: "_Calls") -> Done:
         worker = self._worker = self._worker or WorkerProcess(self._database, self._limits)

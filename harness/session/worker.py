@@ -102,7 +102,7 @@ def serve() -> None:
     setup = messages.Setup(**json.loads(line))
     try:
         # Opened first and kept open, so the worker needs no right to any path in the cache.
-        database = Database(f"{Path(setup.database).as_uri()}?mode=ro&immutable=1")
+        database = Database(f"{Path(setup.database).as_uri()}?mode=ro&immutable=1", setup.today)
         helpers, extension = Helpers(database, channel.call), Extension()
         if setup.analysis:
             from harness.session.analysis import contained

@@ -32,9 +32,7 @@ class Agent:
 
     def opening(self, tools: bool, scale: float) -> list[Message]:
         brief = self.attempt.brief
-        return brief.messages(
-            brief.profile.render("system", tools=tools), brief.examples(), brief.text(scale)
-        )
+        return brief.messages(brief.system(tools), brief.examples(), brief.text(scale))
 
     def grammar(self, first_try: bool) -> str | None:
         return None

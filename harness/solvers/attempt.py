@@ -7,7 +7,7 @@ from harness.config.profile import PromptError
 from harness.models.base import recordable
 from harness.solvers.brief import Brief
 from harness.solvers.conversation import Outcome, Turn
-from harness.solvers.host import Host
+from harness.solvers.host import Host, recorded
 from harness.solvers.meter import Meter
 from runs.answer import Answer
 from runs.events import Answered, Ran, Skipped
@@ -34,7 +34,7 @@ class Attempt:
             if result.failed:
                 failed = True
                 repeated = any((ran.code, ran.output) == (code, result.output) for ran in self.ran)
-            self.ran.append(Ran(code=code, **vars(result)))
+            self.ran.append(recorded(code, result))
             self.sink(self.ran[-1])
             turn.cells.append(code)
             turn.outputs.append(result.output or self.profile.say("no_output"))

@@ -3,6 +3,7 @@
 import tomllib
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import date
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -91,6 +92,10 @@ class Brief:
             warnings=prepared.warnings[:WARNINGS_SHOWN],
             more_warnings=len(prepared.warnings[WARNINGS_SHOWN:]),
         )
+
+    def system(self, tools: bool) -> str:
+        render, today = self.profile.render, self.settings.today or date.today()
+        return f"{render('system', tools=tools)}\n{render('today', today=today)}".strip()
 
     def messages(self, system: str, examples: list[dict[str, str]], briefing: str) -> list[Message]:
         task, render, toolkit = self.task, self.profile.render, self.toolkit

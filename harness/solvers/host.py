@@ -9,13 +9,13 @@ from harness.config.errors import HarnessError
 from harness.config.profile import Profile
 from harness.config.settings import SessionSettings
 from harness.data.prepare import Prepared
-from harness.session import HelperError, Limits, ProseResult, Session
+from harness.session import CellResult, HelperError, Limits, ProseResult, Session
 from harness.solvers import brief
 from prose.asking import Prompt
 from prose.errors import ProseError
 from runs import fingerprint
 from runs.answer import Answer
-from runs.events import Ran, Reading
+from runs.events import Ran, Reading, Translated
 from scouting import render
 
 if TYPE_CHECKING:
@@ -25,6 +25,13 @@ Read = Callable[[Prompt, bool], str]
 """Makes a reading call. The flag says that it is part of an extraction, which other attempts may share."""
 
 MOST_OUTPUT_CHARS = 8000
+
+
+def recorded(code: str, result: CellResult, *, setup: bool = False, restarted: bool = False) -> Ran:
+    notes = [Translated(cause=n.cause, text=str(n), doubtful=n.doubtful, query=n.query) for n in result.notes]
+    return Ran.model_validate(
+        vars(result) | {"code": code, "notes": notes, "setup": setup, "restarted": restarted}
+    )
 
 
 class Host:
@@ -56,6 +63,7 @@ class Host:
             output_chars=MOST_OUTPUT_CHARS if analysis else self.output_chars,
             analysis=analysis,
             start=self.settings.session_start,
+            today=self.settings.today.isoformat() if self.settings.today else None,
         )
         return Session(self.prepared.database, self, limits)
 
@@ -64,7 +72,7 @@ class Host:
         toolkit = self.profile.toolkit
         if toolkit and toolkit.helper and not session.running:
             result = session.run(toolkit.helper)
-            self.record(Ran(code=toolkit.helper, setup=True, **vars(result)))
+            self.record(recorded(toolkit.helper, result, setup=True))
             if result.failed:
                 raise HarnessError(f"The toolkit's helper.py fails: {result.output.splitlines()[-1]}")
 

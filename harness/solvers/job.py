@@ -2,7 +2,7 @@
 
 import traceback
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime
 
 from harness.config.errors import HarnessError
 from harness.config.profile import Profile, PromptError
@@ -61,7 +61,12 @@ class Job:
     def started_on(self, brief: Brief) -> Started:
         """With what preparing the data found."""
         prepared = brief.prepared
-        found = {"inputs": prepared.inputs, "warnings": prepared.warnings, "notes": prepared.notes}
+        found = {
+            "today": brief.settings.today,
+            "inputs": prepared.inputs,
+            "warnings": prepared.warnings,
+            "notes": prepared.notes,
+        }
         return self.started().model_copy(update=found | {"briefing": brief.text()})
 
 
@@ -71,7 +76,7 @@ def run_job(job: Job, model: Model, sink: Sink) -> None:
     try:
         brief = _brief(job, model)
         started = job.started_on(brief)
-        meter = Meter(model, job.settings, sink, started, job.disputed)
+        meter = Meter(model, brief.settings, sink, started, job.disputed)
         sink(started)
         attempt = Attempt(brief, meter)
         with attempt.session:
@@ -93,4 +98,5 @@ def _brief(job: Job, model: Model) -> Brief:
     prepared = prepare(job.task.paths, job.settings, image_reader(model, job.settings, job.profile))
     if job.profile.toolkit:
         check_fit(job.profile.toolkit, prepared.briefing)
-    return choosing.brief(job.task, prepared, job.settings, job.profile, job.number)
+    dated = job.settings.model_copy(update={"today": job.settings.today or date.today()})
+    return choosing.brief(job.task, prepared, dated, job.profile, job.number)

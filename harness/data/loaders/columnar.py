@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from harness.data.loaders.arrays import matching, only, strings
+from harness.data.loaders.arrays import only, strings
 from harness.data.loaders.computing import compute, table_room, view_room
 from harness.data.loaders.dumping import OFFLINE
 from harness.data.loaders.limits import Unreadable, check_columns
@@ -151,7 +151,7 @@ def _storable(array: pa.Array) -> pa.Array:
         return array.cast(pa.binary())
     if pa.types.is_timestamp(kind) or pa.types.is_date(kind):
         text = pc.replace_substring_regex(array.cast(pa.string()), r"\.0+($|[-+Z])", r"\1")
-        return matching(text, "[0-9]{4}-.*")  # DuckDB's infinity is no date
+        return pc.replace_substring_regex(text, r"^<value out of range: (-?).*", r"\1infinity")  # DuckDB's
     if pa.types.is_duration(kind):
         seconds = array.cast(pa.duration("us"), safe=False).cast(pa.int64()).cast(pa.float64(), safe=False)
         return pc.divide(seconds, strings(["1e6"]).cast(pa.float64())[0])

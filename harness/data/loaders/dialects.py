@@ -5,7 +5,6 @@ import io
 import re
 from collections import Counter
 from dataclasses import dataclass, replace
-from itertools import pairwise
 
 from harness.data.loaders.limits import MAX_RECORD_CHARACTERS
 
@@ -41,7 +40,7 @@ class Dialect:
     def split(self, text: str) -> list[list[str]]:
         lines = io.StringIO(text, newline="")
         if self.starts:
-            spans = list(pairwise([*self.starts, None]))
+            spans = list(zip(self.starts, [*self.starts[1:], None], strict=True))
             return [_aligned(line.rstrip("\r\n"), spans) for line in lines]
         if self.wrapped:
             inner = replace(self, wrapped=False)
@@ -115,7 +114,7 @@ def _detected(text: str, stated: str | None) -> Dialect:
         and not re.search(r"""\\"|^'|"[^"\n]*$""", re.sub('"[^"\n]*"', "", text), re.M)
         and '\\"' not in text
     ):
-        return Dialect(*present)  # there is nothing to choose, which spares a slow import
+        return Dialect("".join(present) or ",")  # there is nothing to choose, which spares a slow import
     from clevercsv.consistency import ConsistencyDetector
 
     marked = text.replace(stated, _STAND_IN) if stated and len(stated) > 1 else text

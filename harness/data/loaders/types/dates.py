@@ -28,7 +28,7 @@ from scouting.notation.dates import (
 )
 from scouting.notes import Note
 
-ISO = r"[0-9]{4}-[01][0-9]-[0-3][0-9](?: [0-9]{2}:[0-9]{2}:[0-9]{2}(?:\.[0-9]+)?)?"
+ISO = r"[0-9]{4}-[01][0-9]-[0-3][0-9](?: [0-9]{2}:[0-9]{2}:[0-9]{2}(?:\.[0-9]+)?)?|-?infinity"
 MOST_DAYS = 40_000
 LEAST_IN_ORDER = 5
 TIGHTER = 10
