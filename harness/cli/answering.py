@@ -26,7 +26,7 @@ ROWS_SHOWN = 50
 )
 @options.model
 @options.attempts
-@options.spelling
+@options.data
 @options.general
 def ask(question: str, paths: tuple[Path, ...], notes: Path | None, out: Path | None, **given: Any) -> None:
     """Answer one question. A terminal gets the table and its code; a pipe gets CSV.
@@ -68,7 +68,7 @@ def _present(result: "harness.Result") -> None:
 @click.option("--fresh", is_flag=True, help="Answer the chosen tasks again. The others stay.")
 @options.model
 @options.attempts
-@options.spelling
+@options.data
 @options.general
 def run(input: Path, out: Path, tasks: str | None, limit: int | None, fresh: bool, **given: Any) -> None:
     """Answer a task folder, a folder of them, or a JSON-lines file. The same command again resumes.

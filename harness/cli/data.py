@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 @options.paths
 @click.option("--db", required=True, type=options.PATH, metavar="FILE", help="The SQLite file to write.")
 @click.option("--force", is_flag=True, help="Replace FILE even if it holds work of yours.")
-@options.spelling
+@options.data
 @options.general
 def load(paths: tuple[Path, ...], db: Path, **given: Any) -> None:
     """Write the SQLite database that the model would see. Calls no model.
@@ -51,7 +51,7 @@ def load(paths: tuple[Path, ...], db: Path, **given: Any) -> None:
     "--question", default="", help="Show first the tables that this touches.  [default: a task's own]"
 )
 @options.window
-@options.spelling
+@options.data
 @options.general
 def scout(paths: tuple[Path, ...], as_json: bool, **given: Any) -> None:
     """Print the briefing: tables, values, joins and traps. Calls no model.
@@ -81,7 +81,7 @@ def scout(paths: tuple[Path, ...], as_json: bool, **given: Any) -> None:
 @options.model
 @options.cell_timeout
 @options.toolkit
-@options.spelling
+@options.data
 @options.general
 def shell(paths: tuple[Path, ...], **given: Any) -> None:
     """The model's Python session, for a person. Piped input runs as one cell.

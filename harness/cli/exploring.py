@@ -27,9 +27,7 @@ from harness.config.errors import HarnessError
 @options.cell_timeout
 @click.option("--max-turns", metavar="N", help="The model's replies.")
 @click.option("--records", metavar="DIR", help="Where the record goes.")
-@click.option(
-    "--as-written/--no-as-written", default=None, help="Keep the source's spelling of dates and numbers."
-)
+@options.data
 @options.general
 def explore(paths: tuple[Path, ...], out: Path, **given: Any) -> None:
     """Explore data into a Jupyter notebook, with plots, predictions and forecasts.

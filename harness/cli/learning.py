@@ -34,7 +34,7 @@ answers = options.together(
 @click.option("--fresh", is_flag=True, help="Learn the functions again from nothing.")
 @options.model
 @options.budgets
-@options.spelling
+@options.data
 @options.general
 def learn(tasks: Path, out: Path, **given: Any) -> None:
     """Turn tasks with answers into a tested toolkit. The same command again resumes.

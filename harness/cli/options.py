@@ -28,10 +28,13 @@ def together(*options: Callable[[Any], Any]) -> Callable[[F], F]:
 
 paths = click.argument("paths", metavar="PATH...", nargs=-1, required=True, type=PATH)
 
-spelling = click.option(
-    "--as-written/--no-as-written",
-    default=None,
-    help="Keep dates and decorated numbers in their source spelling.  [default: on for task folders]",
+data = together(
+    click.option(
+        "--as-written/--no-as-written",
+        default=None,
+        help="Show selected cells as their source spelt them.  [default: on for task folders]",
+    ),
+    click.option("--dataset", metavar="FILE", help="A dataset.toml.  [default: the folder's own]"),
 )
 
 window = click.option(

@@ -62,7 +62,7 @@ def _prepare(
 ) -> Prepared:
     watch = Watch(sources)
     dataset = dataset_of(paths, settings)
-    inputs = fingerprint_inputs(sources, dataset and dataset.path)
+    inputs = fingerprint_inputs(sources, dataset.path if dataset else None)
     documents = read_documents(sources, settings, see)
 
     def build(folder: Path, keyed: bool) -> None:

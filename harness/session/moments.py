@@ -101,7 +101,7 @@ def unit_of(name: str) -> str:
 def date_part(name: str, value: Value) -> int | None:
     unit, when = unit_of(name), moment(value)
     if when is None and unit in ("hour", "minute", "second") and re.fullmatch(r"\d+(:\d\d){1,2}", str(value)):
-        return int([*str(value).split(":"), 0][("hour", "minute", "second").index(unit)])
+        return int([*str(value).split(":"), "0"][("hour", "minute", "second").index(unit)])
     if when is None:
         return None
     if unit == "epoch":

@@ -79,7 +79,7 @@ def declared_delimiter(start: str) -> str | None:
 
 
 def sniff(text: str, stated: str | None = None) -> Dialect:
-    """CleverCSV finds the delimiter, the quote and the escape. What it cannot know of is looked for round it."""
+    """CleverCSV finds the delimiter, the quote and the escape. Forms that it lacks are looked for first."""
     start = text[:SNIFFED_CHARACTERS]
     start = start[: start.rfind("\n") + 1] or start if len(text) > len(start) else start
     stated = stated or declared_delimiter(start)

@@ -32,7 +32,7 @@ def label_of(row: Row) -> str:
 
 
 def name_groups(rows: list[Row], headings: Mapping[int, Sequence[int]], width: int) -> int:
-    """Put each heading's label in its rows: in its own column if they leave that empty, or else in a new one."""
+    """Put each heading's label in its rows: in its own column if they leave that empty, else a new one."""
     position = filled(rows[min(headings)])[0]
     if any(cell_at(rows[index], position) for under in headings.values() for index in under):
         position = width

@@ -33,7 +33,8 @@ def remove_repeats(table: Table, origin: str, subject: str, database: sqlite3.Co
         return None
     key = quote(first if has_ids else dates[0])
     spans = database.execute(
-        f"SELECT {file}, min({key}), max({key}) FROM {name} WHERE {key} NOTNULL GROUP BY 1 ORDER BY min(_rowid_)"
+        f"SELECT {file}, min({key}), max({key}) FROM {name} WHERE {key} NOTNULL"
+        " GROUP BY 1 ORDER BY min(_rowid_)"
     ).fetchall()
     if len(spans) > MOST_FILES or not (keys := in_several(key)):
         return None

@@ -76,7 +76,8 @@ def _fill(table: Table, origin: str, parts: Sequence[Table], database: sqlite3.C
         shift, offset = offset + 1 - (low or 0), offset + 1 + (high or 0) - (low or 0)
         own = [column.name for column in part.columns]
         database.execute(
-            f"INSERT INTO {quote(table.name)} (_rowid_, {quote_all(names[column_key(n)] for n in own)}, {quote(origin)})"
+            f"INSERT INTO {quote(table.name)} "
+            f" (_rowid_, {quote_all(names[column_key(name)] for name in own)}, {quote(origin)})"
             f" SELECT _rowid_ + ?, {quote_all(own)}, ? FROM {quote(part.name)}",
             [shift, part.source],
         )

@@ -94,7 +94,7 @@ class Sums:
         """Whether each figure is a statistic of the parts, such as a maximum or a count."""
         kinds = (sum, min, max, len, statistics.fmean, statistics.median)
         return all(
-            any(abs(kind(values) - value) <= _last_place(value) / 2 for kind in kinds)  # type: ignore[operator]
+            any(abs(kind(values) - value) <= _last_place(value) / 2 for kind in kinds)
             for value, values in self.columns(index, parts)
         )
 

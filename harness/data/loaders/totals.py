@@ -15,7 +15,7 @@ from harness.data.loaders.cells import cell_at, look
 from harness.data.loaders.sums import Sums, is_near
 from harness.data.loaders.tables import Row
 
-SURE, POSSIBLE = 30, 1
+SURE, POSSIBLE = 30, 4
 """The odds at which a row at the end is a total, and those at which it is worth a note."""
 AMID = 10
 """A row amid the records needs that many times more."""
@@ -94,7 +94,7 @@ class Totals:
         return {}
 
     def _beyond(self, order: list[int], need: float) -> dict[int, Total]:
-        """A last row that is too large for a record: the total of more rows than are shown, or a stale one."""
+        """A last row too large for a record: the total of more rows than are shown, or a stale one."""
         *parts, last = order or [0]
         weight = self._weight(last, parts) if len(parts) > 1 else 0
         odds = weight * (1 / 20 if self.whole else SURE)
@@ -119,7 +119,7 @@ class Totals:
         """Each row that adds up the records since an earlier total, with labels worth at least so much."""
         records: list[int] = []
         running = [dict.fromkeys(self.sums.points, 0.0)]
-        starts, labels = [0], set()
+        starts, labels = [0], set[str]()
         for index in order:
             count, figures = len(records), self.sums[index]
             if count - starts[-1] > MAX_GROUP_ROWS and not (need and self.worded):

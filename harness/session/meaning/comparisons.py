@@ -175,9 +175,9 @@ def not_in(query: Query, node: exp.Expr) -> None:
     if len(outputs) == 1 and (
         not column or inner.find(exp.Join) or query.evidence.holds(column, "{0} ISNULL")
     ):
-        known = f"(WITH listed(item) AS {query.text(inner)} SELECT item FROM listed WHERE item NOTNULL)"
-        query.edit(inner, known, "null_member")
+        known = f"WITH listed(item) AS ({query.text(inner.this)}) SELECT item FROM listed WHERE item NOTNULL"
+        query.edit(inner.this, known, "null_member")
 
 
 SENSELESS = comparing(with_null, as_spelt, numbers, times, dates)
-SECOND_READINGS = (comparing(whole_day, decimals), {exp.In: [not_in]})
+SECOND_READINGS: tuple[Rules, ...] = (comparing(whole_day, decimals), {exp.In: [not_in]})

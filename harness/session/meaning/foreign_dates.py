@@ -73,7 +73,7 @@ def part(query: Query, unit: str, value: exp.Expr) -> str | None:
 
 
 def calendar_call(query: Query, name: str, arguments: list[exp.Expr]) -> Iterator[str | None]:
-    """Dialects differ in a function's name, and in whether its unit comes first or last, bare or in quotes."""
+    """Dialects differ in a function's name, and in whether its unit is first or last, bare or quoted."""
     family = re.fullmatch(r"(?:date|datetime|timestamp)_?(add|sub|diff|trunc|part|name)|(add|sub)date", name)
     if name == "add_months" and len(arguments) == 2:
         yield added(query.text(arguments[0]), [(query.text(arguments[1]), "month")], back=False)

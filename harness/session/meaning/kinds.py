@@ -5,15 +5,13 @@ from typing import Literal
 
 from sqlglot import exp
 
+from harness.data import catalog
 from harness.session.meaning.evidence import Evidence, Stored
 from harness.session.meaning.names import Names, Origin
 from harness.session.meaning.syntax import bare, call_name
 from scouting.notation.words import TRUTH
 
-Kind = Literal[
-    *("", "integer", "real", "text", "digits", "truth", "boolean"),
-    *("date", "datetime", "zoned", "month", "quarter", "time", "duration"),
-]
+Kind = catalog.Kind | Literal["", "integer", "real", "digits", "truth"]
 """The catalog's kinds, and: digits, a number kept as text; truth, text such as yes and no; "", unknown."""
 
 NUMBERS = ("integer", "real", "boolean")
@@ -37,8 +35,8 @@ FORMATS: dict[str, Kind] = {
     "%Y-%m-%d %H:%M:%S": "datetime",
 }
 RESULTS: dict[Kind, str] = {
-    "integer": "count length instr unixepoch row_number rank dense_rank ntile year quarter month week day hour"
-    " minute second date_part date_diff datediff timestamp_diff",
+    "integer": "count length instr unixepoch row_number rank dense_rank ntile year quarter month week day"
+    " hour minute second date_part date_diff datediff timestamp_diff",
     "real": "avg total round julianday sqrt pow power exp ln log stddev variance median",
     "text": "lower upper replace concat group_concat",
     "date": "date last_day make_date to_date",

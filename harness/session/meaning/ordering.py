@@ -52,8 +52,8 @@ def as_people_sort(query: Query, node: exp.Expr) -> None:
         query.edit(node, f"{query.text(node)} NULLS LAST", "null_order", doubt=True)
 
 
-def tie_probe(query: Query) -> tuple[exp.Expr, str] | None:
-    """The LIMIT, and a query for the rows on either side of its cut, with what they are sorted by after them."""
+def tie_probe(query: Query) -> str | None:
+    """A query for the rows on either side of the LIMIT's cut, with what they are sorted by after them."""
     select = query.tree
     limit, order = select.args.get("limit"), select.args.get("order")
     if not (isinstance(select, exp.Select) and limit and order and limit.expression.is_int):
@@ -63,7 +63,7 @@ def tie_probe(query: Query) -> tuple[exp.Expr, str] | None:
     keys = ", ".join(query.text(query.names.key(term.this, select)) for term in order.expressions)
     end, (start, stop) = span(select.expressions[-1])[1], span(limit.expression)
     sql = query.sql
-    return order, f"{sql[:end]}, {keys}{sql[end:start]}2 OFFSET {int(limit.expression.name) - 1}{sql[stop:]}"
+    return f"{sql[:end]}, {keys}{sql[end:start]}2 OFFSET {int(limit.expression.name) - 1}{sql[stop:]}"
 
 
 SENSELESS: Rules = {exp.Ordered: [by_value]}

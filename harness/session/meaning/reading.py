@@ -24,7 +24,7 @@ SENSELESS = (
     *text.SENSELESS,
     ordering.SENSELESS,
 )
-SECOND_READINGS = (
+SECOND_READINGS: Sequence[Rules] = (
     arithmetic.SECOND_READINGS,
     *comparisons.SECOND_READINGS,
     *text.SECOND_READINGS,
@@ -107,7 +107,7 @@ class Reader:
         if not (query := self.parsed(reading.sql)):
             return
         if probe := ordering.tie_probe(query):
-            pair, width = self._further(probe[1], params, reading), len(reading.result.names)
+            pair, width = self._further(probe, params, reading), len(reading.result.names)
             last, dropped = pair.rows if pair and len(pair.rows) == 2 else [(), ()]
             if last[width:] == dropped[width:] and last[:width] != dropped[:width]:
                 yield QueryNote("tie", f"LIMIT {len(reading.result.rows)}", doubtful=True)

@@ -67,10 +67,12 @@ def like(query: Query, node: exp.Expr) -> None:
         query.edit(subject, f"CAST({query.text(subject)} AS TEXT)", "types", node)
     if any(not part.name.isascii() for part in pattern.walk() if query.string(part)):
         for side in (subject, pattern):
-            query.edit(side, f"unicode_lower({query.text(side)})", "alphabet", node)
-    elif (spelling := query.spelling(subject)) and column and (text := query.string(pattern)):
-        if not query.evidence.holds(column, "{0} LIKE ?", text):
-            query.edit(subject, f"coalesce({spelling}, {query.text(subject)})", "spelling", node)
+            if not (text := query.text(side)).startswith("unicode_lower("):
+                query.edit(side, f"unicode_lower({text})", "alphabet", node)
+        return
+    spelling, wanted = query.spelling(subject), query.string(pattern)
+    if spelling and column and wanted and not query.evidence.holds(column, "{0} LIKE ?", wanted):
+        query.edit(subject, f"coalesce({spelling}, {query.text(subject)})", "spelling", node)
 
 
 def written(query: Query, node: exp.Expr) -> None:

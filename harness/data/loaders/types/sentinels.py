@@ -14,7 +14,8 @@ from harness.data.loaders.wording import counted
 from scouting.notes import Note
 
 _DECLARED = re.compile(
-    r"(?i)\b(?:missing|no ?data)(?:[ _](?:values?|data))?([ _](?:code|flag|marker))?\s*([:=|])[\s|]*(-?[\d.]*\d)"
+    r"(?i)\b(?:missing|no ?data)(?:[ _](?:values?|data))?([ _](?:code|flag|marker))?"
+    r"\s*([:=|])[\s|]*(-?[\d.]*\d)"
 )
 _NINES = re.compile(r"-?9{2,}(\.(9+|0+))?")
 LEAST_OTHERS = 3

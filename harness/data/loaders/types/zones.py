@@ -1,4 +1,4 @@
-"""What the times of a table's dates are worth keeping: a clock that is not midnight, and offsets that differ."""
+"""What is kept of a table's times: a clock that is not midnight, and offsets that differ."""
 
 from collections.abc import Sequence
 
