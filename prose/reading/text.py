@@ -11,10 +11,11 @@ from prose.reading.grid import Cell
 from prose.reading.unruled import Piece, find_tables
 from prose.reading.wrapping import IS_UNSPACED, LIST_ITEM, SENTENCE_END, columns_wide, join_lines
 
-ENCODINGS = [
-    *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
-    *("cp1252", "cp1250", "cp1251", "cp1253", "cp1254", "gb18030", "big5hkscs", "cp932", "cp949"),
-]
+ENCODINGS = {
+    **dict.fromkeys(["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"], 1.0),
+    **dict.fromkeys(["cp1250", "cp1251", "cp1253", "cp1254", "gb18030", "big5hkscs", "cp932", "cp949"], 1.0),
+    "cp1252": 1.4,  # a few accents or signs score alike in every Latin encoding, and this one is the commonest
+}
 NARROWEST_WRAP = 40
 WIDEST_WRAP = 160
 UNDERLINE = re.compile(r"\s*[-=]{3}[-= ]*")
@@ -23,14 +24,13 @@ HASH_HEADING = re.compile(r"#{1,6} +(.+)")
 
 
 def encoding_of(data: bytes) -> str | None:
-    """None if it is not text. Left to choose among all encodings, chardet misreads short Western files."""
-    from chardet import detect
+    """None if it is not text."""
+    from chardet import detect_all
 
-    return (
-        "utf-8"
-        if data.isascii() and b"\0" not in data[:4]
-        else detect(data, include_encodings=ENCODINGS, compat_names=False)["encoding"]
-    )
+    guesses = detect_all(data, ignore_threshold=True, include_encodings=ENCODINGS, compat_names=False)
+    return max(guesses, key=lambda guess: guess["confidence"] * ENCODINGS.get(guess["encoding"] or "", 1))[
+        "encoding"
+    ]
 
 
 def decode(path: Path) -> str:

@@ -12,6 +12,8 @@ DELIMITERS = ",;\t|^~\x1f\x01"
 SNIFFED_CHARACTERS = 2**13
 MAX_HEADING_WORDS = 6
 _STAND_IN = "\x1e"
+_SEVERAL = re.compile(r"[^\n]*?(::+|\|\|+|[~^*#@]\|[~^*#@]?|\|[~^*#@]\|?)")
+_ODD_QUOTING = re.compile(r"""(?m)"|(^|[,;\t|])'""")
 _RULE = re.compile(r"(?m)\A\s*\S.*\r?\n(-+(?: +-+)+) *\r?$")
 
 csv.field_size_limit(2 * MAX_RECORD_CHARACTERS)
@@ -65,6 +67,10 @@ class Dialect:
         widths = Counter(len(row) for row in rows if len(row) > 1).most_common(1)
         return [row for row in rows if widths and len(row) == widths[0][0]], len(rows)
 
+    def evenness(self, text: str) -> float:
+        even, rows = self.even_rows(text)
+        return len(even) / max(rows, 1)
+
 
 def _aligned(line: str, spans: list[tuple[int, int | None]]) -> list[str]:
     """A line that runs over a column's edge, such as (3 rows affected), is one cell."""
@@ -105,26 +111,23 @@ def sniff(text: str, stated: str | None = None) -> Dialect:
 
 
 def _detected(text: str, stated: str | None) -> Dialect:
-    several = re.match(r"[^\n]*?(::+|\|\|+|[~^*#@]\|[~^*#@]?|\|[~^*#@]\|?)", text)
-    if several and not stated and len(Dialect(several[1]).even_rows(text)[0]) >= len(text.splitlines()) > 1:
-        stated = several[1]
+    """Tabs, and marks of several characters, never part every line by chance."""
+    several = _SEVERAL.match(text)
+    for mark in [] if stated else ["\t", *(several.groups() if several else ())]:
+        if text.count("\n") > 1 and Dialect(mark, quote="").evenness(text) == 1:
+            stated = mark
     present = [stated] if stated else [mark for mark in DELIMITERS if mark in text]
-    if (
-        (len(present) < 2 or len(present[0]) > 1)
-        and not re.search(r"""\\"|^'|"[^"\n]*$""", re.sub('"[^"\n]*"', "", text), re.M)
-        and '\\"' not in text
-    ):
-        return Dialect("".join(present) or ",")  # there is nothing to choose, which spares a slow import
+    plain = Dialect(max(present, key=text.count, default=","))
+    if len(present) < 2 and not _ODD_QUOTING.search(re.sub(r'(?<!\\)"[^"\n\\]*"', "", text)):
+        return plain  # there is nothing to choose, which spares a slow import
     from clevercsv.consistency import ConsistencyDetector
 
-    marked = text.replace(stated, _STAND_IN) if stated and len(stated) > 1 else text
-    found = ConsistencyDetector().detect(marked, [_STAND_IN] if marked is not text else present)
-    delimiter = stated or (found and found.delimiter) or max(present, key=text.count, default=",")
-    if not found:
-        return Dialect(delimiter)
-    opens_a_cell = re.search(f'(?m)(^|{re.escape(delimiter)})"', text)
-    quote = found.quotechar if found.quotechar in ("'", '"') else "" if opens_a_cell else '"'
-    return Dialect(delimiter, quote, "\\" if found.escapechar == "\\" and f"\\{quote}" in text else "")
+    if len(plain.delimiter) > 1 or not (found := ConsistencyDetector().detect(text, present)):
+        return plain
+    usual = Dialect(stated or found.delimiter or plain.delimiter)
+    odd = Dialect(usual.delimiter, found.quotechar, "\\" if found.escapechar == "\\" else "")
+    is_needed = odd.escape or odd.quote == "'" or len(odd.split(text)) > len(usual.split(text))
+    return odd if is_needed and odd.evenness(text) >= usual.evenness(text) else usual
 
 
 def _are_figures_apart(start: str) -> bool:

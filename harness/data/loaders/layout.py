@@ -181,7 +181,7 @@ def _is_title(index: int, rows: Sequence[Row]) -> bool:
 def _is_next_header(index: int, block: list[int], rows: Sequence[Row]) -> bool:
     """Names over a table of another width start it, even right under the last figures of the one before."""
     row, above = rows[index], rows[index - 1]
-    if len(row) - row.count("") == len(above) - above.count("") or len(block) < 2:
+    if len(row) - row.count("") == len(above) - above.count("") or len(block) < 3:
         return False
     if any(look(cell) == "figure" for cell in row[:1] if cell) or len(filled(row)) < 2:
         return False

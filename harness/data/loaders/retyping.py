@@ -12,6 +12,7 @@ from harness.data.loaders.arrays import integers, strings
 from harness.data.loaders.schema import create_table
 from harness.data.loaders.tables import BATCH_ROWS, Column, Keys, Spool, Table
 from harness.data.loaders.types.inference import infer_types
+from harness.data.loaders.types.keys import is_key_name
 from harness.data.loaders.types.tidying import NEVER_WORDS
 from harness.data.loaders.writing import spellings
 from scouting.notation.names import quote, quote_all, quote_text
@@ -38,7 +39,11 @@ def retype(
     ]
     names = [column for column in names if not _holds(database, name, f"typeof({quote(column)}) = 'blob'")]
     table = Table(
-        name, "", [Column(column, [], is_key=column in keyed) for column in names], 0, options=options
+        name,
+        "",
+        [Column(column, [], is_key=column in keyed or is_key_name(column)) for column in names],
+        0,
+        options=options,
     )
     if not names or any(column.lower() == "_rowid_" for column, _ in declared):
         return Table(name, "", [], 0)

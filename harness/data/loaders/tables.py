@@ -115,7 +115,7 @@ class Column:
     quoted: bool = False
     """The file marks every value as text, as JSON can."""
     is_key: bool = False
-    """A database declares it a key, so its text stays text."""
+    """It is a key in a database, so its text stays text."""
     kind: Kind = "text"
     unit: str = ""
     written: list[Chunk] = field(default_factory=list)

@@ -31,7 +31,7 @@ _WORDS = (
 )
 _ONLY_TOTAL = re.compile(rf"\W*({_WORDS})\W*", re.IGNORECASE)
 _MENTIONS_TOTAL = re.compile(
-    rf"\b({_WORDS}|all|overall|average|mean|median)\b|[合总總小]计|平均", re.IGNORECASE
+    rf"(?<![\w-])({_WORDS}|all|overall|average|mean|median)(?![\w-])|[合总總小]计|平均", re.IGNORECASE
 )
 
 
@@ -149,7 +149,7 @@ class Totals:
     def _judge(self, index: int, parts: Sequence[int], *, means: bool = False) -> Total:
         weight = self._weight(index, parts)
         odds = self.sums.odds(index, parts, marked=weight >= MARKED) if weight else 0
-        if weight and means and not odds:
+        if weight > 1 and means and not odds and index not in self.named:
             odds = self.sums.odds(index, parts, marked=weight >= MARKED, mean=True)
         return Total(parts, odds * weight, weight)
 
@@ -173,7 +173,7 @@ class Totals:
             for cell, theirs, _ in cells
         )
         odd = ODD if is_odd else 1
-        if not self.sums[index]:
+        if not self.sums[index] or (index not in self.named and self._is_numbered(index, parts)):
             return 0
         if words := [label for label in own if _MENTIONS_TOTAL.search(label)]:
             if any(label not in words and not any(map(str.isdigit, label)) for label in own):
@@ -187,6 +187,13 @@ class Totals:
         shared = (min(theirs - {""}) for _, theirs, _ in cells if len(theirs - {""}) == 1)
         echoes = any(len(name) > 1 and name in label and name != label for name in shared)
         return odd * (MARKED if echoes and (is_odd or len(parts) > 1) else 1)
+
+    def _is_numbered(self, index: int, parts: Sequence[int]) -> bool:
+        """Whether it starts with an id or a year like those of the records."""
+        some = (*parts[:LOOK_BACK], *parts[-LOOK_BACK:])
+        theirs = [self.sums[part][0] for part in some if 0 in self.sums[part]]
+        own = self.sums[index].get(0)
+        return own is not None and bool(theirs) and own <= max(theirs) + max(1, len(parts) - len(some))
 
     def _alike(self, found: dict[int, Total]) -> dict[int, Total]:
         """Rows with the same bare word for a total go or stay together."""

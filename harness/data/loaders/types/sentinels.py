@@ -17,7 +17,7 @@ _DECLARED = re.compile(
     r"(?i)\b(?:missing|no ?data)(?:[ _](?:values?|data))?([ _](?:code|flag|marker))?"
     r"\s*([:=|])[\s|]*(-?[\d.]*\d)"
 )
-_NINES = re.compile(r"-?9{2,}(\.(9+|0+))?")
+_NINES = re.compile(r"-?9{2,9}(\.(9+|0+))?")
 LEAST_OTHERS = 3
 
 

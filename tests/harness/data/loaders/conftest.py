@@ -5,7 +5,10 @@ from pathlib import Path
 
 import pytest
 
+from harness.data.catalog import read_catalog
+from harness.data.dataset import read_dataset
 from harness.data.loaders import discover, load
+from scouting.notation.names import quote
 
 
 @dataclass
@@ -20,6 +23,17 @@ class Result:
 
     def rows(self, table="t"):
         return self.query('SELECT * FROM "{}"'.format(table.replace('"', '""')))
+
+    def written(self, table="t"):
+        """The rows, with each cell that was respelt as its source had it."""
+        with closing(sqlite3.connect(self.database)) as database:
+            entries = read_catalog(database)
+        cells = [
+            f"coalesce({entry.spelling('t')}, {quote(name)})" if entry and entry.respelt else quote(name)
+            for name in self.names(table)
+            for entry in [entries.get((table.lower(), name.lower()))]
+        ]
+        return self.query(f"SELECT {', '.join(cells)} FROM {quote(table)} AS t")
 
     def names(self, table="t"):
         return [column.name for column in self.tables[table].columns]
@@ -46,7 +60,10 @@ def loaded(tmp_path_factory):
             for name, content in (files if isinstance(files, dict) else {"t.csv": files}).items():
                 (folder / name).parent.mkdir(parents=True, exist_ok=True)
                 (folder / name).write_bytes(content if isinstance(content, bytes) else content.encode())
-        result = load(discover([folder]), documents, scratch / "out.db", as_written=as_written)
+        dataset = next(map(read_dataset, folder.glob("dataset.toml")), None)
+        result = load(
+            discover([folder]), documents, scratch / "out.db", as_written=as_written, dataset=dataset
+        )
         return Result(scratch / "out.db", {table.name: table for table in result.tables}, result.warnings)
 
     return run

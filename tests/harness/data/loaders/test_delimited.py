@@ -45,6 +45,23 @@ def test_ways_of_saving(loaded, name, content):
     assert (result.names(), result.rows()) == (["id", "name"], ROWS)
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        'id,item,n\n1,"Tube 5\\", red",7\n2,"Cap",8\n',
+        "id,item,n\n1,'Tube 5\", red',7\n2,'Cap',8\n",
+        '"id,item,n"\n"1,""Tube 5"""", red"",7"\n"2,Cap,8"\n',
+        'id~item~n\n1~Tube 5", red~7\n2~Cap~8\n',
+        'id||item||n\n1||Tube 5", red||7\n2||Cap||8\n',
+        'id item         n\n-- ------------ -\n 1 Tube 5", red 7\n 2 Cap          8\n\n(2 rows affected)\n',
+        '+--+--+\n| id | item | n |\n+--+--+\n| 1 | Tube 5", red | 7 |\n| 2 | Cap | 8 |\n',
+    ],
+)
+def test_other_dialects(loaded, text):
+    result = loaded(text)
+    assert (result.names(), result.rows()) == (["id", "item", "n"], [(1, 'Tube 5", red', 7), (2, "Cap", 8)])
+
+
 def test_chinese_in_a_legacy_encoding(loaded):
     assert loaded("城市,人口\n北京,2189\n上海,2487\n".encode("gbk")).rows() == [
         ("北京", 2189),
@@ -66,8 +83,8 @@ def test_an_archive_gives_its_text_files(loaded):
     assert [warning.split()[0] for warning in result.warnings] == ["a.zip/b.pdf", "a.zip/readme.txt"]
 
 
-def test_a_misplaced_quote_is_told(loaded):
-    assert "quote" in loaded('id,name,n\n1,"Ann,5\n2,Bob,6\n3,Cy",7\n').notes()
+def test_a_misplaced_quote_swallows_no_row(loaded):
+    assert [row[2] for row in loaded('id,name,n\n1,"Ann,5\n2,Bob,6\n3,Cy",7\n').rows()] == [5, 6, 7]
     assert loaded('id,size\n1,5" pipe\n2,7\n').rows() == [(1, '5" pipe'), (2, "7")]
 
 
@@ -78,11 +95,11 @@ def test_a_large_file_keeps_its_rows_in_order(loaded, monkeypatch, layout_budget
     lines = [f'{n},"a\nb {n}",{n}.5' for n in range(300)]
     lines[100] = "100,short"
     lines[200] += "\n"
-    result = loaded("\n".join(["Title", "id,text,x", *lines, "Total,,9", "", "Source: us"]))
+    result = loaded("\n".join(["Title", "id,text,x", *lines, "Total,,44899.5", "", "Source: us"]))
     assert result.rows() == [
         (n, "short", None) if n == 100 else (n, f"a\nb {n}", n + 0.5) for n in range(300)
     ]
-    assert "totals row" in result.notes()
+    assert "totals set aside" in result.notes()
 
 
 @pytest.mark.usefixtures("small_blocks")
@@ -107,7 +124,7 @@ def test_any_text_survives_any_block_size(loaded, texts, delimiter, block):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(delimited, "BLOCK_CHARACTERS", block)
         patch.setattr(delimited, "EDGE_CHARACTERS", 30)
-        assert loaded(file.getvalue(), as_written=True).rows() == rows
+        assert loaded(file.getvalue()).written() == rows
 
 
 @given(st.text('ab1,,\n\n\n" #:', max_size=60))

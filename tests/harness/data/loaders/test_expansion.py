@@ -70,6 +70,6 @@ def test_parquet_that_unpacks_to_gigabytes_is_refused(tmp_path, shape):
 
 
 def test_parquet_with_one_long_text_loads_whole(loaded, tmp_path):
-    texts = [None] * 25_000 + ["x" * 100_000, *map(str, range(5000))]
+    texts = [None] * 25_000 + ["x" * 100_000, *(f"n{n}" for n in range(5000))]
     pyarrow.parquet.write_table(pa.table({"a": texts, "n": range(len(texts))}), tmp_path / "t.parquet")
     assert loaded(tmp_path).rows() == list(zip(texts, range(len(texts)), strict=True))

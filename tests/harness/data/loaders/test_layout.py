@@ -25,7 +25,7 @@ ROWS = [("Oslo", 2023, 10), ("Lima", 2023, 20), ("Rome", 2024, 35)]
         (f"{HEADER}(1),(2),(3)\n{BODY}", "(2)"),
         (f"{HEADER}{BODY}Total,,65\n", "Total | 65"),
         (f"{HEADER}{BODY}\nGrand Total,,65\nSource: us\n", "Source: us"),
-        (f"{HEADER}{BODY},,65\n", "totals row"),
+        (f"{HEADER}{BODY},,65\n", "totals set aside"),
         (f"{HEADER}{BODY}All cities,,65\n", "All cities"),
         (f"{HEADER}{BODY}合计,,65\n", "合计"),
         (f"{HEADER}{BODY}Total,,65\nAverage,,21.7\n", "Average"),
@@ -48,7 +48,8 @@ ROWS = [("Oslo", 2023, 10), ("Lima", 2023, 20), ("Rome", 2024, 35)]
 )
 def test_what_surrounds_a_table_is_set_aside_and_told(loaded, text, noted):
     result = loaded(text)
-    assert (list(result.tables), result.names(), result.rows()) == (["t"], ["city", "year", "sales"], ROWS)
+    tables = [name for name in result.tables if name != "t_totals"]
+    assert (tables, result.names(), result.rows()) == (["t"], ["city", "year", "sales"], ROWS)
     assert noted in result.notes()
 
 
@@ -61,8 +62,8 @@ def test_what_surrounds_a_table_is_set_aside_and_told(loaded, text, noted):
         ("firm,land,staff\nShell,UK,10\nEni,IT,20\nTotal,FR,45\n", ("Total", "FR", 45)),
         ("film,year\nAlien,1979\nHeat,1995\nAll About Eve,1950\n", ("All About Eve", 1950)),
         ("tag,uses\n#a,1\n#b,\n#c,\n", ("#c", None)),
-        ("name,score\nAnn,absent\nBob,4\nCy,5\n", ("Cy", "5")),
-        ("name,a,b\nAnn,absent,absent\nBob,4,1\nCy,5,2\n", ("Cy", "5", "2")),
+        ("name,score\nAnn,absent\nBob,4\nCy,5\n", ("Cy", 5)),
+        ("name,a,b\nAnn,absent,absent\nBob,4,1\nCy,5,2\n", ("Cy", 5, 2)),
         ("name,town\nAnn,Oslo\n\nBob,Lima\nCy,Rome\n", ("Cy", "Rome")),
         ("name,a,b,c\nAnn,1,2,3\nBob,4,5,6\n\nCy,7,,\n", ("Cy", 7, None, None)),
         ("name\nAnn\n\nBob\nCy\n", ("Cy",)),
@@ -133,21 +134,40 @@ def test_a_spacer_column_does_not_split_a_table(loaded):
     assert loaded("city,a,,b,c\nOslo,1,,2,3\nLima,4,,5,6\n").rows() == [("Oslo", 1, 2, 3), ("Lima", 4, 5, 6)]
 
 
-def test_subtotals_stay_with_a_warning(loaded):
-    result = loaded("city,n\nOslo,1\nSubtotal,1\nLima,2\n")
-    assert len(result.rows()) == 3
-    assert "'Subtotal' were kept" in result.notes()
+def test_subtotals_leave_the_table_and_stay_beside_it(loaded):
+    result = loaded("kraj,miasto,n\nA,x,11\nA,y,25\nA razem,,36\nB,z,47\nB,w,13\nB razem,,60\nOgółem,,96\n")
+    assert result.query("SELECT count(*), sum(n) FROM t") == [(4, 96)]
+    assert [row[2] for row in result.rows("t_totals")] == [36, 60, 96]
 
 
-def test_a_leading_total_stays_with_a_warning(loaded):
-    result = loaded("area,n\nNorway,60\nOslo,10\nBergen,20\nBodø,30\n")
+def test_a_row_that_may_be_a_total_names_the_line_that_settles_it(loaded):
+    text = "area,n\nNorway,60\nOslo,10\nBergen,20\nBodø,30\n"
+    result = loaded(text)
     assert len(result.rows()) == 4
-    assert "first row is the sum" in result.notes()
+    line = result.notes().partition("add to dataset.toml: ")[2]
+    assert loaded({"t.csv": text, "dataset.toml": line}).query("SELECT sum(n) FROM t") == [(60,)]
+
+
+@pytest.mark.parametrize("name", ["Above-All", "All Stars", "Total Recall"])
+def test_a_numbered_record_is_no_total_whatever_its_name(loaded, name):
+    assert len(loaded(f"id,name,a,b\n1,Ann,1,0\n2,Bo,2,1\n3,{name},3,1\n4,Di,9,4\n").rows()) == 4
+
+
+def test_labels_written_once_reach_each_row_of_their_group(loaded):
+    pivot = loaded("land,item,n\nPeru,a,4\n,b,9\nChad,a,7\n,b,1\n")
+    assert [row[0] for row in pivot.rows()] == ["Peru", "Peru", "Chad", "Chad"]
+    headed = loaded("item,n,m\nTools,,\nSaw,4,1\nAxe,9,2\nFood,,\nRye,7,3\nOat,1,5\n")
+    assert headed.query("SELECT section, sum(n) FROM t GROUP BY 1") == [("Food", 8), ("Tools", 13)]
+
+
+def test_tables_of_different_widths_with_no_gap(loaded):
+    result = loaded("city,n\nOslo,1\nLima,5\nitem,size,price\nPen,3,8\nInk,4,6\n")
+    assert (result.rows(), result.rows("t_2")) == ([("Oslo", 1), ("Lima", 5)], [("Pen", 3, 8), ("Ink", 4, 6)])
 
 
 def test_uneven_rows_keep_every_cell(loaded):
     result = loaded("id,name,n\n1,Ann,5\n2,Lee, Bo,6\n3,Cy\n4,Di,8\n")
-    assert result.rows()[1:3] == [(2, "Lee", "Bo", 6), (3, "Cy", None, None)]
+    assert result.written()[1:3] == [(2, "Lee", " Bo", 6), (3, "Cy", None, None)]
     assert "1 row with more cells" in result.notes()
     assert "1 row with fewer cells" in result.notes()
 

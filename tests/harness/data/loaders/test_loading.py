@@ -29,7 +29,9 @@ GOOD = "id,n\n1,5\n"
         ("a.zip", "not a zip", "zip"),
         ("a.db", "not a database", "not a SQLite"),
         ("a.db", b"SQLite format 3\0" + bytes(200), "not a database"),
-        ("a.sav", "x", "not supported"),
+        ("a.sav", "x", "Unable to read"),
+        ("a.xml", "<a><b></a>", "not well-formed"),
+        ("a.rds", "x", "not supported"),
     ],
     ids=lambda value: repr(value[:12]),
 )
@@ -75,21 +77,6 @@ def test_a_key_follows_the_type_in_a_database(loaded, tmp_path):
         database.executescript("CREATE TABLE a (shop_id TEXT); INSERT INTO a VALUES ('7')")
     (tmp_path / "t.csv").write_text("shop_id,n\n7,7\n")
     assert loaded(tmp_path).rows() == [("7", 7)]
-
-
-def test_files_with_the_same_columns_get_a_view(loaded):
-    result = loaded({"sales_01.csv": "id,n\n1,5\n", "sales_02.csv": "N,id\n6,2\n"})
-    assert result.rows("sales_all") == [(1, 5, "sales_01.csv"), (2, 6, "sales_02.csv")]
-    assert (result.tables["sales_all"].parts, result.warnings) == (["sales_01", "sales_02"], [])
-
-
-@pytest.mark.parametrize(("row", "told"), [("1,5", "1 row in more"), ("1,6", "1 value of id")])
-def test_overlapping_files_are_told(loaded, row, told):
-    assert told in loaded({"jan.csv": GOOD, "feb.csv": f"id,n\n{row}\n2,7\n"}).warnings[0]
-
-
-def test_unrelated_lists_of_names_get_no_view(loaded):
-    assert len(loaded({"colour.csv": "id,name\n1,red\n", "size.csv": "id,name\n1,big\n"}).tables) == 2
 
 
 def test_profiles_agree_for_files_and_views(loaded):

@@ -59,7 +59,7 @@ def test_status_flags_and_margins_are_read_as_numbers(loaded):
 def test_totals(loaded):
     assert loaded("firm,sales\nShell,10\nBP,25\nTotal,17\n").rows()[-1] == ("Total", 17)
     assert len(loaded("Land;Wert\nA;1.000,5\nB;20,25\nC;300\nLänder gesamt;1.320,75\n").rows()) == 3
-    assert "the last row is the sum" in loaded(CITIES + "World,65\n").notes()
+    assert "World | 65" in loaded(CITIES + "World,65\n").notes()
 
 
 RECORDS = [{"a": "x", "b": 1}, {"a": "y", "b": 2}]

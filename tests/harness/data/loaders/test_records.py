@@ -61,7 +61,7 @@ def test_a_long_mapping_becomes_keys_and_values(loaded):
 
 def test_quoted_decimals_keep_their_spelling_as_written(loaded):
     files = {"t.json": '[{"v": "1.50"}]'}
-    assert (loaded(files).rows(), loaded(files, as_written=True).rows()) == ([(1.5,)], [("1.50",)])
+    assert (loaded(files).rows(), loaded(files, as_written=True).written()) == ([(1.5,)], [("1.50",)])
 
 
 @pytest.mark.parametrize(
