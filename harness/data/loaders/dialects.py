@@ -127,7 +127,14 @@ def _detected(text: str, stated: str | None) -> Dialect:
     usual = Dialect(stated or found.delimiter or plain.delimiter)
     odd = Dialect(usual.delimiter, found.quotechar, "\\" if found.escapechar == "\\" else "")
     is_needed = odd.escape or odd.quote == "'" or len(odd.split(text)) > len(usual.split(text))
-    return odd if is_needed and odd.evenness(text) >= usual.evenness(text) else usual
+    keeps_header = [len(row) for row in odd.even_rows(text)[0][:1]] >= [
+        len(row) for row in usual.even_rows(text)[0][:1]
+    ]
+    return (
+        odd
+        if is_needed and (keeps_header or odd.quote) and odd.evenness(text) >= usual.evenness(text)
+        else usual
+    )
 
 
 def _are_figures_apart(start: str) -> bool:

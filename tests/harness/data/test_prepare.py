@@ -50,10 +50,11 @@ def test_several_processes_prepare_at_once_after_one_was_killed(tmp_path, settin
     assert len([path for path in (settings.cache / "data").iterdir() if path.is_dir()]) == 1
 
 
-def test_spelling_stays_in_a_task_folder_and_is_converted_elsewhere(tmp_path, settings):
+def test_spelling_is_shown_in_a_task_folder_and_not_elsewhere(tmp_path, settings):
     task = write_task(tmp_path / "task", files={"t.csv": 'cost\n"$1,200.50"\n$3.00\n'})
-    assert rows(prepare([task], settings), "SELECT cost FROM t") == [("$1,200.50",), ("$3.00",)]
-    assert rows(prepare([task / "context"], settings), "SELECT cost FROM t") == [(1200.5,), (3,)]
+    for path, shown in ((task, 1), (task / "context", 0)):
+        assert rows(prepare([path], settings), "SELECT SUM(cost) FROM t") == [(1203.5,)]
+        assert rows(prepare([path], settings), "SELECT as_written FROM _harness_columns") == [(shown,)]
 
 
 def test_join_keys_are_indexed(tmp_path, settings):

@@ -61,7 +61,7 @@ def test_parquet_keeps_its_values(loaded, tmp_path):
         pa.table({name: data for name, (data, _) in columns.items()}), tmp_path / "t.parquet"
     )
     result = loaded(tmp_path)
-    assert result.rows()[0] == tuple(value for _, value in columns.values())
+    assert result.written()[0] == tuple(value for _, value in columns.values())
     assert "geo_x" in result.names()
 
 
@@ -89,7 +89,7 @@ def test_sqlite_values_and_keys_survive_a_renaming(loaded, tmp_path):
     result = loaded(tmp_path)
     renamed = "users_b[1]'s?"
     assert list(result.tables) == ["Users", renamed, "posts", "words"]
-    assert result.rows(renamed) == [(1, " N/A", "1,200"), (2, "007", b"\xff")]
+    assert result.written(renamed) == [(1, " N/A", "1,200"), (2, "007", b"\xff")]
     assert result.types(renamed) == ["INTEGER", "VARCHAR(9)", ""]
     assert result.query("""SELECT "table" FROM pragma_foreign_key_list('posts')""") == [(renamed,)]
     assert result.query("SELECT pk FROM pragma_table_info('posts')") == [(2,), (1,)]

@@ -54,7 +54,7 @@ def test_ways_of_saving(loaded, name, content):
         'id~item~n\n1~Tube 5", red~7\n2~Cap~8\n',
         'id||item||n\n1||Tube 5", red||7\n2||Cap||8\n',
         'id item         n\n-- ------------ -\n 1 Tube 5", red 7\n 2 Cap          8\n\n(2 rows affected)\n',
-        '+--+--+\n| id | item | n |\n+--+--+\n| 1 | Tube 5", red | 7 |\n| 2 | Cap | 8 |\n',
+        '+----+----+\n| id | item | n |\n+----+----+\n| 1 | Tube 5", red | 7 |\n| 2 | Cap | 8 |\n',
     ],
 )
 def test_other_dialects(loaded, text):

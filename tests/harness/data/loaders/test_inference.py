@@ -170,7 +170,7 @@ def test_a_neighbour_settles_the_order_of_day_and_month(loaded):
     st.lists(st.integers(-(2**63), 2**63 - 1).filter(is_no_code), min_size=1), st.sampled_from(["{}", "{:,}"])
 )
 def test_integers_are_exact(loaded, numbers, spelling):
-    found = values_of(loaded(one_column(map(spelling.format, numbers))))
+    found = [value for _, value in loaded(one_column(map(spelling.format, numbers))).written()]
     assert [int(str(value).replace(",", "")) for value in found] == numbers
 
 

@@ -17,7 +17,7 @@ GOOD = "id,n\n1,5\n"
     [
         ("a.csv", "", "empty"),
         ("a.csv", "\n\n", "no table"),
-        ("a.csv", 'id,name\n1,"Ann\n2,Bob\n', "never closed"),
+        ("a.csv", 'id,name\n1,"Ann\n2,Bob,x\n', "never closed"),
         ("a.csv", "<!DOCTYPE html><html>", "HTML"),
         ("a.csv", bytes(range(256)) * 9, "not text"),
         ("a.csv", ",".join(f"c{n}" for n in range(2001)), "1,999 columns"),

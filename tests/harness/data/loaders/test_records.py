@@ -83,7 +83,7 @@ def test_any_records_survive_any_block_size(loaded, rows, indent, block):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(json_stream, "BLOCK_CHARACTERS", block)
         result = loaded({"x.json": json.dumps(data, indent=indent)}, as_written=True)
-    assert result.rows() == [(*row, "[{}, {}]") for row in rows]
+    assert result.written() == [(*row, "[{}, {}]") for row in rows]
 
 
 @given(
