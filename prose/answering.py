@@ -6,11 +6,11 @@ from collections.abc import Sequence
 from prose.budget import Allowance
 from prose.errors import ProseError
 from prose.extraction.names import Names
-from prose.extraction.numbers import quantities
 from prose.index import Chunk, Index
 from prose.reader import Reader
 from prose.replies import NOTHING, field, field_in, rows_in
 from prose.text import excerpt, sentences, squeezed, stems
+from scouting.notation.quantities import quantities
 
 ANSWER_CHARS = 300
 CHECKED_CHARS = 2_000

@@ -7,11 +7,12 @@ from fractions import Fraction
 
 from prose.extraction.columns import Column, Kind, Measure
 from prose.extraction.cutting import MASK
-from prose.extraction.dates import dates
-from prose.extraction.numbers import Quantity, quantities
 from prose.extraction.records import Clause, Record
-from prose.extraction.units import UNITS, Unit
 from prose.text import STOP_WORDS, whole
+from scouting.notation.dates import dates
+from scouting.notation.measures import UNITS
+from scouting.notation.quantities import Quantity, quantities
+from scouting.notation.units import Unit
 from scouting.notation.words import HAN
 
 SPAN_WORDS = 5

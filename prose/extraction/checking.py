@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from prose.extraction.candidates import Candidate, candidates
 from prose.extraction.columns import Column, Kind
 from prose.extraction.cues import superseded
-from prose.extraction.dates import dates
-from prose.extraction.numbers import quantities
 from prose.extraction.records import Clause, Record
 from prose.text import squeezed, stems, whole
+from scouting.notation.dates import dates
+from scouting.notation.quantities import quantities
 
 MAX_VALUE_CHARS = 200
 

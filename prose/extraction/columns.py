@@ -6,10 +6,12 @@ from dataclasses import dataclass
 from typing import Literal
 
 from prose.errors import ProseError
-from prose.extraction.units import CURRENCIES, RATE, SCALES, UNIT_STEMS, UNITS, Unit, unit_named
 from prose.text import stems
+from scouting.notation.measures import CURRENCIES, RATE, SCALES, UNITS, unit_named
+from scouting.notation.units import Unit
 from scouting.notation.words import HAN
 
+UNIT_STEMS = stems(" ".join([*UNITS, *SCALES]))
 MAX_COLUMNS = 40
 Kind = Literal["number", "year", "date", "choice", "alias", "name", "words"]
 """An alias is one record's own name; a name is any proper name; words are any stretch of the text."""

@@ -23,8 +23,8 @@ from prose.extraction.cues import (
     superseded,
     wants_provisional,
 )
-from prose.extraction.numbers import Quantity
 from prose.extraction.records import Part, Record, Records
+from scouting.notation.quantities import Quantity
 
 LARGEST_CORRECTION = 12
 """A later figure that differs by a larger factor is about something else."""

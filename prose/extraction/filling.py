@@ -9,12 +9,12 @@ from prose.extraction.checking import located
 from prose.extraction.columns import FIGURES, Column, Kind
 from prose.extraction.corrections import corrected, outright, rivalled
 from prose.extraction.cues import provisional, wants_provisional, withheld
-from prose.extraction.dates import dates
-from prose.extraction.numbers import quantities
 from prose.extraction.records import Clause, Record, Records
 from prose.reader import Reader
 from prose.replies import PARENT, Row, field, rows_in
 from prose.text import excerpt, squeezed, whole
+from scouting.notation.dates import dates
+from scouting.notation.quantities import quantities
 
 TOKENS_A_CELL = 60
 LEAD_CHARS = 400

@@ -9,9 +9,9 @@ from prose.extraction.candidates import Candidate, candidates
 from prose.extraction.cell import ask_cell
 from prose.extraction.columns import Column, Kind
 from prose.extraction.records import Part, Record, Records
-from prose.extraction.units import Unit
 from prose.reader import Reader
 from prose.text import stems
+from scouting.notation.units import Unit
 
 PROBES = 5
 SETTLING_VOTES = 2

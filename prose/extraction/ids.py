@@ -8,9 +8,9 @@ from functools import cached_property
 from typing import NamedTuple
 
 from prose.document import Document
-from prose.extraction.dates import MONTHS
-from prose.extraction.units import SCALES, UNITS
 from prose.text import STOP_WORDS
+from scouting.notation.dates import MONTHS
+from scouting.notation.measures import SCALES, UNITS
 from scouting.notation.words import HAN
 
 LEAST_IDS = 3

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 
 import regex
 
-from prose.extraction.dates import MONTHS
-from prose.extraction.units import UNITS
 from prose.text import STOP_WORDS
+from scouting.notation.dates import MONTHS
+from scouting.notation.measures import UNITS
 
 _LETTER = r"[\p{Latin}\p{Cyrillic}\p{Greek}]"
 _WORD = rf"(?:(?:St|Dr|Mrs?|Ms|\p{{Lu}})\.(?= )|\p{{Lu}}{_LETTER}*+(?:[-'’](?!s\b){_LETTER}++)*)(?!\d)"

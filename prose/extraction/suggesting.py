@@ -9,10 +9,10 @@ from prose.extraction.filling import evidence
 from prose.extraction.ids import Ids, find_ids
 from prose.extraction.records import MAX_RECORDS, Records
 from prose.extraction.survey import COVERAGE, TELLING, Attribute, survey
-from prose.extraction.units import SCALES, UNITS
 from prose.reader import Reader, json_object
 from prose.replies import json_in
 from prose.text import excerpt, stems, whole, words
+from scouting.notation.measures import SCALES, UNITS
 from scouting.notation.words import HAN
 
 NOTES_CHARS = 2_000

@@ -6,11 +6,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from prose.extraction.candidates import Candidate, candidates, numbers
-from prose.extraction.columns import Column, listed
+from prose.extraction.columns import UNIT_STEMS, Column, listed
 from prose.extraction.cues import superseded
 from prose.extraction.records import Part, Records
-from prose.extraction.units import CURRENCIES, SCALES, UNIT_STEMS, UNITS, Unit
 from prose.text import stems
+from scouting.notation.measures import CURRENCIES, SCALES, UNITS
+from scouting.notation.units import Unit
 
 COVERAGE = 0.6
 NEAR_CHARS = 50

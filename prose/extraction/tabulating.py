@@ -12,10 +12,10 @@ from prose.extraction.choosing import choose_column
 from prose.extraction.columns import Column, Measure
 from prose.extraction.filling import fill
 from prose.extraction.roster import roster
-from prose.extraction.units import Unit
 from prose.reader import Reader
 from prose.results import Result, Table, Value
 from prose.text import excerpt
+from scouting.notation.units import Unit
 
 QUOTATION_CHARS = 200
 GAPS_LISTED = 10

@@ -14,7 +14,7 @@ from prose.reading.wrapping import IS_UNSPACED, LIST_ITEM, SENTENCE_END, columns
 ENCODINGS = {
     **dict.fromkeys(["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"], 1.0),
     **dict.fromkeys(["cp1250", "cp1251", "cp1253", "cp1254", "gb18030", "big5hkscs", "cp932", "cp949"], 1.0),
-    "cp1252": 1.3,  # a few accents score alike in every Latin encoding, and this one is the commonest
+    "cp1252": 1.25,  # a few accents score alike in every Latin encoding, and this one is the commonest
 }
 NARROWEST_WRAP = 40
 WIDEST_WRAP = 160

@@ -1,6 +1,8 @@
 """Days, months and quarters, in digits or with a month's name in any language."""
 
+import calendar
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import date
 from functools import cache, lru_cache
@@ -30,6 +32,16 @@ _QUARTER = re.compile(
     r"|(?P<early>[12][0-9]{3})(?:[-/ ]?Q(?P<c>[1-4])|年第?(?P<d>[1-4一二三四])季度)"
 )
 _SHORT_WORD = 3  # of, de, th, г.
+
+
+MONTHS = [name.lower() for name in calendar.month_name[1:]]
+_MONTH = "(?:" + "|".join(f"{name}|{name[:3]}" for name in MONTHS) + r"|sept)\.?"
+_DAY = r"\d{1,2}(?:st|nd|rd|th)?"
+_IN_TEXT = re.compile(
+    r"(?<!\d)\d{4} ?[-/年] ?\d{1,2} ?[-/月] ?\d{1,2}(?!\d)日?"
+    rf"|\b{_DAY} (?:day )?(?:of )?{_MONTH},? (?:of |in )?\d{{4}}\b|\b{_MONTH} (?:the )?{_DAY},? \d{{4}}\b",
+    re.I,
+)
 
 
 @dataclass(frozen=True)
@@ -74,6 +86,13 @@ def read_day(text: str, style: Style) -> date | None:
         return None
     day, year = numbers[::-1] if len(numbers[0]) == 4 else numbers
     return _day(style.year(year), number, day)
+
+
+def dates(text: str) -> Iterator[tuple[re.Match[str], date]]:
+    """Those in running text that name a day, a month and a year beyond doubt."""
+    for match in _IN_TEXT.finditer(text):
+        if day := read_day(re.sub(" (?=[-/])", "", match[0]), Style()):
+            yield match, day
 
 
 def read_month(text: str, style: Style) -> date | None:

@@ -6,8 +6,10 @@ from functools import cache
 
 from scouting.notation.cldr import ENGLISH, TIERS, folded, locale
 
-_FINANCIAL = {"mn": 10**6, "mm": 10**6, "mln": 10**6, "bn": 10**9, "tn": 10**12, "百万": 10**6, "千万": 10**7}
+_FINANCIAL = {"mn": 10**6, "mm": 10**6, "mln": 10**6, "bn": 10**9, "tn": 10**12}
 """Accountants' short forms, which CLDR leaves out."""
+_CHINESE = {"千": 3, "万": 4, "wan": 4, "百万": 6, "千万": 7, "亿": 8, "yi": 8, "万亿": 12}
+"""As powers of ten."""
 _PATTERN = re.compile(r"(0+)\s*([^0\s]+)")
 
 
@@ -16,6 +18,8 @@ def scale_named(word: str) -> int | None:
     word = folded(word)
     if word in _FINANCIAL:
         return _FINANCIAL[word]
+    if word in _CHINESE:
+        return int(10 ** _CHINESE[word])
     for languages in TIERS:
         scales = _scales(languages)
         if found := scales.get(word) or (len(word) > 3 and scales.get(word.removesuffix("s"))):

@@ -47,6 +47,9 @@ _SYMBOLS = {
     **{f"{prefix}Wh": Unit(f"{prefix}Wh", "energy", Fraction(3600 * 1000**n))
        for prefix, n in (("", 0), ("M", 2), ("G", 3), ("T", 4))},
     **{f"{prefix}iB": Unit(f"{prefix}iB", "data", Fraction(1024**n)) for n, prefix in enumerate("KMGT", 1)},
+    "ratio": Unit("ratio", "share"),
+    "mu": Unit("mu", "area", Fraction(2000, 3)),
+    "fortnight": Unit("fortnight", "time", Fraction(1_209_600)),
 }  # fmt: skip
 """Units that CLDR lacks."""
 

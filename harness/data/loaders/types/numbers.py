@@ -13,8 +13,8 @@ from harness.data.loaders.arrays import each_distinct, joined, matching
 from harness.data.loaders.types.marks import Meaning, read_meanings
 from harness.data.loaders.types.reading import Conventions, Reading
 from harness.data.loaders.wording import examples
+from scouting.notation.compounds import read_compound
 from scouting.notation.numbers import PARTS, Point, digits_pattern, possible_points, split_number
-from scouting.notation.quantities import read_compound
 from scouting.notes import Note
 
 # Python runs each pattern on a sample and RE2 on the column. None admits a leading zero, which marks a code.

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from prose.extraction.dates import dates
-from prose.extraction.numbers import quantities
+from scouting.notation.dates import dates
+from scouting.notation.quantities import quantities
 
 SMALL = (
     "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen"
@@ -44,6 +44,9 @@ def read(text):
         ("a fee of $240k", "240000", "usd"),
         ("€3.5m was lent", "3500000", "eur"),
         ("a mast of 35 m", "35", "metres"),
+        ("weighs 12,5 kg", "12.5", "kg"),
+        ("1.234.567,5 euros", "1234567.5", "eur"),
+        ("raised $1.2B", "1200000000", "usd"),
         ("2,340 thousand", "2340000", None),
         ("a 14-day trial", "14", "days"),
         ("fell to -3.5%", "-3.5", "percent"),
