@@ -38,6 +38,7 @@ Purpose = Literal[
     "query",
     "look",
     "findings",
+    "probe",
 ]
 
 
@@ -84,6 +85,7 @@ class Note(Record):
     """Something that the loaders converted or set aside."""
 
     table: str
+    column: str = ""
     text: str
 
 
@@ -158,6 +160,32 @@ class Aided(Record):
     code: str
     """The cell, as it runs."""
     changes: list[str]
+
+
+class Rival(Record):
+    sql: str
+    weight: float
+    group: int
+    """Queries with the same result share it. The answer's is 0."""
+
+
+class Ranked(Record):
+    """The candidate queries that ran."""
+
+    kind: Literal["ranked"] = "ranked"
+    candidates: list[Rival]
+
+
+class Assessed(Record):
+    """How likely the attempt's answer is to be right."""
+
+    kind: Literal["assessed"] = "assessed"
+    signs: dict[str, float]
+    probability: float
+    reasons: list[str] = []
+    """What lowered it, besides the doubts."""
+    missing: str = ""
+    """What the data lacks, if it cannot answer."""
 
 
 class Judged(Record):
@@ -240,6 +268,18 @@ class Finished(Record):
 
 
 Event = Annotated[
-    Started | Planned | Replied | Repaired | Aided | Reading | Ran | Answered | Judged | Skipped | Finished,
+    Started
+    | Planned
+    | Replied
+    | Repaired
+    | Ranked
+    | Aided
+    | Assessed
+    | Reading
+    | Ran
+    | Answered
+    | Judged
+    | Skipped
+    | Finished,
     Field(discriminator="kind"),
 ]

@@ -12,10 +12,8 @@ from runs.errors import RunError
 from runs.events import FORMAT, Answered, Record
 from runs.files import write_atomically
 from runs.folder import RunFolder
+from runs.standing import assessment
 from runs.trace import Trace
-
-DOUBTED = 0.25
-"""Under the setting `weigh`, each doubt about an answer multiplies its vote by this."""
 
 EMPTY = 0.45
 """The vote of an empty answer. Different mistakes all find nothing, so it takes three to beat a value."""
@@ -55,10 +53,8 @@ class Vote(Record):
 
 def ballot(trace: Trace) -> Ballot:
     clean = trace.finished is not None and trace.finished.reason == "answered"
-    doubts = len(trace.doubts) if trace.started.settings.get("weigh") else 0
-    if doubts and trace.answer and equivalence.is_empty(trace.answer):
-        doubts -= 1  # that it is empty, which the vote weighs already
-    return Ballot(trace.started.attempt, trace.answer, clean, DOUBTED**doubts)
+    weight = assessment(trace).probability if trace.started.settings.get("weigh") else 1
+    return Ballot(trace.started.attempt, trace.answer, clean, weight)
 
 
 def vote(ballots: Iterable[Ballot]) -> Vote | None:

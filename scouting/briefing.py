@@ -39,6 +39,8 @@ class Column(BaseModel):
     """`values` was checked to hold every value of the column."""
     more_values: list[str] = []
     """Further short texts, shown only when a question mentions them."""
+    words: list[str] = []
+    """Values that were unlike the rest and are null, such as `pending` among numbers."""
     notes: Notes = []
     findings: list[Finding] = []
 

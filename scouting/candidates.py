@@ -16,6 +16,7 @@ PROBES = 40  # values of each column that are sought in all keys
 CHANCE = 1e-4  # numbers join by value alone when their overlap is less likely than this
 SPARSE = 0.5  # numbers that fill less of their span than this are no row numbers
 COVERED = 0.25  # a reference uses at least this share of the keys that it could
+ROOT_LETTERS = 4
 SERIAL_ROWS = 30  # from here on, two row counts are seldom equal by chance
 PLURAL = re.compile(r"[^su]s$", re.IGNORECASE)
 
@@ -78,7 +79,8 @@ class Index:
 
     def candidates(self, left: Key) -> list[Candidate]:
         """The strongest clues first."""
-        rules = self.by_table_name, self.by_column_name, self.by_role, self.by_values, self.by_row_numbers
+        by_names = self.by_table_name, self.by_root, self.by_column_name, self.by_role
+        rules = *by_names, self.by_values, self.by_row_numbers
         found = [
             candidate for rule in rules for candidate in rule(left) if self.may_join(left, candidate.right)
         ]
@@ -99,13 +101,24 @@ class Index:
                 if not is_owner and not (left.is_number and coincides(left, noun, candidate)):
                     yield candidate
 
+    def by_root(self, left: Key) -> Iterator[Candidate]:
+        """A word that a table's name grows from, as print is of printers, on a column of just its ids."""
+        roots = [word for word in left.says.words if len(word) >= ROOT_LETTERS]
+        for right in self.own_ids if left.is_number and not left.identifies and len(left.counts) > 1 else ():
+            grown = any("".join(subject(right.table.name)).startswith(root) for root in roots)
+            if grown and right.table is not left.table and left.counts.keys() == right.counts.keys():
+                yield Candidate(right, Clue.ROLE)
+
     def by_column_name(self, left: Key) -> Iterator[Candidate]:
         is_vague = VAGUE.issuperset(left.says.stem)
         if is_vague and (left.is_number or len(left.counts) < 3):
             return
         for right in self.by_name["".join(left.says.words)][:RIVALS]:
             if self.standing[right] <= self.standing[left] and not left.is_list:
-                return
+                is_subset = left.identifies and right.column.profile.distinct > left.column.profile.distinct
+                if is_subset and left.says.is_id and not is_vague:  # returns that name some of the orders
+                    yield Candidate(right, Clue.SHARED_NAME)
+                continue
             refers = right in self.own_ids and not (left.identifies or left.is_time)
             if not is_vague and (left.says.is_id or self.names_own_table(right) or refers):
                 if right.identifies:

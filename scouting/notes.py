@@ -5,14 +5,14 @@ from typing import Annotated, Any, Literal
 
 from pydantic import SerializationInfo, WrapSerializer, WrapValidator
 
-Kind = Literal["converted", "kept", "stray-text", "json", "guess", "quoted", "set-aside", "remark"]
+Kind = Literal["converted", "kept", "json", "guess", "quoted", "described", "set-aside", "remark"]
 """
 converted   values were read as a type, respelt or made null
-kept        values stay as written, although they look like a type
-stray-text  a column of numbers holds some text
+kept        values stay text, although they look like a type
 json        the cells hold JSON
 guess       the file can be read in more than one way
 quoted      the source's own words, such as a title: `text` says where they stood, and `detail` has them
+described   the user's own words, from dataset.toml, in `detail`
 set-aside   rows or cells that were not loaded
 """
 
@@ -27,12 +27,9 @@ class Note:
     """The same for every column that was treated alike, so that a briefing can say it once."""
     detail: str = ""
     """Examples and counts."""
-    sql: str = ""
-    """An expression that gives the column's numbers, where its name alone does not."""
 
     def __str__(self) -> str:
-        sentence = f"{self.text}: {self.detail}" if self.detail else self.text
-        return f"{sentence}; compute with {self.sql}" if self.sql else sentence
+        return f"{self.text}: {self.detail}" if self.detail else self.text
 
 
 def _read(note: Any, standard: Any) -> Any:

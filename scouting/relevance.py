@@ -96,7 +96,9 @@ def stands_alone(part: str, text: str) -> bool:
 def mentioned(column: Column, question: str) -> list[str]:
     """The column's values that the question mentions, the longest first."""
     lowered = question.lower()
-    texts = [value for value in (*column.values, *column.more_values) if isinstance(value, str)]
+    texts = [
+        value for value in (*column.values, *column.more_values, *column.words) if isinstance(value, str)
+    ]
     begun = [text for text in texts if text.strip()[:OPENING].lower() in lowered]
     whole = [text for text in begun if is_mentioned(text.strip(), question, lowered)]
     # Chinese names are shortened from the end: 易方达 for 易方达基金管理有限公司.

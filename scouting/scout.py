@@ -78,6 +78,7 @@ def brief_column(column: ColumnSample, twins: list[Finding], kept: int) -> Colum
         values=shown,
         complete=every is not None,
         more_values=[text for text in texts if text not in shown],
+        words=profile.words,
         notes=[note for note in profile.notes if not (json and note.kind == "json")],
         findings=[
             *json,

@@ -2,9 +2,6 @@
 
 from collections.abc import Iterable
 
-from scouting.notation.names import identifier, identifiers  # noqa: F401
-from scouting.notation.names import quote as quoted  # noqa: F401
-from scouting.notation.names import quote_text as quoted_text  # noqa: F401
 from scouting.profiles import Value
 
 SHOWN_CHARACTERS = 60

@@ -143,7 +143,7 @@ def numbers_as_text(column: ColumnSample) -> Iterator[Finding]:
 def stray_text(column: ColumnSample) -> Iterator[Finding]:
     """A database can hold text among its numbers, and SQLite sorts it above them all."""
     low, high = column.profile.minimum, column.profile.maximum
-    if not isinstance(low, int | float) or any(note.kind == "stray-text" for note in column.profile.notes):
+    if not isinstance(low, int | float):
         return
     if texts := list(dict.fromkeys(value for value in (*column.counts, high) if isinstance(value, str))):
         claim = (

@@ -53,7 +53,12 @@ class Profile:
         out.mkdir(parents=True, exist_ok=True)
         for name, text in self.prompts.items():
             (out / name).write_text(text, encoding="utf-8")
-        (out / SETTINGS_FILE).write_bytes((self.folder / SETTINGS_FILE).read_bytes())
+        if "extends" in read_toml(self.folder / SETTINGS_FILE):
+            import tomli_w
+
+            (out / SETTINGS_FILE).write_text(tomli_w.dumps(_defaults(self.folder)), encoding="utf-8")
+        else:
+            (out / SETTINGS_FILE).write_bytes((self.folder / SETTINGS_FILE).read_bytes())
 
 
 class PromptError(HarnessError):
@@ -79,22 +84,39 @@ def open_profile(name: str) -> Profile:
         raise HarnessError(
             f"There is no profile {name}; give one of {names}, or a folder with a {SETTINGS_FILE}."
         )
-    files = [path for source in [*FALLBACKS, folder] for path in sorted(source.glob("*.jinja"))]
+    files = [path for source in [*FALLBACKS, *_lineage(folder)] for path in sorted(source.glob("*.jinja"))]
     return Profile(name, folder, {path.name: path.read_text(encoding="utf-8-sig") for path in files})
 
 
+def _lineage(folder: Path) -> list[Path]:
+    """The built-in profile that this one extends, if any, and then itself."""
+    if (base := read_toml(folder / SETTINGS_FILE).get("extends")) is None:
+        return [folder]
+    if base not in _built_in():
+        raise HarnessError(f"{folder / SETTINGS_FILE} extends {base}; give one of {', '.join(_built_in())}.")
+    return [*_lineage(_built_in()[base]), folder]
+
+
+def _defaults(folder: Path) -> dict[str, object]:
+    files = (read_toml(each / SETTINGS_FILE) for each in _lineage(folder))
+    return {name: value for file in files for name, value in file.items() if name not in ("match", "extends")}
+
+
 def _matching(model: str) -> str:
-    for name, folder in _built_in().items():
-        if any(part in model.lower() for part in read_toml(folder / SETTINGS_FILE).get("match", [])):
-            return name
-    return "generic"
+    """The longest match wins."""
+    parts = [
+        (part, name)
+        for name, folder in _built_in().items()
+        for part in read_toml(folder / SETTINGS_FILE).get("match", [])
+    ]
+    return max(((len(part), name) for part, name in parts if part in model.lower()), default=(0, "generic"))[
+        1
+    ]
 
 
 def configure(given: Mapping[str, object], config: Path | None = None) -> tuple[Settings, Profile]:
     """The settings in force, and the profile that supplied the defaults."""
     chosen = settings_module.gather(given, config)
     profile = open_profile(str(chosen.get("profile") or _matching(str(chosen.get("model", DEFAULT_MODEL)))))
-    defaults = read_toml(profile.folder / SETTINGS_FILE)
-    defaults.pop("match", None)
-    settings = settings_module.validate(defaults | chosen | {"profile": profile.name})
+    settings = settings_module.validate(_defaults(profile.folder) | chosen | {"profile": profile.name})
     return settings, profile.with_toolkit(toolkits.read(settings.toolkit) if settings.toolkit else None)

@@ -14,6 +14,7 @@ from typing import Annotated, Any, Literal
 
 import platformdirs
 from pydantic import (
+    AfterValidator,
     BaseModel,
     BeforeValidator,
     ConfigDict,
@@ -27,7 +28,7 @@ from pydantic import (
 
 from harness.config.errors import HarnessError
 
-DEFAULT_MODEL = "local/HuggingFaceTB/SmolLM2-1.7B-Instruct"
+DEFAULT_MODEL = "local/HuggingFaceTB/SmolLM3-3B"
 COMPETITION_VARIABLES = {"MODEL_NAME": "model", "MODEL_API_URL": "api_base", "MODEL_API_KEY": "api_key"}
 SERVER_WORKERS = 8
 
@@ -56,6 +57,12 @@ def _seconds(value: object) -> object:
         raise ValueError("expected a time such as 90s, 45m or 1h30m")
     units = {"h": 3600, "m": 60, "s": 1, "": 1}
     return sum(float(number) * units[unit] for number, unit in re.findall(part, value.strip().lower()))
+
+
+def checked_weights(text: str) -> str:
+    if not re.fullmatch(r"\s*(\w+=-?\d{1,3}(\.\d+)?\s*)+", text):
+        raise ValueError("expected weights such as bias=1.5 doubts=-1")
+    return text
 
 
 Duration = Annotated[float, Field(gt=0, le=1e6), BeforeValidator(_seconds)]
@@ -171,23 +178,31 @@ class SolverSettings(SessionSettings):
     sql_only: bool = False
     """The model writes one SQL query, whose result is the answer, from a compact schema."""
     focus: bool = False
-    """Under `sql_only`, show only the tables that the question needs, their joins and its values."""
+    """Under `sql_only`, show types, keys, samples and where the question's values are, not only names."""
     examples: bool = True
-    """Show the profile's worked examples, and the one that fits the question's shape."""
+    """Show the profile's worked examples."""
     guidance: bool = False
-    """Show the advice on interpretation that the question's wording calls for."""
+    """Show the profile's advice on interpretation."""
     constrain: bool = False
-    """Under `sql_only`, let the embedded engine write only the shown names and the question's own values."""
+    """Under `sql_only`, hold the embedded engine's second try to valid SQL on the names that it was shown."""
+    candidates: PositiveInt = 1
+    """Under `sql_only`, how many likely queries the embedded engine writes. They are ranked by result."""
     mend: bool = False
-    """Mend a query that SQLite would refuse, where there is one reading."""
+    """Mend a query that SQLite would refuse: add its joins, and find its columns."""
     rewrite: bool = False
-    """Rewrite a valid query that cannot be what was meant. This changes results; each change is shown."""
+    """Under `sql_only`, add a candidate where a query seeks a value or a key that the data lacks."""
     check: bool = False
-    """Have code check the answer. A doubt sends it back once or, under `resample`, draws up to two more."""
+    """Have code check the answer. A doubt sends it back once or, under `resample`, draws another."""
     resample: bool = False
     """After a failed reply, sample afresh and do not show the model its error."""
     vary: bool = False
     """Under `sql_only`, the first five attempts differ in how they see the schema, not in temperature."""
+    calibration: Annotated[str, AfterValidator(checked_weights)] = "bias=1.5 doubts=-1.5"
+    """The weights that turn the signs of an attempt into its `probability`. `harness calibrate` fits them."""
+    sure_from: Annotated[float, Field(ge=0, le=1)] = 0.7
+    """The least `probability` of an answer that is `sure`."""
+    decline_below: Annotated[float, Field(ge=0, le=1)] = 0
+    """A question is `unanswerable` if the embedded model gives the data a smaller chance of answering it."""
     read_first: bool = False
     """Before the first turn, extract the records that the question needs, or quote the best passages."""
 
@@ -206,7 +221,7 @@ class Settings(SolverSettings):
     attempts: PositiveInt | Literal["auto"] = 1
     """At most this many attempts a task. `auto` gives disputed tasks up to 10."""
     weigh: bool = False
-    """An answer's vote counts a quarter as much for each doubt about it."""
+    """An answer's vote counts as much as its `probability`."""
     time_limit: Duration | None = None
     """The time for the whole run, such as `2h`."""
     scheduler: str | None = None

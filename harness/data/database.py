@@ -67,9 +67,13 @@ def index_joins(database: Path, tables: list[TableProfile], joins: Iterable[Join
 def conversions(tables: Sequence[TableProfile | Table]) -> list[Note]:
     notes = []
     for table in tables:
-        texts = [f"{table.name}: {note}" for note in table.notes]
-        texts += [f"{table.name}.{column.name}: {note}" for column in table.columns for note in column.notes]
-        notes += [Note(table=table.name, text=text) for text in texts]
+        notes += [Note(table=table.name, text=f"{table.name}: {note}") for note in table.notes]
+        notes += [
+            Note(table=table.name, column=column.name, text=f"{table.name}.{column.name}: {note}")
+            for column in table.columns
+            for note in column.notes
+            if note.kind != "described"
+        ]
     return notes
 
 

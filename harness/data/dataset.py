@@ -58,12 +58,22 @@ class _Stated(_Part):
     types: dict[str, ColumnType] = {}
 
 
+class StatedJoin(_Part):
+    left: str
+    right: str
+
+
+class Example(_Part):
+    question: str
+    sql: str
+
+
 class _Parts(_Part):
     files: dict[str, _Stated] = {}
-    columns: dict[str, Any] = {}
-    joins: list[Any] = []
-    definitions: dict[str, Any] = {}
-    examples: list[Any] = []
+    columns: dict[str, str] = {}
+    joins: list[StatedJoin] = []
+    definitions: dict[str, str] = {}
+    examples: list[Example] = []
 
 
 @dataclass(frozen=True)
@@ -113,12 +123,12 @@ class Dataset:
         for pattern, part in self.parts.files.items():
             matched = [columns for names, columns in files if _matches(pattern, names)]
             if not matched:
-                nearest = _nearest(pattern, [names[0] for names, _ in files])
-                raise self.error(["files", pattern], f"no file matches {_toml(pattern)}; {nearest}")
+                hint = nearest(pattern, [names[0] for names, _ in files])
+                raise self.error(["files", pattern], f"no file matches {_toml(pattern)}; {hint}")
             known = {column.lower(): column for columns in matched for column in columns or ()}
             for column in part.types:
                 if known and column.lower() not in known:
-                    problem = f"{pattern} has no column {_toml(column)}; {_nearest(column, known.values())}"
+                    problem = f"{pattern} has no column {_toml(column)}; {nearest(column, known.values())}"
                     raise self.error(["files", pattern, "types", column], problem)
 
     def error(self, key: Key, problem: str) -> HarnessError:
@@ -143,8 +153,11 @@ def read_dataset(path: Path) -> Dataset:
         fault = error.errors()[0]
         key = fault["loc"]
         if fault["type"] == "extra_forbidden":
-            known = (_Stated if len(key) > 1 else _Parts).model_fields
-            problem = f"there is no key {_dotted(key[-1:])}; {_nearest(str(key[-1]), known)}"
+            parts: dict[object, type[_Part]] = {"files": _Stated, "joins": StatedJoin, "examples": Example}
+            known = (parts[key[0]] if len(key) > 1 else _Parts).model_fields
+            problem = f"there is no key {_dotted(key[-1:])}; {nearest(str(key[-1]), known)}"
+        elif fault["type"] == "missing":
+            key, problem = key[:-1], f"this entry of {key[0]} has no {key[-1]}; add it"
         else:
             reason = re.sub("^Value error, |(?<=dictionary) or instance.*", "", fault["msg"])
             reason = reason.replace("Input should be", "give").replace("valid dictionary", "table")
@@ -210,9 +223,9 @@ def _matches(pattern: str, names: Sequence[str]) -> bool:
     )
 
 
-def _nearest(wrong: str, known: Collection[str]) -> str:
-    nearest = difflib.get_close_matches(wrong, known, 1, cutoff=0.4)
-    return f"the nearest is {_toml(nearest[0])}" if nearest else "correct or remove it"
+def nearest(wrong: str, known: Collection[str]) -> str:
+    close = difflib.get_close_matches(wrong, known, 1, cutoff=0.4)
+    return f"the nearest is {_toml(close[0])}" if close else "correct or remove it"
 
 
 def _dotted(key: Key) -> str:

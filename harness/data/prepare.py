@@ -1,7 +1,7 @@
 """Load, scout and read a task's files once; every attempt on the same content shares the result."""
 
 import secrets
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -10,7 +10,7 @@ from pydantic import BaseModel
 
 from harness.config.settings import DataSettings
 from harness.data import database, loaders, upkeep
-from harness.data.dataset import NAME
+from harness.data.dataset import NAME, Example
 from harness.data.documents import Documents, See, read_documents
 from harness.data.holding import Hold
 from harness.data.inputs import (
@@ -22,6 +22,7 @@ from harness.data.inputs import (
     read_steadily,
 )
 from harness.data.loaders.sources import broken_link
+from harness.data.stated import add_stated
 from runs import fingerprint
 from runs.events import Note
 from scouting.briefing import Briefing
@@ -47,6 +48,9 @@ class Prepared:
     notes: list[Note]
     hold: Hold
     """Keeps the database in the cache."""
+    terms: Mapping[str, str]
+    """The definitions of dataset.toml."""
+    examples: Sequence[Example]
 
 
 class _Moved(Exception):
@@ -74,6 +78,8 @@ def _prepare(
         if keyed and watch.changed():
             raise _Moved
         briefing = scout(folder / DATABASE, loaded.tables)
+        if dataset:
+            add_stated(dataset, briefing, folder / DATABASE)
         database.index_joins(folder / DATABASE, loaded.tables, briefing.joins)
         scouted = Scouted(
             briefing=briefing, warnings=loaded.warnings, notes=database.conversions(briefing.tables)
@@ -97,4 +103,5 @@ def _prepare(
         hold = entry(secrets.token_hex(32), keyed=False)
     scouted = Scouted.model_validate_json((hold.folder / SCOUTED).read_bytes())
     path, warnings = hold.folder.resolve() / DATABASE, scouted.warnings + documents.warnings
-    return Prepared(path, scouted.briefing, documents, inputs, warnings, scouted.notes, hold)
+    terms, examples = (dataset.parts.definitions, dataset.parts.examples) if dataset else ({}, [])
+    return Prepared(path, scouted.briefing, documents, inputs, warnings, scouted.notes, hold, terms, examples)

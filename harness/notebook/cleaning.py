@@ -1,6 +1,6 @@
 """SQL that reads a column as scouting says it should be read."""
 
-from harness.query.compact import qualified
+from harness.query.view import qualified
 from scouting.briefing import Column, Table
 from scouting.names import words
 from scouting.notation.names import identifier

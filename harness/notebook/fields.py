@@ -7,8 +7,8 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from harness.notebook import cleaning
-from harness.query.compact import condition, qualified
 from harness.query.focus import likeness
+from harness.query.view import condition, qualified
 from harness.session.analysis.series import adds_up
 from harness.session.analysis.tables import calendar
 from runs.wording import shorten

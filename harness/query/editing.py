@@ -1,54 +1,69 @@
-"""Apply the mending and rewriting rules to the queries of a cell."""
+"""Apply the rules of mending and rewriting to a query, and find the queries of a cell."""
 
 import ast
+import re
 import sqlite3
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
+from dataclasses import replace
 
 from sqlglot import exp
 
-from harness.query import dialects, mending, rewriting
+from harness.query import mending
 from harness.query.provenance import parse
-from harness.query.query import Context, Scope
+from harness.query.scope import Context, Scope
 from harness.session.functions import register
+from harness.session.moments import UNITS
 from scouting.briefing import Briefing
 from scouting.notation.names import quote
 
 Rule = Callable[[Scope], None]
 
-
-def edit(cell: str, context: Context, *, mend: bool, rewrite: bool) -> str:
-    """The cell to run. If it differs, `context.changes` says how. Only an answering query is rewritten."""
-    for literal in _queries(cell):
-        query, said = str(literal.value), len(context.changes)
-        answering = cell == f"write_answer(sql({ast.get_source_segment(cell, literal)}))"
-        edited = _edited(query, context, mend, rewrite and answering)
-        if context.changes[said:] and _is_valid(edited, context.briefing):
-            cell = _replaced(cell, literal, repr(edited))
-        else:
-            del context.changes[said:]
-    return cell
+MOST_VARIANTS = 3
+_MENDABLE = ("no such column", "no such table", "ambiguous", "misuse of aggregate", "HAVING", "a GROUP BY")
 
 
-def apply(rules: Iterable[Rule], tree: exp.Query, context: Context) -> None:
-    if tree.find(exp.With):  # its names may hide the tables'
-        return
-    for rule in rules:
-        for select in list(tree.find_all(exp.Select)):
-            if scope := Scope.of(select, context):
+def scopes(tree: exp.Query, context: Context) -> Iterator[Scope]:
+    return filter(None, (Scope.of(select, context) for select in list(tree.find_all(exp.Select))))
+
+
+def variants(query: str, context: Context, rules: Iterable[Rule]) -> Iterator[tuple[str, Context]]:
+    """The edited query with what was changed, and then the same with each choice made another way."""
+    turns: list[int | None] = [None]
+    for turned in turns:
+        if not (tree := parse(query)):
+            return
+        own = replace(context, changes=[], choices=[], guesses=0, turned=turned)
+        mending.unknown_tables(tree, own)
+        for rule in rules:
+            for scope in scopes(tree, own):
                 rule(scope)
+        if turned is None:
+            turns += [at for at, options in enumerate(own.choices) if options > 1][: MOST_VARIANTS - 1]
+        if own.changes and not is_mendable(edited := tree.sql(dialect="sqlite"), context.briefing):
+            yield edited, own
 
 
-def _edited(query: str, context: Context, mend: bool, rewrite: bool) -> str:
-    if mend and not _is_valid(query, context.briefing):
-        query = dialects.translate(query, context.changes)
-    if (not rewrite and _is_valid(query, context.briefing)) or not (tree := parse(query)):
-        return query
-    apply(rewriting.BEFORE_MENDING * rewrite, tree, context)
-    if mend and not _is_valid(tree.sql(dialect="sqlite"), context.briefing):
-        apply(mending.RULES, tree, context)
-    apply(rewriting.AFTER_MENDING * rewrite, tree, context)
-    return tree.sql(dialect="sqlite")
+def mend_cell(cell: str, context: Context) -> tuple[str, list[str]]:
+    """A model that reads errors is left to choose, so only a query with one mended reading is changed."""
+    changes = []
+    for literal in _queries(cell):
+        if is_mendable(query := str(literal.value), context.briefing):
+            found = list(variants(query, context, mending.RULES))
+            if len(found) == 1 and not found[0][1].guesses:
+                cell = _replaced(cell, literal, repr(found[0][0]))
+                changes += found[0][1].changes
+    return cell, list(dict.fromkeys(changes))
+
+
+def answering(query: str) -> str:
+    return f"write_answer(sql({query!r}))"
+
+
+def answering_query(cell: str) -> str | None:
+    """The query of a cell that only answers with its result."""
+    whole = (n for n in _queries(cell) if cell == f"write_answer(sql({ast.get_source_segment(cell, n)}))")
+    return next((str(node.value) for node in whole), None)
 
 
 def _queries(cell: str) -> list[ast.Constant]:
@@ -69,16 +84,18 @@ def _replaced(cell: str, node: ast.expr, text: str) -> str:
     return b"".join([*lines[: node.lineno - 1], line, *lines[last:]]).decode()
 
 
-def _is_valid(query: str, briefing: Briefing) -> bool:
-    """Whether SQLite can plan the query, against empty tables. Nothing of it runs."""
+def is_mendable(query: str, briefing: Briefing) -> bool:
+    """Whether SQLite refuses its names or its grouping, against empty tables. Dialects are the session's."""
     with closing(sqlite3.connect(":memory:")) as empty:
         register(empty)
         try:
             for table in briefing.tables:
-                if table.name.lower() in query.lower():
+                if table.name.lower().replace('"', '""') in query.lower():
                     columns = ", ".join(quote(column.name) for column in table.columns)
                     empty.execute(f"CREATE TABLE {quote(table.name)} ({columns})")
             empty.execute(f"EXPLAIN {query}")
-        except sqlite3.Error:
-            return False
-    return True
+        except sqlite3.Error as error:
+            name = str(error).rpartition(" ")[2].lower()
+            is_unit = name in UNITS and re.search(rf"(?i)(diff|add|part|trunc)\w*\s*\(\s*{name}\s*,", query)
+            return str(error).startswith(_MENDABLE) and not is_unit
+    return False

@@ -1,8 +1,9 @@
 """The fewest tables that account for a question's words, and the joins between them."""
 
+import heapq
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterator, Sequence
 
 from scouting.briefing import Briefing, Join
 from scouting.names import FILLER
@@ -10,6 +11,7 @@ from scouting.notation.words import stem
 from scouting.relevance import Match, rank, terms
 
 MOST_TABLES = 5
+HUB_COST = 1.5
 LEAST_GAIN = 0.45
 TABLE_WEIGHT, VALUE_WEIGHT, ROOT_WEIGHT = 2.0, 2.0, 0.7  # against 1 for a whole column's name
 ENDING_LETTERS = 2
@@ -49,20 +51,31 @@ def ends(join: Join) -> tuple[str, str]:
     return join.left_table, join.right_table
 
 
-def route(joins: Iterable[Join], reached: Collection[str], goal: str) -> list[Join] | None:
-    """The fewest joins that lead from any reached table to `goal`, in order. None if there is no way."""
-    ways: dict[str, list[Join]] = {name: [] for name in reached}
-    while goal not in ways:
-        steps = {
-            far: [*ways[near], join]
-            for join in reversed(list(joins))
-            for near, far in (ends(join), ends(join)[::-1])
-            if near in ways and far not in ways
-        }
-        if not steps:
-            return None
-        ways |= steps
-    return ways[goal]
+def route(joins: Sequence[Join], reached: Collection[str], goal: str) -> list[Join] | None:
+    """The best way from any reached table to `goal`, in order. None if there is none.
+
+    Two tables that refer to one hub, such as a list of countries, have little to do with each other. So a way
+    that goes up to a table and down again counts as longer than one through a table of links.
+    """
+    ways: list[tuple[float, list[int], str, bool]] = [(0, [], name, False) for name in sorted(reached)]
+    done = set()
+    while ways:
+        cost, way, here, came_up = heapq.heappop(ways)
+        if here == goal:
+            return [joins[at] for at in way]
+        if (here, came_up) in done:
+            continue
+        done.add((here, came_up))
+        for at, join in enumerate(joins):
+            for near, far, is_up in ((*ends(join), True), (*ends(join)[::-1], False)):
+                if near == here and far not in reached:
+                    step = (
+                        1
+                        + HUB_COST * (came_up and not is_up)
+                        + HUB_COST * (join.cardinality == "many-to-many")
+                    )
+                    heapq.heappush(ways, (cost + step, [*way, at], far, is_up))
+    return None
 
 
 def likeness(name: str, asked: Collection[str]) -> dict[str, float]:

@@ -1,25 +1,21 @@
 """The query that an answer came from, and the records behind it."""
 
-import re
-
-import sqlglot
 from sqlglot import exp
 from sqlglot.errors import SqlglotError
 
+from harness.session.meaning import syntax
+from harness.session.tokens import statements
 from runs.events import Ran
 
 SAMPLE_ROWS = 8
 
 
 def parse(query: str) -> exp.Query | None:
-    """None unless the text is one query, and sqlglot would write it back with the same functions."""
+    """None unless the text is one query."""
     try:
-        (tree,) = sqlglot.parse(query, read="sqlite")
-        written = tree.sql(dialect="sqlite").lower() if isinstance(tree, exp.Query) else ""
+        return syntax.parse(query) if len(statements(query)) == 1 else None
     except (SqlglotError, ValueError, RecursionError):
         return None
-    same = all(name in written for name in re.findall(r"(\w+)\(", query.lower()))
-    return tree if isinstance(tree, exp.Query) and same else None
 
 
 def last_query(cells: list[Ran]) -> exp.Query | None:

@@ -40,6 +40,8 @@ class CellResult:
     """If the cell wrote an answer, the query that it came from, or empty."""
     notes: list[QueryNote] = field(default_factory=list)
     """Where its SQL was not taken as SQLite would take it."""
+    missing: str = ""
+    """What the data lacks, as the last answer said."""
 
 
 @dataclass(frozen=True)

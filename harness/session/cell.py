@@ -99,6 +99,7 @@ class Interpreter:
             self._figures,
             helpers.answer_query,
             helpers.take_notes(),
+            helpers.missing,
         )
 
     def _attempt(self, code: str) -> str | None:

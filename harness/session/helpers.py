@@ -15,7 +15,7 @@ from harness.session.origins import Origins
 from harness.session.output import Text
 from scouting.notation.names import quote
 
-MAX_NOTES = 20
+MAX_NOTES, MAX_MISSING_CHARS = 20, 300
 MAX_QUERIES = 1000
 MAX_QUERY_CHARS = 1_000_000
 """How many of a cell's queries are reported, and how much text in all: the last ones."""
@@ -28,6 +28,7 @@ class Helpers:
         self._queries: deque[str] = deque(maxlen=MAX_QUERIES)
         self._notes: deque[QueryNote] = deque(maxlen=MAX_NOTES)
         self._origins = Origins()
+        self.missing = ""
         self.answer_query: str | None = None
         """The query behind the answer that the running cell last wrote."""
 
@@ -55,13 +56,16 @@ class Helpers:
         self._origins.remember(query, frame)
         return frame
 
-    def write_answer(self, df: object) -> None:
-        """Save the answer: a DataFrame, Series, list or single value. A later call replaces it."""
+    def write_answer(self, df: object, missing: str = "") -> None:
+        """Save the answer: a DataFrame, Series, list or single value. A later call replaces it.
+
+        With `missing`, it is only a guess, since the data lacks that.
+        """
         answer = to_table(df, self._database.real_columns)
         query = self._origins.of(df, answer)
         self._database.show_as_written(answer, query)
         self._call(AnswerCall(answer))
-        self.answer_query = query[:MAX_QUERY_CHARS]
+        self.answer_query, self.missing = query[:MAX_QUERY_CHARS], str(missing or "")[:MAX_MISSING_CHARS]
 
     def prose_helper(
         self,

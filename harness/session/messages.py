@@ -102,6 +102,7 @@ class Done:
     figures: Items[Figure] = field(default_factory=list)
     answer_query: str | None = None
     notes: Items[QueryNote] = field(default_factory=list)
+    missing: str = ""
     kind: Literal["done"] = "done"
 
 

@@ -73,7 +73,14 @@ class Session:
                 calls.finish()
             output = done.output[: self._limits.output_chars]
             return CellResult(
-                output, done.failed, done.queries, self._spent, done.figures, done.answer_query, done.notes
+                output,
+                done.failed,
+                done.queries,
+                self._spent,
+                done.figures,
+                done.answer_query,
+                done.notes,
+                done.missing,
             )
 
     def _converse(self, code: str, seconds: float, calls: "_Calls") -> Done:

@@ -6,7 +6,9 @@ from harness.solvers import reading_first
 from harness.solvers.attempt import Attempt
 from harness.solvers.conversation import Outcome, Turn
 from harness.solvers.loop import Loop
+from harness.solvers.meter import Shape
 from runs.events import Aided, Judged, Message, Reply, Stop
+from runs.trace import notes_on_answer
 
 MOST_SAMPLES = 3
 
@@ -32,10 +34,10 @@ class Agent:
 
     def opening(self, tools: bool, scale: float) -> list[Message]:
         brief = self.attempt.brief
-        return brief.messages(brief.system(tools), brief.examples(), brief.text(scale))
+        return brief.messages(brief.system(tools, self.writes_python), brief.examples(), brief.text(scale))
 
-    def grammar(self, first_try: bool) -> str | None:
-        return None
+    def shape(self, first_try: bool) -> Shape:
+        return Shape()
 
     def meaning(self, reply: Reply) -> Repair:
         return self.understand(reply, self.settings)
@@ -53,22 +55,22 @@ class Agent:
 
     def solve(self, loop: Loop) -> Stop:
         reason = loop.run("last_turn" if self.writes_python else None)  # a query is always a best answer
-        if reason == "answered" and self.settings.check:
-            if self.settings.resample:
-                self._sample_again(loop)
-            elif self.doubts or (self.changes and self.writes_python):
+        if reason == "answered" and self.settings.resample:
+            self._sample_again(loop)
+        elif reason == "answered":
+            readings = [note.text for note in notes_on_answer(self.attempt.ran) if note.doubtful]
+            if readings or self.doubts or (self.changes and self.writes_python and self.settings.check):
                 with self.attempt.optional("the checks"):
-                    loop.send_back(self.doubts)
+                    loop.send_back(readings + self.doubts)
         return reason
 
     def _edited(self, cell: str) -> str:
-        if (self.settings.mend or self.settings.rewrite) and "sql(" in cell:
+        if self.settings.mend and "sql(" in cell:
             with self.attempt.optional("mending the query"):
-                from harness.query.editing import edit
+                from harness.query.editing import mend_cell
 
-                context = self.attempt.brief.context()
-                cell = edit(cell, context, mend=self.settings.mend, rewrite=self.settings.rewrite)
-                if changes := list(dict.fromkeys(context.changes)):
+                cell, changes = mend_cell(cell, self.attempt.brief.context())
+                if changes:
                     self.changes += changes
                     self.attempt.sink(Aided(code=cell, changes=changes))
         return cell
@@ -79,7 +81,11 @@ class Agent:
         attempt, self.doubts = self.attempt, []
         with attempt.optional("the checks"):
             work = checks.Work(attempt.brief.context(), attempt.ran, attempt.answer, attempt.probe)
-            self._judge(checks.doubts(work, only_sql=not self.writes_python))
+            self._judge([*checks.doubts(work), *self.own_doubts()])
+
+    def own_doubts(self) -> list[str]:
+        """What only this way of answering can find wrong with the last answer."""
+        return []
 
     def _judge(self, doubts: list[str]) -> None:
         self.doubts = doubts

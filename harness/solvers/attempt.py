@@ -13,6 +13,7 @@ from runs.answer import Answer
 from runs.events import Answered, Ran, Skipped
 
 LEAST_PROBE_SECONDS = 2
+TRIAL_SECONDS = 10
 
 
 class Attempt:
@@ -25,6 +26,13 @@ class Attempt:
         self.answer = Answer(columns=[], rows=[])
         """The last that was written."""
         self.ran: list[Ran] = []
+        self.signs: dict[str, float] = {}
+        """What speaks for the answer or against it. Zero is neutral."""
+        self.reasons: list[str] = []
+        """The same in words, for when it is unsure."""
+        self.missing = ""
+        """What the data lacks, if it cannot answer."""
+        self._tried: list[Answer] | None = None
 
     def run(self, cells: list[str], turn: Turn) -> Outcome:
         before, failed, repeated = self.answer, False, False
@@ -34,6 +42,7 @@ class Attempt:
             if result.failed:
                 failed = True
                 repeated = any((ran.code, ran.output) == (code, result.output) for ran in self.ran)
+            self.missing = self.missing if result.answer_query is None else result.missing
             self.ran.append(recorded(code, result))
             self.sink(self.ran[-1])
             turn.cells.append(code)
@@ -49,6 +58,17 @@ class Attempt:
         result = self.session.run(cell, min(seconds, self.settings.cell_timeout))
         return None if result.failed else result.output.strip()
 
+    def trial(self, code: str, is_first: bool) -> Answer | None:
+        """What a cell would answer. It is not recorded, and only the first gets a cell's whole time."""
+        self._tried = []
+        try:
+            seconds = min(self.settings.cell_timeout, max(self.meter.remaining, 1))
+            self.host.load_toolkit(self.session)
+            self.session.run(code, seconds if is_first else min(seconds, TRIAL_SECONDS))
+            return next(iter(self._tried), None)
+        finally:
+            self._tried = None
+
     @contextmanager
     def optional(self, what: str) -> Iterator[None]:
         """Nothing optional may lose an answer: a failure is recorded and passed over."""
@@ -60,5 +80,8 @@ class Attempt:
             self.sink(Skipped(what=what, why=recordable(error)))
 
     def _answered(self, answer: Answer) -> None:
+        if self._tried is not None:
+            self._tried.append(answer)
+            return
         self.answer = answer
         self.sink(Answered(answer=answer, fingerprint=answer.fingerprint()))

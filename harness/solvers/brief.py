@@ -10,22 +10,25 @@ from typing import TYPE_CHECKING
 from harness.config.profile import Profile
 from harness.config.settings import ModelSettings, SolverSettings
 from harness.config.toolkit import Toolkit
+from harness.data.dataset import Example
 from harness.data.prepare import Prepared
 from harness.data.tasks import Task
-from harness.query.compact import ANGLES, Angle, View
-from harness.query.question import cues, defining
-from harness.solvers.toolkit_use import nearest
+from harness.query.aliases import Aliases
+from harness.query.linking import bearing
+from harness.query.view import ANGLES, Angle, View
+from harness.solvers.toolkit_use import EXAMPLES_SHOWN, likeness, nearest
 from runs.events import Message
 from scouting import render, tokens
 
 if TYPE_CHECKING:
-    from harness.query.query import Context
+    from harness.query.scope import Context
 
 # The share of the context window that each part may take, and its most tokens in any window.
 TABLES = (1 / 4, 4000)
 KNOWLEDGE = (1 / 8, 4000)
 DOCUMENTS = (1 / 16, 1500)
 WARNINGS_SHOWN = 10
+DEFINITION_TOKENS = 250
 
 
 def budget(part: tuple[float, int], settings: ModelSettings, scale: float = 1) -> int:
@@ -50,23 +53,33 @@ class Brief:
 
     @cached_property
     def definitions(self) -> list[str]:
-        """The lines of the notes that define the question's terms, and the excerpts."""
-        notes = f"{self.prepared.documents.knowledge}\n{self.task.notes}"
-        return [*defining(self.task.question, notes), *self.excerpts]
+        """The lines of the notes and of dataset.toml that bear on the question, and the excerpts."""
+        question, terms = self.task.question, self.prepared.terms
+        defined = "\n".join(f"{term} = {sql}" for term, sql in terms.items())
+        notes = f"{defined}\n{self.task.notes}\n{self.prepared.documents.knowledge}"
+        return [*bearing(question, notes, DEFINITION_TOKENS), *self.excerpts]
+
+    @cached_property
+    def alias(self) -> Aliases:
+        return Aliases(self.prepared.briefing, self.prepared.terms)
 
     @cached_property
     def view(self) -> View:
-        briefing, focused = self.prepared.briefing, self.settings.focus
-        return View.of(briefing, self.relied_on, focused, self.extracted, self.angle)
+        relied_on = "\n".join([self.task.question, *self.definitions])
+        return View.of(
+            self.prepared.briefing, relied_on, self.alias, self.settings.focus, self.extracted, self.angle
+        )
 
     @property
-    def relied_on(self) -> str:
-        return "\n".join([self.task.question, *self.definitions])
+    def verified(self) -> list[Example]:
+        """The examples of dataset.toml that are most like the question, the nearest last."""
+        alike = [(likeness(self.task.question, each.question), each) for each in self.prepared.examples]
+        return [each for score, each in sorted(alike, key=lambda pair: pair[0])[-EXAMPLES_SHOWN:] if score]
 
     def context(self) -> "Context":
-        from harness.query.query import Context
+        from harness.query.scope import Context
 
-        return Context(self.task.question, self.relied_on, self.prepared.briefing, self.view)
+        return Context(self.task.question, self.prepared.briefing, self.view)
 
     @property
     def toolkit(self) -> Toolkit:
@@ -79,6 +92,8 @@ class Brief:
         short = tokens.count(documents.knowledge) <= budget(KNOWLEDGE, settings, scale)
         listed = documents.with_data if short else documents.read
         chars, most = 3 * budget(DOCUMENTS, settings, scale), budget(TABLES, settings, scale)
+        defined = [f"{term} = {sql}" for term, sql in prepared.terms.items()]
+        solved = [f"{example.question} => {' '.join(example.sql.split())}" for example in self.verified]
         return self.profile.render(
             "briefing",
             tables=self.view.text(most)
@@ -86,21 +101,26 @@ class Brief:
             else render.render(prepared.briefing, task.question, most),
             documents=documents.library(settings).listing(task.question, chars) if listed else "",
             knowledge=documents.knowledge.strip() if short else "",
-            definitions=self.definitions,
+            definitions=[*self.definitions, *solved],
             excerpts=self.excerpts,
-            notes=task.notes.strip(),
+            notes="\n".join([task.notes, *([] if self.compact else defined + solved)]).strip(),
             warnings=prepared.warnings[:WARNINGS_SHOWN],
             more_warnings=len(prepared.warnings[WARNINGS_SHOWN:]),
         )
 
-    def system(self, tools: bool) -> str:
+    def system(self, tools: bool, can_decline: bool) -> str:
         render, today = self.profile.render, self.settings.today or date.today()
-        return f"{render('system', tools=tools)}\n{render('today', today=today)}".strip()
+        parts = [
+            render("system", tools=tools),
+            render("declining") * can_decline,
+            render("today", today=today),
+        ]
+        return "\n".join(filter(None, parts))
 
     def messages(self, system: str, examples: list[dict[str, str]], briefing: str) -> list[Message]:
         task, render, toolkit = self.task, self.profile.render, self.toolkit
         functions, near = toolkit.signatures(), nearest(toolkit, task.question)
-        advice = [render("guidance", asks=cues(task.question))] * self.settings.guidance
+        advice = [render("advice")] * self.settings.guidance
         asked = {
             "briefing": briefing,
             "guidance": "\n".join([*advice, *(f"- {insight}" for insight in toolkit.insights)]).strip(),
@@ -115,10 +135,5 @@ class Brief:
         return [*messages, {"role": "user", "content": render("task", question=task.question, **asked)}]
 
     def examples(self) -> list[dict[str, str]]:
-        """Those for every question, then one for a question of this shape."""
         examples = tomllib.loads(self.profile.render("examples")).get("example", [])
-        if not (examples and self.settings.examples):
-            return []
-        shape = cues(self.task.question) | {"join" if self.view.joins else "single"}
-        shaped = [example for example in examples if shape.issuperset(example.get("when", ["never"]))]
-        return [example for example in examples if "when" not in example] + shaped[:1]
+        return [example for example in examples if self.settings.examples and "when" not in example]

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from harness.config.toolkit import Toolkit
 from harness.query.focus import is_named
-from harness.query.question import numbers
+from harness.query.linking import numbers
 from harness.solvers.toolkit_use import fitness
 from scouting.relevance import terms
 

@@ -4,7 +4,7 @@ from harness.config.profile import Profile
 from harness.config.settings import SolverSettings
 from harness.data.prepare import Prepared
 from harness.data.tasks import Task
-from harness.query.compact import ANGLES, Angle
+from harness.query.view import ANGLES, Angle
 from harness.solvers.agent import Agent
 from harness.solvers.attempt import Attempt
 from harness.solvers.brief import Brief

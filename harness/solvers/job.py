@@ -18,7 +18,9 @@ from harness.solvers.calls import image_reader
 from harness.solvers.loop import Loop
 from harness.solvers.meter import Meter, Sink
 from harness.solvers.toolkit_use import check_fit
-from runs.events import Finished, Started, Stop
+from runs.events import Event, Finished, Started, Stop
+from runs.standing import assess
+from runs.trace import Trace
 
 STOPS: dict[type[Exception], Stop] = {
     ModelTimeout: "timeout",
@@ -72,11 +74,16 @@ class Job:
 
 def run_job(job: Job, model: Model, sink: Sink) -> None:
     """Send `sink` the events from `Started` to `Finished`. Only a fault of the whole run is raised."""
-    meter = None
+    meter, attempt, trace = None, None, Trace()
+
+    def record(event: Event) -> None:
+        trace.events.append(event)
+        sink(event)
+
     try:
         brief = _brief(job, model)
         started = job.started_on(brief)
-        meter = Meter(model, brief.settings, sink, started, job.disputed)
+        meter = Meter(model, brief.settings, record, started, job.disputed)
         sink(started)
         attempt = Attempt(brief, meter)
         with attempt.session:
@@ -89,6 +96,8 @@ def run_job(job: Job, model: Model, sink: Sink) -> None:
         detail = traceback.format_exc() if reason == "error" else str(error)
     if meter is None:
         sink(job.started())
+    if attempt and trace.answer:
+        sink(assess(trace, attempt.signs, attempt.reasons, attempt.missing, job.settings.calibration))
     sink(Finished(reason=reason, detail=detail, seconds=meter.spent if meter else 0))
 
 

@@ -6,7 +6,7 @@ from harness.config.profile import Profile
 from harness.repair import Repair
 from harness.solvers.attempt import Attempt
 from harness.solvers.conversation import Conversation, Outcome, Turn
-from harness.solvers.meter import Meter
+from harness.solvers.meter import Meter, Shape
 from runs.events import Message, Repaired, Reply, Stop
 
 MOST_REVISING_TURNS = 5
@@ -18,8 +18,7 @@ class Solver(Protocol):
     def opening(self, tools: bool, scale: float) -> list[Message]:
         """The first messages, with or without native tools, at a share of their token budget."""
 
-    def grammar(self, first_try: bool) -> str | None:
-        """What a reply must match, where the model can be constrained."""
+    def shape(self, first_try: bool) -> Shape: ...
 
     def meaning(self, reply: Reply) -> Repair: ...
 
@@ -35,7 +34,7 @@ class Wrapper:
 
     def __init__(self, inner: Solver, attempt: Attempt) -> None:
         self.inner, self.attempt = inner, attempt
-        self.opening, self.grammar = inner.opening, inner.grammar
+        self.opening, self.shape = inner.opening, inner.shape
         self.meaning, self.act = inner.meaning, inner.act
 
 
@@ -96,5 +95,5 @@ class Loop:
             self.conversation,
             temperature=max(first, self.settings.later_temperature) if self.discarded else first,
             seed=self.meter.seed + 1000 * self.discarded,
-            grammar=self.solver.grammar(not self.discarded),
+            shape=self.solver.shape(not self.discarded),
         )

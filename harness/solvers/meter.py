@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from harness.config.settings import SolverSettings
 from harness.models.base import ContextOverflow, Model, ModelTimeout, Request, ServiceFailure, ToolsRefused
@@ -12,6 +12,15 @@ from prose.asking import Prompt
 from runs.events import Event, Message, Purpose, Replied, Reply, Started
 
 Sink = Callable[[Event], None]
+
+
+@dataclass(frozen=True)
+class Shape:
+    """What is asked of the agent's reply, where the model can be constrained. `Request` has the meanings."""
+
+    grammar: str | None = None
+    alternatives: int = 0
+    settled: str = ""
 
 
 class Meter:
@@ -35,9 +44,7 @@ class Meter:
     def remaining(self) -> float:
         return self.settings.attempt_timeout - self.spent
 
-    def converse(
-        self, conversation: Conversation, temperature: float, seed: int, grammar: str | None = None
-    ) -> Reply:
+    def converse(self, conversation: Conversation, temperature: float, seed: int, shape: Shape) -> Reply:
         """The agent's next reply. The conversation gives up tools or length if the model demands it."""
         settings = self.settings
         conversation.fit(settings.context_window - settings.reply_tokens)
@@ -50,7 +57,7 @@ class Meter:
                 sampling=settings.sampling,
                 tools=conversation.tools,
                 reasoning=settings.reasoning,
-                grammar=grammar,
+                **vars(shape),
             )
             try:
                 return self._ask(request)

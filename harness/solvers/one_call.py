@@ -1,7 +1,10 @@
 """The solver whose model writes one call of a toolkit's function, and is shown no data."""
 
+import re
+
 from harness.solvers import call_grammar
 from harness.solvers.agent import Agent
+from harness.solvers.meter import Shape
 from harness.solvers.toolkit_use import nearest
 from runs.events import Message
 
@@ -21,8 +24,16 @@ class OneCall(Agent):
         ]
         return brief.messages(system, examples, briefing="")
 
-    def grammar(self, first_try: bool) -> str | None:
+    def shape(self, first_try: bool) -> Shape:
         brief = self.attempt.brief
         if self.settings.constrain:
-            return call_grammar.grammar(brief.toolkit, brief.task.question, narrow=first_try)
-        return None
+            return Shape(call_grammar.grammar(brief.toolkit, brief.task.question, narrow=first_try))
+        return Shape()
+
+    def own_doubts(self) -> list[str]:
+        brief, code = self.attempt.brief, self.attempt.ran[-1].code.lower()
+        numbers = re.findall(
+            r"(?<![\w.,-])\d+(?![\w,%]|\.\d| decimal| million| thousand)", brief.task.question
+        )
+        given = dict.fromkeys([*numbers, *(place.value for place in brief.view.places)])
+        return [f"the question's {item} is not used" for item in given if item.lower() not in code]

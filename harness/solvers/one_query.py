@@ -1,16 +1,143 @@
-"""The solver whose model writes one SQL query, from a compact schema. Its result is the answer."""
+"""The solver whose model writes SQL from a compact schema. Its likely queries are run, and the best answers."""
 
-from harness.query.grammar import grammar
+import math
+from dataclasses import replace
+
+from harness.models.base import Request
+from harness.query import candidates
+from harness.query.aliases import plain
+from harness.query.candidates import Candidate
+from harness.query.editing import answering, answering_query
+from harness.query.grammar import ANY_QUERY, grammar
+from harness.repair import Repair
 from harness.solvers.agent import Agent
+from harness.solvers.attempt import Attempt
+from harness.solvers.conversation import Outcome, Turn
+from harness.solvers.loop import Loop
+from harness.solvers.meter import Shape
+from runs.equivalence import is_empty
+from runs.events import Aided, Message, Ranked, Reply, Rival, Stop
 
-ANY_QUERY = r"start: /```sql\n(SELECT|WITH) [^`]+\n```/"
+NAMING = r"\bAS( \w*)?$"
+"""What a query calls its outputs changes no result."""
+LATER_TRY = 0.5
+LEAST_CHANCE = 0.02
 
 
 class OneQuery(Agent):
     writes_python = False
 
-    def grammar(self, first_try: bool) -> str | None:
-        brief = self.attempt.brief
-        if self.settings.constrain and brief.view.matches:
-            return grammar(brief.view, brief.task.question, brief.definitions, brief.profile)
-        return ANY_QUERY
+    def __init__(self, attempt: Attempt) -> None:
+        super().__init__(attempt)
+        self.replies: list[Reply] = []
+        self.pool: list[Candidate] = []
+        self.written = 0
+
+    def shape(self, first_try: bool) -> Shape:
+        """The first try is free to name what is not there, which tells more than a name forced on it."""
+        brief, others = self.attempt.brief, self.settings.candidates - 1
+        if first_try or not (self.settings.constrain and brief.view.tables):
+            return Shape(ANY_QUERY, others * first_try, NAMING)
+        return Shape(
+            grammar(brief.view, brief.profile, map(plain, brief.prepared.terms)), min(others, 1), NAMING
+        )
+
+    def meaning(self, reply: Reply) -> Repair:
+        self.replies.append(reply)
+        return super().meaning(reply)
+
+    def act(self, meant: Repair, turn: Turn) -> Outcome:
+        if len(meant.cells) != 1 or not (query := answering_query(meant.cells[0])):
+            return super().act(meant, turn)
+        resolved = self.attempt.brief.alias.resolved
+        if not self.settings.resample:
+            self.pool = []
+        with self.attempt.optional("ranking the queries"):
+            self._gather(resolved(query), 1)
+            for other in self.replies[-1].alternatives:
+                for cell in self.understand(Reply(content=other.content), self.settings).cells[:1]:
+                    self._gather(resolved(answering_query(cell) or ""), other.odds)
+        groups = candidates.grouped(self.pool)
+        best = groups[0][0] if groups else Candidate(resolved(query), 1, 0)
+        cell = meant.cells[0] if best.sql == query else answering(best.sql)
+        if len(self.pool) > 1:
+            rivals = [
+                Rival(sql=c.sql, weight=c.weight, group=at) for at, group in enumerate(groups) for c in group
+            ]
+            self.attempt.sink(Ranked(candidates=rivals))
+        if best.changes:
+            self.attempt.sink(Aided(code=cell, changes=best.changes))
+        outcome = self.attempt.run([cell], turn)
+        if outcome == "answered" and self.settings.check:
+            self._check()
+        return outcome
+
+    def solve(self, loop: Loop) -> Stop:
+        reason = super().solve(loop)
+        with self.attempt.optional("weighing the answer"):
+            self._weigh(loop.conversation.opening(False, loop.conversation.scale))
+        return reason
+
+    def _sample_again(self, loop: Loop) -> None:
+        """An empty result gets one more try, whose queries join the others."""
+        if self.doubts and is_empty(self.attempt.answer) and loop.turns_left > 0:
+            with self.attempt.optional("sampling again"):
+                loop.discard()
+                loop.turn()
+
+    def _gather(self, query: str, odds: float) -> None:
+        self.written += 1
+        written = Candidate(query, odds * LATER_TRY ** (len(self.replies) - 1), self.written)
+        settings, context = self.settings, self.attempt.brief.context()
+        for candidate in candidates.derive(written, context, mend=settings.mend, rewrite=settings.rewrite):
+            known = next((each.answer for each in self.pool if each.sql == candidate.sql), None)
+            answer = known or self.attempt.trial(answering(candidate.sql), is_first=not self.pool)
+            self.pool.append(replace(candidate, answer=answer))
+
+    def _weigh(self, messages: list[Message]) -> None:
+        """Leave the signs that the answer's probability is made from."""
+        signs, groups = self.attempt.signs, candidates.grouped(self.pool)
+        if groups:
+            best = groups[0][0]
+            signs |= {"faults": len(best.faults), "mended": bool(best.changes) + best.guessed}
+            said: Message = {"role": "assistant", "content": f"```sql\n{best.sql}\n```"}
+            if self.replies[0].likelihood is not None and self.settings.check:
+                asked: Message = {
+                    "role": "user",
+                    "content": self.attempt.profile.render("probe", probe="right"),
+                }
+                chance = self._yes(Request([*messages, said, asked], 1, reasoning=False, pattern="Yes|No"))
+                signs["verified"] = math.log(chance / (1 - chance))
+            signs["retried"] = len(self.replies) > 1
+            self.attempt.reasons += best.faults
+        if not self.replies or (likelihood := self.replies[0].likelihood) is None:
+            return
+        signs["likelihood"] = max(math.log(likelihood or 1e-9), -8) + 2
+        if groups and self.settings.candidates > 1:
+            failed = {
+                c.source: c.odds for c in self.pool if c.source not in {c.source for g in groups for c in g}
+            }
+            share = candidates.support(groups[0]) / (
+                sum(map(candidates.support, groups)) + sum(failed.values()) / 2
+            )
+            signs["agreement"] = 2 * share - 1
+            if len(groups) > 1:
+                self.attempt.reasons.append(f"another likely query gives another result: {groups[1][0].sql}")
+        if self.settings.decline_below:
+            chance = self._yes(self._probe(messages, "answerable"))
+            signs["answerable"] = math.log(chance / (1 - chance))
+            if chance < self.settings.decline_below:
+                request = replace(self._probe(messages, "missing"), max_tokens=16, pattern=r"[^\n`.]{2,80}")
+                self.attempt.missing = self.attempt.meter.consult("probe", request).content.strip()
+
+    def _probe(self, messages: list[Message], probe: str) -> Request:
+        """It follows the question, so that the engine has read all but its last lines."""
+        asked = f"{messages[-1]['content']}\n\n{self.attempt.profile.render('probe', probe=probe)}"
+        return Request(
+            [*messages[:-1], {"role": "user", "content": asked}], 1, reasoning=False, pattern="Yes|No"
+        )
+
+    def _yes(self, request: Request) -> float:
+        reply = self.attempt.meter.consult("probe", request)
+        chance = min(max(reply.likelihood or 1, LEAST_CHANCE), 1 - LEAST_CHANCE)
+        return chance if reply.content.startswith("Y") else 1 - chance

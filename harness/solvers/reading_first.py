@@ -5,7 +5,6 @@ from contextlib import suppress
 from dataclasses import replace
 
 from harness.data.tasks import Task
-from harness.query.question import cues
 from harness.solvers.attempt import Attempt
 from harness.solvers.conversation import Turn
 from harness.solvers.host import Host
@@ -13,7 +12,6 @@ from prose.errors import ProseError
 from prose.extraction.ids import find_ids
 from runs.answer import Answer
 from scouting.briefing import Briefing, Column, Join, Table
-from scouting.names import words
 
 MOST_DOCUMENTS = 2
 LEAST_MATCHED = 0.5
@@ -23,7 +21,7 @@ EXCERPTS, EXCERPT_CHARS = 2, 500
 def read(attempt: Attempt) -> None:
     task, host = attempt.brief.task, attempt.host
     attempt.run(list(extracting_cells(task, host)), Turn(""))
-    briefing = with_extracted(host.prepared.briefing, host.extracted, task.question)
+    briefing = with_extracted(host.prepared.briefing, host.extracted)
     prepared = replace(host.prepared, briefing=briefing)
     attempt.brief = replace(
         attempt.brief, prepared=prepared, extracted=list(host.extracted), excerpts=excerpts(task, host)
@@ -54,24 +52,11 @@ def excerpts(task: Task, host: Host) -> list[str]:
     return [chunk.text[:EXCERPT_CHARS] for chunk in chunks[:EXCERPTS]]
 
 
-def with_extracted(briefing: Briefing, extracted: dict[str, Answer], question: str) -> Briefing:
+def with_extracted(briefing: Briefing, extracted: dict[str, Answer]) -> Briefing:
     """The briefing with these tables first, joined by their first column wherever its ids recur."""
     made = {name: _table(name, answer) for name, answer in extracted.items()}
     joins = [join for table in made.values() for join in _joins(table, briefing.tables)]
-    twins = {join.left_table: made[join.right_table] for join in joins if join.cardinality == "one-to-one"}
-    if "arithmetic" in cues(question):  # it may compare the two
-        twins = {}
-    others = [_without_look_alikes(t, twins[t.name]) if t.name in twins else t for t in briefing.tables]
-    return Briefing(tables=[*made.values(), *others], joins=joins + briefing.joins)
-
-
-def _without_look_alikes(table: Table, extracted: Table) -> Table:
-    """A column in the same unit as one extracted for the same records would be used in its place."""
-    units = {words(column.name)[-1:] for column in extracted.columns[1:] if column.type != "TEXT"}
-    kept = [
-        column for column in table.columns if words(column.name)[-1:] not in units or column.name in table.key
-    ]
-    return table.model_copy(update={"columns": kept})
+    return Briefing(tables=[*made.values(), *briefing.tables], joins=joins + briefing.joins)
 
 
 def _values(column: Column) -> set[object]:

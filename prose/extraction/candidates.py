@@ -122,8 +122,8 @@ def fits(candidate: Candidate, column: Column) -> bool:
 def _of_kind(record: Record, clause: Clause, column: Column, kind: Kind | None) -> Iterator[Candidate]:
     if kind == "year":
         yield from (replace(c, kind=kind) for c in numbers(clause) if c.quantity and c.quantity.like_a_year)
-        iso = (match for match, _ in dates(clause.masked) if match["month"].isdigit())
-        yield from (Candidate(match["year"], kind, clause, match.start(), _year(match)) for match in iso)
+        iso = (match for match, _ in dates(clause.masked) if match[0][:4].isdigit())
+        yield from (Candidate(match[0][:4], kind, clause, match.start(), _year(match)) for match in iso)
     if kind in ("number", None):
         days = [range(*match.span()) for match, _ in dates(clause.masked)] if kind else []
         undated = (number for number in numbers(clause) if not any(number.start in day for day in days))

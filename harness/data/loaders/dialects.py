@@ -125,7 +125,7 @@ def _detected(text: str, stated: str | None) -> Dialect:
     if len(plain.delimiter) > 1 or not (found := ConsistencyDetector().detect(text, present)):
         return plain
     usual = Dialect(stated or found.delimiter or plain.delimiter)
-    odd = Dialect(usual.delimiter, found.quotechar, "\\" if found.escapechar == "\\" else "")
+    odd = Dialect(usual.delimiter, found.quotechar or "", "\\" if found.escapechar == "\\" else "")
     is_needed = odd.escape or odd.quote == "'" or len(odd.split(text)) > len(usual.split(text))
     keeps_header = [len(row) for row in odd.even_rows(text)[0][:1]] >= [
         len(row) for row in usual.even_rows(text)[0][:1]

@@ -57,7 +57,9 @@ class Decoder:
             self.shelf.remove(best)
         else:
             best = None
-        if len(self.tokens) >= max(LEAST_SHELVED, 4 * shared):
+        if len(self.tokens) - shared >= (
+            LEAST_SHELVED if 4 * shared <= len(self.tokens) else 3 * LEAST_SHELVED
+        ):
             self._shelve()
         if best:
             self.cache[..., : len(best.tokens), :] = best.cache

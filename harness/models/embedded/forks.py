@@ -30,11 +30,21 @@ def alternatives(
     def is_open(at: int, token: int) -> bool:
         return not (request.settled and re.search(request.settled, chat.decode([*tokens[:at], token])))
 
+    def parts(at: int, token: int) -> bool:
+        """Other spaces and capitals make no other reply."""
+        text = _squeezed(chat.decode([*tokens[:at], token]))
+        is_end = token in chat.ends or "`" in chat.decode([token])
+        return text != whole if is_end else not whole.startswith(text)
+
+    whole = _squeezed(chat.decode(tokens))
     forks = [
         (share / choice.probability, at, token)
         for at, choice in enumerate(first)
         for token, share in choice.rivals.items()
-        if share >= LEAST_ODDS * choice.probability and is_open(at, token) and is_open(at, choice.token)
+        if share >= LEAST_ODDS * choice.probability
+        and parts(at, token)
+        and is_open(at, token)
+        and is_open(at, choice.token)
     ]
     likeliest = sorted(forks, reverse=True)[: request.alternatives]
     for odds, at, token in sorted(likeliest, key=lambda fork: -fork[1]):  # so that the decoder only rewinds
@@ -47,3 +57,7 @@ def alternatives(
             rest = generate(decoder, prompt + written, Sampler(0, 0, constraint, tokens), most, check)
             written += takewhile(lambda token: token not in chat.ends, rest)
         yield Alternative(content=chat.decode(written), odds=odds)
+
+
+def _squeezed(text: str) -> str:
+    return re.sub(r"[\s;`]", "", text.lower())

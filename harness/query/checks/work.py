@@ -7,7 +7,7 @@ from functools import cached_property
 from sqlglot import exp
 
 from harness.query.provenance import last_query
-from harness.query.query import Context
+from harness.query.scope import Context
 from runs.answer import Answer
 from runs.events import Ran
 

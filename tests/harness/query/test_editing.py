@@ -6,9 +6,9 @@ from harbour import JOINED
 from hypothesis import given
 from hypothesis import strategies as st
 
-from harness.query.compact import View
 from harness.query.editing import edit
-from harness.query.query import Context
+from harness.query.scope import Context
+from harness.query.view import View
 from harness.session.functions import register
 
 

@@ -5,8 +5,8 @@ from llguidance import LLMatcher, LLTokenizer
 
 from harness.config.profile import open_profile
 from harness.query import question as wording
-from harness.query.compact import ANGLES, View
 from harness.query.grammar import grammar
+from harness.query.view import ANGLES, View
 
 
 @pytest.mark.parametrize(

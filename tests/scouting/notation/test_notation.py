@@ -8,26 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from scouting.notation.clocks import clock_text, seconds, time_of_day
+from scouting.notation.compounds import read_compound
 from scouting.notation.dates import Style, read_day, read_month, read_quarter
 from scouting.notation.numbers import possible_points, read_digits, split_scale
-from scouting.notation.quantities import find_quantities, read_compound
-
-
-@pytest.mark.parametrize(
-    ("text", "expected"),
-    [
-        ("It weighs 12,5 kg.", [(12.5, "kilogram")]),
-        ("$1.2B, or 5 m, or $5m", [(1.2e9, "USD"), (5, "meter"), (5e6, "USD")]),
-        ("rund 2,5 Mio. € mehr", [(2.5e6, "EUR")]),
-        ("共3.5万元和12千克", [(35000, "CNY"), (12, "kilogram")]),
-        ("-5% over 1 200 km", [(-5, "percent"), (1200, "kilometer")]),
-        ("5 in total", [(5, None)]),
-    ],
-)
-def test_quantities_in_running_text(text, expected):
-    assert [
-        (float(found.value), found.unit and found.unit.name) for found in find_quantities(text)
-    ] == expected
 
 
 @pytest.mark.parametrize(

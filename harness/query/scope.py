@@ -1,40 +1,51 @@
 """A parsed query beside the schema, for pointed edits. Each edit leaves a sentence saying what changed."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import TypeVar
 
 from sqlglot import exp
 
-from harness.query.compact import View
-from harness.query.focus import ends, route
-from harness.query.question import cues
+from harness.query.focus import ends, likeness, route
+from harness.query.view import View
 from scouting.briefing import Briefing, Column, Join, Table
 from scouting.notation.names import identifier
+from scouting.relevance import terms
+
+T = TypeVar("T")
 
 
 @dataclass
 class Context:
-    question: str
-    relied_on: str
-    """The question with the definitions that it relies on."""
+    asked: str
+    """The question alone. The view's has the notes that bear on it too."""
     briefing: Briefing
     view: View
     changes: list[str] = field(default_factory=list)
-
-    @cached_property
-    def asks(self) -> set[str]:
-        return cues(self.question)
+    guesses: int = 0
+    """How many changes replace a name that the data does not have."""
+    choices: list[int] = field(default_factory=list)
+    """For each choice that an edit has met, how many options it had."""
+    turned: int | None = None
+    """The one choice at which the second option is to be taken."""
 
     @cached_property
     def tables(self) -> dict[str, Table]:
-        """By lower-case name; those that the model was shown come first."""
-        shown = [match.table for match in self.view.matches]
-        return {table.name.lower(): table for table in shown + self.briefing.tables}
+        """By lower-case name, the most relevant first."""
+        return {table.name.lower(): table for table in [*self.view.tables, *self.briefing.tables]}
 
-    def links(self, one: Table, other: Table) -> list[Join]:
-        return [join for join in self.briefing.joins if set(ends(join)) == {one.name, other.name}]
+    def links(self, one: str, other: str) -> list[Join]:
+        """The keys between two tables, those that the question names first."""
+        asked = terms(self.view.question)
+        found = [join for join in self.briefing.joins if set(ends(join)) == {one, other}]
+        return sorted(found, key=lambda join: -sum(likeness(join.left_column, asked).values()))
+
+    def choose(self, options: Sequence[T]) -> T:
+        """The first, unless this edit is made again to try another."""
+        self.choices.append(len(options))
+        return options[len(self.choices) - 1 == self.turned]
 
 
 def column_of(table: Table, name: str) -> Column | None:
@@ -75,11 +86,12 @@ class Scope:
         start = select.args.get("from_")
         sources = [part.this for part in [start, *select.args.get("joins", [])]] if start else []
         known = [context.tables.get(s.name.lower()) if isinstance(s, exp.Table) else None for s in sources]
-        tables = [table for table in known if table]
+        common = {cte.alias.lower() for cte in select.root().find_all(exp.CTE)}
+        tables = [table for table in known if table and table.name.lower() not in common]
         if (
             not tables
             or len(tables) < len(known)
-            or len({s.alias_or_name for s in sources}) > len({t.name for t in tables})
+            or len({s.alias_or_name.lower() for s in sources}) > len({t.name for t in tables})
         ):
             return None
         aliases = {s.alias.lower(): table for s, table in zip(sources, tables, strict=True) if s.alias}
@@ -121,35 +133,21 @@ class Scope:
     def set_where(self, tests: list[exp.Expr]) -> None:
         self.select.set("where", exp.Where(this=exp.and_(*tests)) if tests else None)
 
-    def on_known_keys(self) -> bool:
-        """Whether each join is an inner one, on the only key that links its two tables."""
-        for join in self.select.args.get("joins") or []:
-            on = join.args.get("on")
-            sides = (
-                [self.resolve(side) for side in (on.this, on.expression)] if isinstance(on, exp.EQ) else []
-            )
-            if join.side or not sides or not sides[0] or not sides[1]:
-                return False
-            links = self.context.links(sides[0][0], sides[1][0])
-            if [{link.left_column, link.right_column} for link in links] != [
-                {sides[0][1].name, sides[1][1].name}
-            ]:
-                return False
-        return True
-
     def way_to(self, table: Table) -> list[Join] | None:
         return route(self.context.briefing.joins, [known.name for known in self.tables], table.name)
 
     def join(self, table: Table) -> None:
         """Join a table, and any on the way to it, along the known keys."""
         for link in self.way_to(table) or []:
-            self.follow(link)
+            self.follow(self.context.choose(self.context.links(*ends(link))))
 
     def follow(self, link: Join) -> None:
         for node in self.columns():  # a name that was clear may not be any longer
             if not node.table and len(owners := self.owners(node)) == 1:
                 node.set("table", name_of(owners[0].name))
-        (new,) = set(ends(link)) - {known.name for known in self.tables}
+        if not (missing := set(ends(link)) - {known.name for known in self.tables}):
+            return
+        (new,) = missing
         self.select.append("joins", exp.Join(this=exp.Table(this=name_of(new)), on=equality(link)))
         self.tables.append(self.context.tables[new.lower()])
         self.say(f"joined {new} on {equality(link).sql()}")

@@ -1,0 +1,96 @@
+"""Other queries that a valid one may have meant, going by the data. Each is a further candidate."""
+
+from collections.abc import Iterator
+from difflib import get_close_matches
+
+from sqlglot import exp
+
+from harness.query.linking import texts
+from harness.query.mending import rejoin
+from harness.query.scope import Scope, reference
+from scouting.briefing import Column, Join, Table
+
+NEARLY = 0.8
+
+
+def compared_texts(scope: Scope) -> Iterator[tuple[exp.Expr, exp.Expr, Table, Column]]:
+    """Each text that a column is tested for equality with, after that column's node."""
+    for kind in (exp.EQ, exp.NEQ, exp.In):
+        for test in scope.find(kind):
+            if found := scope.resolve(test.this):
+                others = filter(None, [test.args.get("expression"), *test.expressions])
+                yield from ((test.this, other, *found) for other in others if other.is_string and other.name)
+
+
+def is_absent(text: str, column: Column) -> bool:
+    """Whether all the column's values are known, and none is this text. Figures are the session's matter."""
+    known = [*texts(column), *column.words]
+    is_known = column.complete or len(known) >= column.distinct or not isinstance(column.minimum, str | None)
+    is_figure = text[0].isdigit() or text.lower() in ("true", "false")
+    return is_known and not is_figure and text.strip().lower() not in map(str.lower, known)
+
+
+def stored_values(scope: Scope) -> None:
+    """A value that its column does not hold is looked for in other columns, and then under other spellings."""
+    for node, value, table, column in list(compared_texts(scope)):
+        if not is_absent(value.name, column):
+            continue
+        homes = [
+            (len(way), other is not table, other, each, text)
+            for other in scope.context.tables.values()
+            for each in other.columns
+            for text in texts(each)
+            if text.lower() == value.name.lower() and (way := scope.way_to(other)) is not None
+        ]
+        keys = [join for join in scope.context.briefing.joins if _starts_at(join, table, column)]
+        homes.sort(key=lambda home: (not any(key.right_table == home[2].name for key in keys), *home[:2]))
+        if homes and not (isinstance(node.parent, exp.In) and len(node.parent.expressions) > 1):
+            *_, home, each, text = scope.context.choose(homes)
+            for key in (key for key in keys if key.right_table == home.name):
+                scope.follow(key)
+            scope.join(home)
+            scope.say(f"looked for {value.sql()} in {home.name}.{each.name}, since {column.name} lacks it")
+            node.replace(reference(home.name, each.name))
+            value.replace(exp.Literal.string(text))
+        elif spellings := _spellings(value.name, texts(column)):
+            text = scope.context.choose(spellings)
+            scope.say(f"read {value.sql()} as {text!r}, since {column.name} lacks it")
+            value.replace(exp.Literal.string(text))
+
+
+def _starts_at(join: Join, table: Table, column: Column) -> bool:
+    return (join.left_table, join.left_column) == (table.name, column.name)
+
+
+def _spellings(text: str, stored: list[str]) -> list[str]:
+    """A slip of the keys, the only value that holds the text, or a code that it starts with: F for female."""
+    lowered = {value.lower(): value for value in stored}
+    text = text.lower()
+    holding = [value for value in lowered if f" {text} " in f" {value} "]
+    codes = [value for value in lowered if value and text.startswith(value) and len(value) < 4]
+    near = get_close_matches(text, lowered, 2, NEARLY) if not any(map(str.isdigit, text)) else []
+    return [lowered[value] for value in near or (holding if len(holding) == 1 else codes)]
+
+
+def unknown_keys(scope: Scope) -> Iterator[exp.Expr]:
+    """The conditions that join two columns of different names, which no chain of keys ties together."""
+    for join in scope.select.args.get("joins") or []:
+        on = join.args.get("on")
+        sides = [scope.resolve(side) for side in (on.this, on.expression)] if isinstance(on, exp.EQ) else []
+        if sides and sides[0] and sides[1]:
+            ours, theirs = ((table.name, column.name) for table, column in (sides[0], sides[1]))
+            tied = {ours}
+            for _ in range(3):
+                for key in scope.context.briefing.joins:
+                    pair = {(key.left_table, key.left_column), (key.right_table, key.right_column)}
+                    tied |= pair if tied & pair else set()
+            if theirs not in tied and (ours[1].lower() != theirs[1].lower() or ours[1].lower() == "id"):
+                yield on
+
+
+def known_keys(scope: Scope) -> None:
+    if any(unknown_keys(scope)):
+        rejoin(scope)
+
+
+RULES = (known_keys, stored_values)
