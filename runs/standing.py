@@ -1,4 +1,4 @@
-"""How far an answer can be trusted: a logistic model of an attempt's signs, and the fitting of its weights."""
+"""How far an answer can be trusted: a logistic model of an attempt's signs, and how it is fitted."""
 
 import math
 from collections.abc import Mapping, Sequence

@@ -1,44 +1,103 @@
-"""A model's accuracy, tokens, time and memory on a suite. Other options go to `harness run`."""
+"""A model's accuracy, and how well it knows it, on the tuning or the confirming part of the suites.
 
-import statistics
-import tempfile
+SUITES holds tables, wild, office, unanswerable and confirming.json. Other options go to `harness run`. The runs
+and their replies are kept in OUT, and the same command resumes. Seconds leave out tasks that a cache served.
+"""
+
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass
 from pathlib import Path
+from statistics import fmean
 
 import click
 import suite as suites
+from tabulate import tabulate
 
 from harness.config.profile import configure
-from runs.folder import RunFolder
+from runs.folder import RunFolder, natural_order
+from runs.standing import assessment, fit, trust
+from runs.trace import Trace
+from runs.vote import read_vote
+
+NAMES = ("tables", "wild", "office", "unanswerable")
+
+
+@dataclass(frozen=True)
+class Outcome:
+    suite: str
+    right: bool
+    standing: str
+    trace: Trace | None
+    seconds: float | None
+
+
+def parts(root: Path, name: str, confirming: bool) -> Iterator[tuple[Path, list[object]]]:
+    """Each folder of a suite that has tasks of this part, with the arguments that run them."""
+    held = json.loads((root / "confirming.json").read_bytes()).get(name)
+    if name == "office":
+        for folder in sorted((root / name).glob("*/")):
+            if (folder.name in held) == confirming:
+                yield folder, [folder / "tasks.jsonl", "--context", folder / "context", "--no-as-written"]
+        return
+    ids = sorted((task.name for task in (root / name / "input").iterdir()), key=natural_order)
+    chosen = [task for task in ids if held is None or (task in held) == confirming]
+    yield root / name, [root / name / "input", "--tasks", ",".join(chosen)]
+
+
+def outcomes(name: str, suite: Path, folder: RunFolder) -> Iterator[Outcome]:
+    has_gold = (suite / "output").exists()
+    scores = {task.task_id: task.score for task in suites.score(folder.out, suite).tasks} if has_gold else {}
+    for task_id in folder.task_ids():
+        vote, traces = read_vote(folder, task_id), folder.traces(task_id)
+        winner = next((trace for trace in traces if vote and trace.started.attempt == vote.winner), None)
+        standing = trust(winner, vote.confidence).standing if winner and vote else "unsure"
+        timed = [trace.finished.seconds for trace in traces if trace.finished and not trace.cached]
+        yield Outcome(name, scores.get(task_id) == 1, standing, winner, sum(timed) if timed else None)
+
+
+def row(name: str, found: list[Outcome]) -> list[object]:
+    right, sure = [each for each in found if each.right], [each for each in found if each.standing == "sure"]
+    both = sum(each.right for each in sure)
+    seconds = [each.seconds for each in found if each.seconds is not None]
+    declined = sum(each.standing == "unanswerable" for each in found)
+    shares = [(len(right), len(found)), (both, len(sure)), (both, len(right)), (declined, len(found))]
+    return [
+        name,
+        *(f"{n} of {of} ({n / (of or 1):.0%})" for n, of in shares),
+        f"{fmean(seconds):.1f}" if seconds else "",
+    ]
 
 
 @click.command(help=__doc__, context_settings={"ignore_unknown_options": True})
-@click.argument("suite", type=click.Path(exists=True, path_type=Path))
-@click.option("--out", type=click.Path(path_type=Path), help="Keep the run here.")
+@click.argument("root", metavar="SUITES", type=click.Path(exists=True, path_type=Path))
+@click.option("--out", type=click.Path(path_type=Path), required=True)
+@click.option("--confirming/--tuning", default=False)
+@click.option("--only", default=",".join(NAMES), help="Suites, by their folders' names.")
 @click.argument("options", nargs=-1, type=click.UNPROCESSED)
-def main(suite: Path, out: Path | None, options: tuple[str, ...]) -> None:
-    with tempfile.TemporaryDirectory() as scratch:
-        folder = RunFolder(out or Path(scratch) / "out")
-        cache = Path(scratch) / "cache"  # empty, but for the converted models
-        models = configure({})[0].cache / "models"
-        models.mkdir(parents=True, exist_ok=True)
-        cache.mkdir()
-        (cache / "models").symlink_to(models)
-        measured = suites.harness(
-            "run", suite / "input", "--out", folder.out, "--fresh", *options, cache=cache
+def main(root: Path, out: Path, confirming: bool, only: str, options: tuple[str, ...]) -> None:
+    found: list[Outcome] = []
+    peak = 0.0
+    for name in only.split(","):
+        for suite, arguments in parts(root, name, confirming):
+            folder = RunFolder(out / ("confirming" if confirming else "tuning") / suite.name)
+            kept = ["--out", folder.out, "--reply-cache", out / "replies"]
+            peak = max(
+                peak, suites.harness("run", *arguments, *kept, *options, cache=configure({})[0].cache).peak_mb
+            )
+            found += outcomes(name, suite, folder)
+    rows = [row(name, [each for each in found if each.suite == name]) for name in only.split(",")]
+    rows.append(row("answerable, pooled", [each for each in found if each.suite != "unanswerable"]))
+    print(
+        tabulate(
+            rows, ["Suite", "Right", "Sure, and right", "Right, and sure", "Declined", "Seconds"], "github"
         )
-
-        ids = folder.task_ids()
-        scores = suites.score(folder.out, suite)
-        marks = [task.score for task in scores.tasks if task.task_id in ids]
-        answered = sum(folder.prediction_path(task_id).exists() for task_id in ids)
-        tokens = sum(trace.tokens for task_id in ids for trace in folder.traces(task_id))
-        print(f"{suite.name}, {scores.rule} rule: score {statistics.mean(marks):.3f}")
-        print(f"Right: {marks.count(1)} of {len(ids)}. Answered: {answered} ({answered / len(ids):.0%}).")
-        print(f"Tokens a task: {tokens / len(ids):,.0f}")
-        cache_used = folder.manifest().settings["reply_cache"]
-        if not cache_used or len(suites.uncached(folder)) >= suites.TIMED * len(ids):
-            print(f"Seconds a task: {measured.seconds / len(ids):.1f}")
-            print(f"Peak summed PSS: {measured.peak_mb / 1000:.1f} GB")
+    )
+    print(f"Peak summed PSS: {peak / 1000:.1f} GB")
+    if not confirming and (
+        answered := [(assessment(each.trace).signs, each.right) for each in found if each.trace]
+    ):
+        print(f'calibration = "{fit([signs for signs, _ in answered], [right for _, right in answered])}"')
 
 
 if __name__ == "__main__":

@@ -153,8 +153,8 @@ def read_dataset(path: Path) -> Dataset:
         fault = error.errors()[0]
         key = fault["loc"]
         if fault["type"] == "extra_forbidden":
-            parts: dict[object, type[_Part]] = {"files": _Stated, "joins": StatedJoin, "examples": Example}
-            known = (parts[key[0]] if len(key) > 1 else _Parts).model_fields
+            kinds: dict[object, type[_Part]] = {"files": _Stated, "joins": StatedJoin, "examples": Example}
+            known = (kinds[key[0]] if len(key) > 1 else _Parts).model_fields
             problem = f"there is no key {_dotted(key[-1:])}; {nearest(str(key[-1]), known)}"
         elif fault["type"] == "missing":
             key, problem = key[:-1], f"this entry of {key[0]} has no {key[-1]}; add it"

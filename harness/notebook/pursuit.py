@@ -11,6 +11,7 @@ from harness.solvers.agent import Agent
 from harness.solvers.brief import Brief
 from harness.solvers.conversation import Outcome, Turn
 from harness.solvers.loop import Loop
+from harness.solvers.meter import Shape
 from runs.events import Message, Reply, Stop
 from runs.wording import abridge
 
@@ -36,8 +37,8 @@ class Pursuit:
             {"role": "user", "content": render("goal", **shown)},
         ]
 
-    def grammar(self, first_try: bool) -> None:
-        return None
+    def shape(self, first_try: bool) -> Shape:
+        return Shape()
 
     def meaning(self, reply: Reply) -> Repair:
         return Agent.understand(reply, self.brief.settings)

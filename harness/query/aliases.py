@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from itertools import pairwise
 
 from harness.session.tokens import tokenize, unquote
 from scouting.briefing import Briefing
@@ -36,9 +37,7 @@ class Aliases:
     def resolved(self, query: str) -> str:
         """The query on real names. A name that the query gives to one of its own outputs is left."""
         tokens = tokenize(query)
-        own = {
-            unquote(b[0]).lower() for a, b in zip(tokens, tokens[1:], strict=False) if a[0].upper() == "AS"
-        }
+        own = {unquote(b[0]).lower() for a, b in pairwise(tokens) if a[0].upper() == "AS"}
         for token in reversed(tokens):
             name = unquote(token[0]).lower()
             if (meant := self._meant.get(name)) and not (meant[0] == "(" and name in own):

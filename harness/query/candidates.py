@@ -67,9 +67,9 @@ def _faults(sql: str, context: Context) -> Iterator[tuple[str, float]]:
         return
     question, lowered = context.view.question, sql.lower().replace("''", "'")
     for scope in scopes(tree, context):
-        for _, value, _, column in rewriting.compared_texts(scope):
-            if rewriting.is_absent(value.name, column):
-                yield f"{column.name} never holds {value.sql()}", ABSENT_VALUE
+        for _, text, _, column in rewriting.compared_texts(scope):
+            if rewriting.is_absent(text.name, column):
+                yield f"{column.name} never holds {text.sql()}", ABSENT_VALUE
         yield from ((f"{on.sql()} is no known key", UNKNOWN_KEY) for on in rewriting.unknown_keys(scope))
     names = " ".join(node.name.lower() for node in tree.find_all(exp.Identifier))
     for value in dict.fromkeys(place.value for place in context.view.places):

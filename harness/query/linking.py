@@ -1,4 +1,4 @@
-"""What a question's words may point at: stored values, numbers, and lines of the notes. These only suggest."""
+"""What a question's words may point at: stored values, numbers, and lines of the notes."""
 
 import re
 from collections.abc import Iterator

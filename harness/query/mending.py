@@ -1,4 +1,4 @@
-"""Mend a query that SQLite refuses. Code adds the joins, so the model can write as if there were one table."""
+"""Mend a query that SQLite refuses. Code adds the joins, so the model can write as if for one table."""
 
 from difflib import SequenceMatcher
 

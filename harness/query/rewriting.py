@@ -23,7 +23,7 @@ def compared_texts(scope: Scope) -> Iterator[tuple[exp.Expr, exp.Expr, Table, Co
 
 
 def is_absent(text: str, column: Column) -> bool:
-    """Whether all the column's values are known, and none is this text. Figures are the session's matter."""
+    """Whether all the column's values are known, and none is this text. The session handles figures."""
     known = [*texts(column), *column.words]
     is_known = column.complete or len(known) >= column.distinct or not isinstance(column.minimum, str | None)
     is_figure = text[0].isdigit() or text.lower() in ("true", "false")

@@ -103,9 +103,12 @@ class View:
 
     def schema(self) -> str:
         tables = sorted(self.tables, key=lambda table: table.name.lower(), reverse=self.angle.backwards)
-        return "\n".join(
-            f"CREATE TABLE {self.alias(table.name)} ({', '.join(self._column(table, c) for c in self.columns(table))});"
-            for table in tables
+        return "\n".join(map(self._create, tables))
+
+    def _create(self, table: Table) -> str:
+        columns = ", ".join(self._column(table, column) for column in self.columns(table))
+        return (
+            f"CREATE TABLE {self.alias(table.name) if self.focused else identifier(table.name)} ({columns});"
         )
 
     def columns(self, table: Table) -> list[Column]:
@@ -132,7 +135,7 @@ class View:
         return f"{line} /* {'; '.join(remarks).replace('*/', '')} */" if remarks else line
 
     def _samples(self, column: Column) -> list[str | int | float]:
-        """All the values of a short list. Else one, where there is room, since reading takes most of the time."""
+        """All the values of a short list. Else one, if there is room: reading is most of the time."""
         values = sorted(column.values, key=str) if column.complete else column.values
         values = [value for value in values if len(str(value)) <= SAMPLE_CHARS]
         has_room = self.angle.samples or sum(len(table.columns) for table in self.tables) <= FEW_COLUMNS

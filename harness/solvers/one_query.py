@@ -1,4 +1,4 @@
-"""The solver whose model writes SQL from a compact schema. Its likely queries are run, and the best answers."""
+"""The solver whose model writes SQL from a compact schema. The best of its likely queries answers."""
 
 import math
 from dataclasses import replace
