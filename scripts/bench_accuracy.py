@@ -1,7 +1,7 @@
 """A model's accuracy, and how well it knows it, on the tuning or the confirming part of the suites.
 
-SUITES holds tables, wild, office, unanswerable and confirming.json. Other options go to `harness run`. The runs
-and their replies are kept in OUT, and the same command resumes. Seconds leave out tasks that a cache served.
+SUITES holds tables, wild, office, unanswerable and confirming.json. Other options go to `harness run`. The
+runs and their replies are kept in OUT, and the same command resumes. Seconds leave out cached tasks.
 """
 
 import json

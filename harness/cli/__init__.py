@@ -80,6 +80,7 @@ for command in (
     *(
         inspection.score,
         inspection.show,
+        inspection.calibrate,
         inspection.report,
         records.replay,
         records.export,

@@ -13,6 +13,7 @@ from harness.cli import options
 from harness.cli.options import log
 
 ROWS_SHOWN = 50
+UNANSWERABLE = 3
 
 
 @click.command()
@@ -24,12 +25,17 @@ ROWS_SHOWN = 50
 @click.option(
     "--out", type=options.PATH, help="Also save the answer as .csv or .xlsx, safe for a spreadsheet."
 )
+@click.option("--guess", is_flag=True, help="Show the best guess even if the data cannot answer.")
 @options.model
 @options.attempts
 @options.data
 @options.general
-def ask(question: str, paths: tuple[Path, ...], notes: Path | None, out: Path | None, **given: Any) -> None:
+def ask(
+    question: str, paths: tuple[Path, ...], notes: Path | None, out: Path | None, guess: bool, **given: Any
+) -> None:
     """Answer one question. A terminal gets the table and its code; a pipe gets CSV.
+
+    If the data lacks what is asked, it says so and exits with status 3.
 
     \b
     Example:
@@ -41,15 +47,24 @@ def ask(question: str, paths: tuple[Path, ...], notes: Path | None, out: Path | 
     if out:
         spreadsheet.check_target(out, inputs)
     result = harness.ask(question, paths, notes=notes, **options.settings(given))
+    is_declined = result.standing == "unanswerable"
+    for doubt in result.doubts[: 1 if is_declined and not guess else None]:
+        log.warning(doubt)
+    if is_declined and not guess:
+        log.info(f"There is no answer. Add --guess for the best guess.\nRecord: {result.record}")
+        sys.exit(UNANSWERABLE)
     if sys.stdout.isatty():
         _present(result)
     else:
         click.echo(result.answer.to_csv().encode(), nl=False)
-    for remark in result.remarks:
+    log.info(f"{result.computed} ({result.standing}, {result.probability:.0%})".strip())
+    for remark in result.remarks[len(result.doubts) :]:
         log.warning(remark)
     log.info(f"Record: {result.record}")
     if out:
         spreadsheet.save(result.answer, out, inputs)
+    if is_declined:
+        sys.exit(UNANSWERABLE)
 
 
 def _present(result: "harness.Result") -> None:

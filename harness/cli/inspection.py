@@ -1,4 +1,4 @@
-"""The commands that read finished runs: score, show, report and ensemble. None calls a model."""
+"""The commands that read finished runs: score, show, calibrate, report and ensemble."""
 
 from __future__ import annotations
 
@@ -67,13 +67,14 @@ def score(out: Path, gold: Path, as_json: bool, **given: Any) -> None:
 
 @click.command()
 @click.argument("out", type=PATH)
-@click.argument("task")
+@click.argument("task", required=False)
 @scoring_options(required=False)
 @one_run
 @click.option("--full", is_flag=True, help="Add the briefing, prompts, reasoning and reading calls, uncut.")
+@click.option("--json", "as_json", is_flag=True, help="Without a task: print the list as JSON.")
 def show(
     out: Path,
-    task: str,
+    task: str | None,
     gold: Path | None,
     configs: Path | None,
     rule: str | None,
@@ -81,17 +82,44 @@ def show(
     records: Path | None,
     config: Path | None,
     full: bool,
+    as_json: bool,
 ) -> None:
-    """Print one task's attempts, turn by turn. TASK is its name or number.
+    """Print one task's attempts, turn by turn, or else every task's standing. TASK is its name or number.
 
     \b
     Example:
       harness show out 7 --gold suite/output
     """
     from runs.report.show import describe_task
+    from runs.report.standings import standings
+    from runs.report.terminal import printable, printable_json
 
     folder = run_folder(out, records, config)
-    click.echo(describe_task(folder, task, _gold(gold, configs, rule, penalty), full=full))
+    if task and as_json:
+        raise click.UsageError("--json lists every task; leave out TASK.")
+    if task:
+        click.echo(describe_task(folder, task, _gold(gold, configs, rule, penalty), full=full))
+    else:
+        listed = standings(folder)
+        click.echo(printable_json(listed.model_dump_json(indent=2)) if as_json else printable(str(listed)))
+
+
+@click.command()
+@click.argument("outs", type=PATH, nargs=-1, required=True, metavar="OUT...")
+@scoring_options(required=True)
+@many_runs
+def calibrate(outs: tuple[Path, ...], records: tuple[Path, ...], config: Path | None, **scoring: Any) -> None:
+    """Fit the probability of answers to scored runs, and print it as a line for a settings file.
+
+    \b
+    Example:
+      harness calibrate out --gold suite/output >> settings.toml
+    """
+    from runs.report.standings import calibration
+    from runs.scoring import Gold
+
+    gold = Gold(scoring.pop("gold"), **scoring)
+    click.echo(f'calibration = "{calibration(_folders(outs, records, config), gold)}"')
 
 
 @click.command()

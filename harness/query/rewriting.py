@@ -23,9 +23,10 @@ def compared_texts(scope: Scope) -> Iterator[tuple[exp.Expr, exp.Expr, Table, Co
 
 
 def is_absent(text: str, column: Column) -> bool:
-    """Whether all the column's values are known, and none is this text. The session handles figures."""
+    """Whether all the column's values are known, and none is this text."""
     known = [*texts(column), *column.words]
-    is_known = column.complete or len(known) >= column.distinct or not isinstance(column.minimum, str | None)
+    is_number = not isinstance(column.minimum, str | None)
+    is_known = column.complete or len(known) >= column.distinct or is_number
     is_figure = text[0].isdigit() or text.lower() in ("true", "false")
     return is_known and not is_figure and text.strip().lower() not in map(str.lower, known)
 

@@ -7,11 +7,13 @@ from typing import Literal
 from runs.events import (
     Aided,
     Answered,
+    Assessed,
     Event,
     Judged,
     Message,
     Planned,
     Ran,
+    Ranked,
     Repaired,
     Replied,
     Reply,
@@ -95,6 +97,14 @@ def _actions(events: Trace) -> Iterator[Step]:
                     yield Step("repair", f"repaired: {', '.join(event.rules)}")
                 if event.problem:
                     yield Step("error", "nothing to run", event.problem)
+            case Ranked():
+                lines = (f"result {c.group + 1}, weight {c.weight:.2f}: {c.sql}" for c in event.candidates)
+                yield Step("repair", count(len(event.candidates), "candidate"), "\n".join(lines))
+            case Assessed():
+                label = f"{event.probability:.0%} likely" + f", but the data lacks {event.missing}" * bool(
+                    event.missing
+                )
+                yield Step("told", label, "\n".join(event.reasons))
             case Aided():
                 yield Step("repair", "query changed", "\n".join(event.changes))
             case Judged():

@@ -14,7 +14,9 @@ from harness.models.embedded.decoder import Decoder
 from harness.models.embedded.generate import Choice, Sampler, generate
 from runs.events import Alternative
 
-LEAST_ODDS = 0.06
+LEAST_ODDS = 0.1
+MOST_TOKENS, LONGER = 110, 30
+"""What all the alternatives may be expected to take, and how far one may run past the first reply's length."""
 
 
 def alternatives(
@@ -46,16 +48,23 @@ def alternatives(
         and is_open(at, token)
         and is_open(at, choice.token)
     ]
-    likeliest = sorted(forks, reverse=True)[: request.alternatives]
+    likeliest: list[tuple[float, int, int]] = []
+    room = MOST_TOKENS
+    for fork in sorted(forks, reverse=True):
+        if len(likeliest) < request.alternatives and (cost := len(tokens) - fork[1]) <= room:
+            likeliest.append(fork)
+            room -= cost
     for odds, at, token in sorted(likeliest, key=lambda fork: -fork[1]):  # so that the decoder only rewinds
         written = [*tokens[:at], token]
         if token in chat.ends:
             written.pop()
-        elif (most := request.max_tokens - len(written)) > 0:
+        elif (most := min(request.max_tokens, len(tokens) + LONGER) - len(written)) > 0:
             if constraint := chat.constraint(request):
                 constraint.consume_tokens(written)
             rest = generate(decoder, prompt + written, Sampler(0, 0, constraint, tokens), most, check)
             written += takewhile(lambda token: token not in chat.ends, rest)
+            if len(written) >= min(request.max_tokens, len(tokens) + LONGER):
+                continue
         yield Alternative(content=chat.decode(written), odds=odds)
 
 
