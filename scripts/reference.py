@@ -1,6 +1,7 @@
 """Print docs/reference.md, from the commands' help and the settings' docstrings."""
 
 import json
+from collections import defaultdict
 
 import click
 
@@ -33,9 +34,30 @@ def reference() -> str:
                 "" if value is None else f"`{json.dumps(value)}`" for value in (default, small.get(name))
             )
             lines.append(f"| `{name}`{' *' * (name in OPERATIONAL)} | {values} | {field.description} |")
+    lines += [
+        "",
+        "## Commands",
+        "",
+        "`harness COMMAND --help` has examples.",
+        "",
+        "| Command | Does | Options |",
+    ]
+    lines.append("|---|---|---|")
+    meanings: dict[str, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
     for name, command in cli.commands.items():
-        context = click.Context(command, info_name=f"harness {name}", terminal_width=100)
-        lines += ["", f"## harness {name}", "", "```", command.get_help(context), "```"]
+        context = click.Context(command)
+        records = list(filter(None, (parameter.get_help_record(context) for parameter in command.params)))
+        for option, meaning in records:
+            meanings[option][meaning].append(name)
+        usage = " ".join([name, *command.collect_usage_pieces(context)[1:]])
+        options = " ".join(f"`{option.split()[0]}`" for option, _ in records)
+        lines.append(f"| `{usage}` | {command.get_short_help_str(200)} | {options} |")
+    lines += ["", "## Options", "", "| Option | Meaning |", "|---|---|"]
+    for option, uses in sorted(meanings.items()):
+        said = (f"{', '.join(names)}: " * (len(uses) > 1) + meaning for meaning, names in uses.items())
+        lines.append(
+            "| " + " | ".join(cell.replace("|", r"\|") for cell in (f"`{option}`", " ".join(said))) + " |"
+        )
     return "\n".join(lines)
 
 

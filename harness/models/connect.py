@@ -1,5 +1,6 @@
 """From a model's name to the model."""
 
+from collections.abc import Callable
 from pathlib import Path
 
 from harness.models.base import Model
@@ -10,6 +11,8 @@ from harness.models.transports import Direct, LiteLLM, Transport
 
 LOCAL = "local/"
 OLLAMA = ("ollama/", "ollama_chat/")
+BACK_ENDS: dict[str, Callable[[str], Model]] = {"manual": lambda _: ManualModel()}
+"""Those that need only their name, by what it starts with."""
 
 
 def connect(
@@ -27,8 +30,9 @@ def connect(
     """The model that `name` stands for. Nothing is loaded or contacted until its first request."""
     model: Model
     source = name
-    if name == "manual":
-        model = ManualModel()
+    prefix, _, rest = name.partition("/")
+    if prefix in BACK_ENDS:
+        model = BACK_ENDS[prefix](rest)
     elif name.startswith(LOCAL):
         from harness.models.local import LocalModel
 

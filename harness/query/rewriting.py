@@ -23,7 +23,7 @@ def compared_texts(scope: Scope) -> Iterator[tuple[exp.Expr, exp.Expr, Table, Co
 
 
 def is_absent(text: str, column: Column) -> bool:
-    """Whether all the column's values are known, and none is this text."""
+    """Whether all the column's values are known, and none is this."""
     known = [*texts(column), *column.words]
     is_number = not isinstance(column.minimum, str | None)
     is_known = column.complete or len(known) >= column.distinct or is_number

@@ -25,7 +25,8 @@ class Standings(Record):
     def __str__(self) -> str:
         width = max((len(task.task_id) for task in self.tasks), default=0)
         return "\n".join(
-            f"{task.task_id:<{width}}  {task.standing:<12}  {task.probability:4.0%}  {' '.join(task.sql.split())}"
+            f"{task.task_id:<{width}}  {task.standing:<12}  {task.probability:4.0%}  "
+            + " ".join(task.sql.split())
             for task in self.tasks
         )
 

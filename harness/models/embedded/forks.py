@@ -16,7 +16,7 @@ from runs.events import Alternative
 
 LEAST_ODDS = 0.1
 MOST_TOKENS, LONGER = 110, 30
-"""What all the alternatives may be expected to take, and how far one may run past the first reply's length."""
+"""What the alternatives may be expected to take in all, and how much longer than the first one may be."""
 
 
 def alternatives(

@@ -5,7 +5,7 @@ from harness.query.checks.work import Work
 
 __all__ = ["Work", "doubts"]
 
-CHECKS = (emptiness.empty, retyping.retyped)
+CHECKS = [emptiness.empty, retyping.retyped]
 
 
 def doubts(work: Work) -> list[str]:

@@ -138,6 +138,14 @@ def division(query: Query, node: exp.Expr) -> None:
     query.edit(node.this, f"CAST({query.text(node.this)} AS REAL)", "division", node, doubt=divisor.is_int)
 
 
+def count_of_a_test(query: Query, node: exp.Expr) -> None:
+    """COUNT takes false for a value like any other."""
+    test = bare(node.expressions[0]) if call_name(node) == "count" and node.expressions else None
+    is_test = isinstance(test, exp.Predicate | exp.And | exp.Not)
+    if test and (is_test or (isinstance(test, exp.Case) and test.text("default") == "0")):
+        query.edit(node.expressions[0], f"nullif({query.text(test)}, 0)", "counted_test", node, doubt=True)
+
+
 def _makes_groups(query: Query, node: exp.Expr) -> bool:
     """As in year / 10 * 10, (month + 2) / 3 in GROUP BY, or 202301 / 100 = 2023."""
     parent, select = holder(node), node.find_ancestor(exp.Select)
@@ -161,4 +169,4 @@ SENSELESS: Rules = {
     exp.Anonymous: [aggregate],
     exp.Column: [condition],
 }
-SECOND_READINGS: Rules = {exp.Div: [division]}
+SECOND_READINGS: Rules = {exp.Div: [division], exp.Anonymous: [count_of_a_test]}

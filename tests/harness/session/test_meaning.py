@@ -128,6 +128,7 @@ JOINED = "FROM boat b JOIN trip t ON t.boat_id = b.boat_id"
         ),
         (f"SELECT SUM(b.price) {JOINED}", [240], "repeated_rows"),
         ("SELECT id FROM trip ORDER BY paid DESC LIMIT 1", [1], "tie"),
+        ("SELECT COUNT(price > 50) FROM boat", [2], "counted_test"),
         ("SELECT 1; SELECT 2", [2], "statements"),
         ("SELECT SUM(name) FROM boat", [0], "mismatch"),
         ("SELECT MAX(day) FROM odd", ["03/01/2024"], "guess"),

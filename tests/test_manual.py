@@ -1,0 +1,72 @@
+"""The manual's examples run. A `console` block is only shown, since it needs a model or a user's files."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from driving import query
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def blocks(page, language):
+    return re.findall(rf"(?ms)^```{language}\n(.*?)^```$", (ROOT / "docs" / page).read_text())
+
+
+@pytest.fixture
+def run(tmp_path):
+    shutil.copytree(ROOT / "examples" / "bakery", tmp_path / "examples" / "bakery")
+
+    def run(*command, **variables):
+        path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+        environment = os.environ | {"PATH": path} | variables
+        done = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, text=True)
+        assert done.returncode == 0, done.stderr
+        return done.stdout
+
+    return run
+
+
+def test_the_shell_examples(run):
+    script = "".join(block for page in PAGES[2:] for block in blocks(page.name, "sh"))
+    assert "COUNT(*)" in run("bash", "-euo", "pipefail", "-c", script).splitlines()[-2]
+
+
+def test_the_python_example(run, serve):
+    server = serve(query("SELECT COUNT(*) AS n FROM orders"))
+    printed = run(
+        sys.executable, "-c", *blocks("python.md", "python"), MODEL_NAME="m", MODEL_API_URL=server.url
+    )
+    assert "0  2 sure" in printed
+
+
+def test_the_three_extensions_work_together(run, tmp_path):
+    (tmp_path / "t.pairs").write_text("city=Oslo amount=-1,200\ncity=Lima amount=5\n")
+    asking = "import harness; r = harness.ask('?', 't.pairs', model='fixed/SELECT SUM(amount) FROM t')"
+    script = "\n".join([*blocks("architecture.md", "python"), asking, "print(r.answer.rows, r.doubts)"])
+    assert (
+        run(sys.executable, "-c", script) == "[[-1195]] ['The answer is doubtful: a figure is negative.']\n"
+    )
+
+
+def test_the_dataset_example(run, tmp_path):
+    (tmp_path / "d" / "exports").mkdir(parents=True)
+    (tmp_path / "d" / "dataset.toml").write_text(*blocks("own-data.md", "toml"))
+    (tmp_path / "d" / "carriers.csv").write_text("id,name\n1,Hare\n")
+    orders = "a\nb\nvia;price;quantity;discount;version\n1;2,5;4;0;1.10\n"
+    (tmp_path / "d" / "exports" / "orders.csv").write_text(orders)
+    assert "The carrier" in run("harness", "scout", "d")
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_every_link_leads_somewhere(page):
+    for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
+        path = page.parent / target if target else page
+        assert path.exists(), target
+        headings = re.findall(r"(?m)^#+ (.*)", path.read_text()) if anchor else [""]
+        assert anchor in [re.sub(r"[^\w -]", "", text).lower().replace(" ", "-") for text in headings], anchor
