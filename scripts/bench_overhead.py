@@ -72,8 +72,11 @@ def help_seconds() -> float:
 @click.argument("suite", type=click.Path(exists=True, path_type=Path))
 @click.option("--seed", default=0, help="Of the random faults.")
 def main(suite: Path, seed: int) -> None:
-    code_for = suites.reference_code(suite)
+    query_for = suites.reference_query(suite)
     print(f"harness --help: {statistics.median(help_seconds() for _ in range(9)):.3f} s")
+
+    def code_for(request: Json) -> str:
+        return f"write_answer(sql({query_for(request)!r}))"
 
     def instant(request: Json) -> Raw:
         return in_turn(call(PANDAS_CELL), call(code_for(request)))(request)

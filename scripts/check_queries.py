@@ -19,7 +19,7 @@ from typing import Any
 
 from pydantic import BaseModel
 from scripted_server import Json, Raw, Script, ScriptedServer, call, say, turn
-from suite import reference_code, score
+from suite import reference_query, score
 
 import harness
 from runs.folder import RunFolder
@@ -90,13 +90,12 @@ def check_suite(suite: Path, only: list[str], **settings: Any) -> Iterator[tuple
     tasks = [
         line["task_id"] for line in lines if "gold_sql" in line and (not only or line["task_id"] in only)
     ]
-    code = reference_code(suite)
+    query = reference_query(suite)
     with (
-        ScriptedServer(lambda request: call(code(request))) as server,
+        ScriptedServer(lambda request: standing_by(query(request))(request)) as server,
         TemporaryDirectory() as out,
     ):
-        unaided: dict[str, Any] = {"mend": False, "check": False, "api_base": server.url}
-        harness.run(suite / "input", out, tasks=",".join(tasks), **settings | unaided)
+        harness.run(suite / "input", out, tasks=",".join(tasks), api_base=server.url, **settings)
         scores = {task.task_id: task.score for task in score(Path(out), suite).tasks}
         for task in tasks:
             trace = next(iter(RunFolder(Path(out)).traces(task)), Trace())
@@ -110,13 +109,13 @@ def main() -> None:
     )
     parser.add_argument("folder", type=Path)
     parser.add_argument("--only", nargs="+", default=[], help="parts of cases' names, or ids of tasks")
-    parser.add_argument("--profile", help="by default, cases run under both generic and small")
+    parser.add_argument("--profile", help="by default, both generic and small")
     parser.add_argument("--verbose", action="store_true", help="also show the remarks on right answers")
     given = parser.parse_args()
     has_cases = (given.folder / "expected.jsonl").exists()
     check = check_cases if has_cases else check_suite
     all_right = True
-    for profile in [given.profile] if given.profile else ["generic", "small"][: 1 + has_cases]:
+    for profile in [given.profile] if given.profile else ["generic", "small"]:
         counts: Counter[str] = Counter()
         with TemporaryDirectory() as cache:
             settings = {"model": "openai/scripted", "api_key": "none", "attempts": 1, "cache": cache}

@@ -23,8 +23,8 @@ TIMED = 0.9
 """The share of a run's tasks that must be uncached for its seconds to mean something."""
 
 
-def reference_code(suite: Path) -> Callable[[Json], str]:
-    """Gives the cell that answers a request's question with the suite's reference query."""
+def reference_query(suite: Path) -> Callable[[Json], str]:
+    """Gives the suite's reference query for a request's question."""
     queries = {}
     for line in (suite / "output" / "gold_sql.jsonl").read_bytes().splitlines():
         gold = json.loads(line)
@@ -32,12 +32,12 @@ def reference_code(suite: Path) -> Callable[[Json], str]:
         if "gold_sql" in gold:
             queries[task["question"].strip()] = gold["gold_sql"]
 
-    def code(request: Json) -> str:
-        asked = next(message["content"] for message in request["messages"] if message["role"] == "user")
+    def query(request: Json) -> str:
+        asked = "".join(message["content"] for message in request["messages"] if message["role"] == "user")
         question = max((question for question in queries if question in asked), key=len)
-        return f"write_answer(sql({queries[question]!r}))"
+        return queries[question]
 
-    return code
+    return query
 
 
 def score(out: Path, suite: Path) -> Scores:

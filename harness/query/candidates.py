@@ -71,6 +71,8 @@ def _faults(sql: str, context: Context) -> Iterator[tuple[str, float]]:
             if rewriting.is_absent(text.name, column):
                 yield f"{column.name} never holds {text.sql()}", ABSENT_VALUE
         yield from ((f"{on.sql()} is no known key", UNKNOWN_KEY) for on in rewriting.unknown_keys(scope))
+        if rewriting.has_idle_limit(scope):
+            yield "its LIMIT comes after the total, and so does nothing", UNASKED
     names = " ".join(node.name.lower() for node in tree.find_all(exp.Identifier))
     for value in dict.fromkeys(place.value for place in context.view.places):
         if value.lower() not in lowered and value.lower() not in names.replace("_", " "):

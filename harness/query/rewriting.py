@@ -6,8 +6,9 @@ from difflib import get_close_matches
 from sqlglot import exp
 
 from harness.query.linking import texts
-from harness.query.mending import rejoin
-from harness.query.scope import Scope, reference
+from harness.query.mending import AGGREGATES, rejoin
+from harness.query.scope import Scope, name_of, reference
+from harness.session.meaning.syntax import call_name
 from scouting.briefing import Column, Join, Table
 
 NEARLY = 0.8
@@ -32,7 +33,7 @@ def is_absent(text: str, column: Column) -> bool:
 
 
 def stored_values(scope: Scope) -> None:
-    """A value that its column does not hold is looked for in other columns, and then under other spellings."""
+    """A value that its column does not hold is sought in other columns, then under other spellings."""
     for node, value, table, column in list(compared_texts(scope)):
         if not is_absent(value.name, column):
             continue
@@ -94,4 +95,23 @@ def known_keys(scope: Scope) -> None:
         rejoin(scope)
 
 
-RULES = (known_keys, stored_values)
+def has_idle_limit(scope: Scope) -> bool:
+    """Whether it sorts and limits the one row of a total."""
+    select, limit = scope.select, scope.select.args.get("limit")
+    calls = [call for output in select.expressions for call in scope.find(exp.Anonymous, output)]
+    totals = [call for call in calls if call_name(call) in AGGREGATES and not call.find_ancestor(exp.Window)]
+    is_cut = limit and limit.expression.name != "1" and select.args.get("order")
+    return bool(totals and is_cut and not select.args.get("group"))
+
+
+def limit_first(scope: Scope) -> None:
+    """The total of the first few rows."""
+    if has_idle_limit(scope) and len(scope.tables) == 1:
+        rows = scope.select.copy().select("*", append=False)
+        for clause in ("where", "order", "limit"):
+            scope.select.set(clause, None)
+        scope.select.from_(rows.subquery(name_of(scope.tables[0].name)), copy=False)
+        scope.say("took the rows of its LIMIT before the total")
+
+
+RULES = (known_keys, stored_values, limit_first)

@@ -130,10 +130,13 @@ class Brief:
         }
         messages: list[Message] = [{"role": "system", "content": system}]
         for example in examples:
-            messages.append({"role": "user", "content": render("task", **dict.fromkeys(asked, "") | example)})
+            parts = [render("task", **dict.fromkeys(asked, "") | example)]
+            parts += [render("probe", probe=example["probe"])] if "probe" in example else []
+            messages.append({"role": "user", "content": "\n\n".join(parts)})
             messages.append({"role": "assistant", "content": example["reply"]})
         return [*messages, {"role": "user", "content": render("task", question=task.question, **asked)}]
 
     def examples(self) -> list[dict[str, str]]:
         examples = tomllib.loads(self.profile.render("examples")).get("example", [])
-        return [example for example in examples if self.settings.examples and "when" not in example]
+        left_out = {"when"} if self.settings.decline_below else {"when", "probe"}
+        return [example for example in examples if self.settings.examples and left_out.isdisjoint(example)]

@@ -106,7 +106,7 @@ class OneQuery(Agent):
                     "role": "user",
                     "content": self.attempt.profile.render("probe", probe="right"),
                 }
-                chance = self._yes(Request([*messages, said, asked], 1, reasoning=False, pattern="Yes|No"))
+                chance = self._yes(Request([*messages, said, asked], 1, reasoning=False))
                 signs["verified"] = math.log(chance / (1 - chance))
             signs["retried"] = len(self.replies) > 1
             self.attempt.reasons += best.faults
@@ -124,20 +124,19 @@ class OneQuery(Agent):
             if len(groups) > 1:
                 self.attempt.reasons.append(f"another likely query gives another result: {groups[1][0].sql}")
         if self.settings.decline_below:
-            chance = self._yes(self._probe(messages, "answerable"))
-            signs["answerable"] = math.log(chance / (1 - chance))
-            if chance < self.settings.decline_below:
-                request = replace(self._probe(messages, "missing"), max_tokens=16, pattern=r"[^\n`.]{2,80}")
-                self.attempt.missing = self.attempt.meter.consult("probe", request).content.strip()
+            self._ask_if_answerable(messages)
 
-    def _probe(self, messages: list[Message], probe: str) -> Request:
-        """It follows the question, so that the engine has read all but its last lines."""
-        asked = f"{messages[-1]['content']}\n\n{self.attempt.profile.render('probe', probe=probe)}"
-        return Request(
-            [*messages[:-1], {"role": "user", "content": asked}], 1, reasoning=False, pattern="Yes|No"
-        )
+    def _ask_if_answerable(self, messages: list[Message]) -> None:
+        """It follows the question, so that the engine has read all but its last line."""
+        asked = f"{messages[-1]['content']}\n\n{self.attempt.profile.render('probe', probe='answerable')}"
+        request = Request([*messages[:-1], {"role": "user", "content": asked}], 1, reasoning=False)
+        chance = self._yes(request)
+        self.attempt.signs["answerable"] = math.log(chance / (1 - chance))
+        if chance < self.settings.decline_below:
+            request = replace(request, max_tokens=24, pattern=r"No\. [^\n`.]{2,80}\.")
+            self.attempt.missing = self.attempt.meter.consult("probe", request).content[4:].rstrip(".")
 
     def _yes(self, request: Request) -> float:
-        reply = self.attempt.meter.consult("probe", request)
+        reply = self.attempt.meter.consult("probe", replace(request, pattern="Yes|No"))
         chance = min(max(reply.likelihood or 1, LEAST_CHANCE), 1 - LEAST_CHANCE)
         return chance if reply.content.startswith("Y") else 1 - chance
