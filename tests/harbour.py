@@ -1,5 +1,9 @@
 """A small database for the aids' tests."""
 
+from harness.query.aliases import Aliases
+from harness.query.scope import Context
+from harness.query.view import View
+
 FILES = {
     "ports.csv": "port_id,name,country\n11,Bergen,Norway\n12,Callao,Peru\n13,Hull,England\n",
     "boats.csv": "boat_id,title,port_id,length\n21,Tern,11,12\n22,Skua,11,30\n23,Auk,12,8\n24,Gull,12,9\n",
@@ -10,3 +14,8 @@ FILES = {
     '{"dish": "Pie", "price": 6, "tags": ["hot"]}]',
 }
 JOINED = "FROM boats JOIN trips ON trips.boat_id = boats.boat_id"
+
+
+def context(prepared, question):
+    briefing = prepared.briefing
+    return Context(question, briefing, View.of(briefing, question, Aliases(briefing, {}), True))

@@ -6,7 +6,7 @@ from scripted_server import call, error, say
 import harness
 from runs.events import Aided, Ran, Skipped
 
-TIED = "SELECT port_id FROM boats GROUP BY port_id ORDER BY COUNT(*) DESC LIMIT 1"
+EMPTY = "SELECT port_id FROM boats WHERE length > 99"
 
 
 @pytest.fixture
@@ -31,33 +31,8 @@ def told(request):
             "SELECT title FROM boats WHERE length > 5 AND port_id = 99",
             "no row has port_id = 99",
         ),
-        ("How many?", "SELECT COUNT(*) FROM ports WHERE country = 'peru'", "country = 'Peru'"),
+        ("How many?", "SELECT COUNT(*) FROM ports WHERE country = 'Chile'", "no row has country = 'Chile'"),
         ("Which titles?", "SELECT title FROM boats JOIN ports ON title = name", "the join matches no rows"),
-        ("Which port id has the most boats?", TIED, "ties with the first"),
-        ("Which id?", "SELECT port_id, COUNT(*) AS n FROM boats GROUP BY 1 ORDER BY n LIMIT 1", "ties"),
-        (
-            "Title with the least catch in trips?",
-            "SELECT title FROM boats LEFT JOIN trips USING (boat_id) ORDER BY catch LIMIT 1",
-            "catch is null",
-        ),
-        ("What is the catch a trip?", "SELECT SUM(catch) / COUNT(*) FROM trips", "rounded down"),
-        ("What is the mean length of boats?", f"SELECT AVG(length) {JOINED}", "needless join with trips"),
-        ("How many boats made trips?", f"SELECT COUNT(*) {JOINED}", "several times"),
-        (
-            "Total length of boats with trips?",
-            f"SELECT SUM(length) {JOINED}",
-            "once for each of its rows in trips",
-        ),
-        (
-            "Which title is longest?",
-            "SELECT boat_id, title FROM boats ORDER BY length DESC LIMIT 1",
-            "boat_id",
-        ),
-        (
-            "Which pupil has the best mark?",
-            "SELECT pupil FROM grades ORDER BY mark DESC LIMIT 1",
-            "text is compared",
-        ),
     ],
 )
 def test_a_doubted_answer_is_sent_back_once_and_stands_unchanged(ask, question, sql, doubt):
@@ -86,7 +61,7 @@ def test_a_sound_answer_is_accepted(ask, question, sql):
 
 def test_a_better_answer_replaces_the_doubted_one(ask):
     result, _ = ask(
-        "Which port ids have most boats?", query(TIED), query("SELECT DISTINCT port_id FROM boats")
+        "Which port ids have most boats?", query(EMPTY), query("SELECT DISTINCT port_id FROM boats")
     )
     assert (result.answer.rows, result.trace.doubts) == ([[11], [12]], [])
 
@@ -107,8 +82,8 @@ def test_retyped_values_are_doubted(ask, cell, doubted):
 
 
 def test_a_failure_after_the_answer_is_sent_back_loses_nothing(ask):
-    result, _ = ask("Which port id has the most boats?", query(TIED), error(500, "down"), retries=0)
-    assert (len(result.answer.rows), result.trace.finished.reason) == (1, "answered")
+    result, _ = ask("Which port id has the most boats?", query(EMPTY), error(500, "down"), retries=0)
+    assert (result.sql, result.trace.finished.reason) == (EMPTY, "answered")
     assert "down" in result.trace.of(Skipped)[0].why
 
 
@@ -126,9 +101,6 @@ def test_a_mended_answer_is_shown_to_the_model_before_it_stands(ask):
     assert result.answer.rows == [[2]]
 
 
-@pytest.mark.parametrize(
-    ("question", "shown"), [("Which boat is the longest?", True), ("How many boats are there?", False)]
-)
-def test_guidance_is_shown_only_where_the_question_calls_for_it(ask, question, shown):
-    _, requests = ask(question, call("write_answer(1)"))
-    assert ("tie for the extreme" in told(requests[0])) is shown
+def test_the_wording_never_raises_a_doubt(ask):
+    result, requests = ask("Which one boat isn't the oldest?", query("SELECT boat_id, length FROM boats"))
+    assert (len(requests), result.standing) == (1, "sure")

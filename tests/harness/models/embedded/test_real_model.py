@@ -49,6 +49,16 @@ def test_replies_keep_to_a_pattern_or_a_schema(model):
     assert json.loads(model.complete(asking("Hello", json_schema=schema)).content) == {"n": 7}
 
 
+def test_other_likely_replies_come_with_their_odds(model):
+    request = asking("Name a colour.", pattern="(Red|Blue|Green|Yellow)", alternatives=2)
+    reply = model.complete(request)
+    texts = [reply.content, *(other.content for other in reply.alternatives)]
+    assert len(set(texts)) == len(texts) > 1
+    assert all(re.fullmatch(request.pattern, text) for text in texts)
+    assert 0 < reply.likelihood < 1
+    assert all(0 < other.odds <= 1 for other in reply.alternatives)
+
+
 def test_its_limits_are_named(model):
     with pytest.raises(ContextOverflow):
         model.complete(asking("word " * 2000))
