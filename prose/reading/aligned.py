@@ -64,7 +64,8 @@ def _rejoins(strips: list[Strip], line: Line) -> int:
 
 def _beside(strip: Strip, line: Line) -> bool:
     lowest = max(other.baseline for other in strip.lines)
-    return strip.lines[0].place == line.place and lowest > line.baseline - 0.8 * line.size
+    below = (lowest - line.baseline) / line.size  # a footer may be drawn just before, and is far below
+    return strip.lines[0].place == line.place and -0.8 < below < TALLEST_ROW
 
 
 def _pieces(lines: list[Line]) -> list[Piece]:

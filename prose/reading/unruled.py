@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from statistics import mean
 
-from prose.reading.grid import FIGURE, Cell, Row, has_figures, has_header, is_marked, texts
+from prose.reading.grid import FIGURE, Cell, Row, has_figures, has_header, is_marked, is_new_header, texts
 from prose.reading.wrapping import columns_wide, join_lines
 
 MIN_ROWS = 3
@@ -54,9 +54,18 @@ def _aligned_run(lines: Sequence[list[Piece]], start: int) -> tuple[int, list[Sp
             columns, end = wider, index + 1
             continue
         belongs = len(wider) == len(columns) or _figures_follow(lines[index + 1 : index + 2])
-        if not (line and columns and belongs) or index - end > 1:
+        if not (line and columns and belongs) or index - end > 1 or _titles_another(lines, start, index):
             break
     return end, columns
+
+
+def _titles_another(lines: Sequence[list[Piece]], start: int, index: int) -> bool:
+    """Whether a lone line stands between rows of figures and a header that is not their own."""
+    first, above, *below = (
+        [piece.cell for piece in line]
+        for line in (lines[start], lines[index - 1], *lines[index + 1 : index + 3])
+    )
+    return has_figures(above) and is_new_header(below) and texts(below[0]) != texts(first)
 
 
 def _figures_follow(lines: Sequence[list[Piece]]) -> bool:
@@ -88,16 +97,23 @@ def _column(piece: Piece, columns: list[Span]) -> int:
 
 
 def _grid(lines: Sequence[list[Piece]], columns: list[Span]) -> list[Row]:
-    """A lone piece continues the cell above it, unless it stands first and starts like a label."""
+    """A lone piece continues the cell above it, unless it stands first and starts like a label.
+
+    Then it goes on in the next row, if that starts in lower case where most do not.
+    """
     grid: list[Row] = []
+    firsts = [line[0].cell.text[0] for line in lines if len(line) > 1]
+    has_capitals = sum(map(str.isupper, firsts)) > sum(map(str.islower, firsts))
     for line in lines:
         first = _column(line[0], columns)
         if len(line) == 1 and (first > 0 or line[0].cell.text[0].islower()) and wraps(grid[-1][first]):
             grid[-1][first].text = join_lines([grid[-1][first].text, line[0].cell.text])
             continue
         cells = {_column(piece, columns): piece.cell for piece in line}
-        blank = Cell("", line[0].cell.place)
-        grid.append([replace(cells.get(i, blank)) for i in range(len(columns))])
+        row = [replace(cells.get(i, Cell("", line[0].cell.place))) for i in range(len(columns))]
+        if has_capitals and row[0].text[:1].islower() and grid[1:] and not any(texts(grid[-1])[1:]):
+            row[0].text = join_lines([grid.pop()[0].text, row[0].text])
+        grid.append(row)
     return _headers_over_their_columns([grid[0], *(row for row in grid if texts(row) != texts(grid[0]))])
 
 

@@ -5,35 +5,18 @@ import pypdfium2
 import pytest
 from reportlab.lib.pagesizes import A5
 from reportlab.lib.styles import ParagraphStyle
-from reportlab.pdfbase.cidfonts import UnicodeCIDFont
-from reportlab.pdfbase.pdfmetrics import registerFont
 from reportlab.pdfgen.canvas import Canvas
-from reportlab.platypus import BalancedColumns, PageBreak, Paragraph, SimpleDocTemplate, Spacer, Table
+from reportlab.platypus import BalancedColumns, PageBreak, Paragraph, Spacer, Table
+from typeset import BODY, BOLD_HEADER, GRID, STYLES, pdf
 
 from prose.errors import ProseError
 
-registerFont(UnicodeCIDFont("STSong-Light"))
 SENTENCE = (
     "Mill {} ground its wheat slowly through a wet spring, and the carters waited in the yard for days."
 )
 PARAGRAPHS = [" ".join([SENTENCE.format(i)] * (2 + i % 4)) + " Nobody minded." for i in range(24)]
 HEADER = ["Mill", "Owner", "Tonnes"]
 ROWS = [[f"M{i}", f"Owner no. {i}", f"{i * 37:,}"] for i in range(1, 71)]
-BODY = ParagraphStyle("body", fontSize=10, leading=13, spaceAfter=6)
-GRID = [("GRID", (0, 0), (-1, -1), 0.5, "black")]
-BOLD_HEADER = [("FONT", (0, 0), (-1, 0), "Helvetica-Bold")]
-
-
-def furniture(canvas, document):
-    canvas.setFont("Helvetica", 8)
-    canvas.drawString(72, A5[1] - 35, "Millers' Union, 2024")
-    canvas.drawString(72, 30, f"Members only. Page {document.page + 6}")
-
-
-def pdf(*story, **options):
-    file = io.BytesIO()
-    SimpleDocTemplate(file, pagesize=A5, **options).build(list(story), furniture, furniture)
-    return file.getvalue()
 
 
 def drawn(draw):
@@ -96,21 +79,6 @@ def test_headings_are_known_by_font(read_file):
         ("text", "Costs"),
     ]
     assert document.passages[-1].text == "Area 12³."
-
-
-STYLES = {
-    "grid": GRID,
-    "open sides": [
-        ("INNERGRID", (0, 0), (-1, -1), 0.5, "black"),
-        ("LINEABOVE", (0, 0), (-1, -1), 0.5, "black"),
-    ],
-    "columns only": [("BOX", (0, 0), (-1, -1), 1, "black"), ("LINEAFTER", (0, 0), (-1, -1), 0.5, "black")],
-    "rows only": [("LINEBELOW", (0, 0), (-1, -1), 0.5, "black")],
-    "boxed rows": [("BOX", (0, 0), (-1, -1), 1, "black"), ("LINEBELOW", (0, 0), (-1, -1), 0.5, "black")],
-    "stripes": [("ROWBACKGROUNDS", (0, 0), (-1, -1), ["white", "lightgrey"]), *BOLD_HEADER],
-    "padded": [("TOPPADDING", (0, 0), (-1, -1), 6), ("BOTTOMPADDING", (0, 0), (-1, -1), 4)],
-    "unruled": [("ALIGN", (2, 1), (2, -1), "RIGHT")],
-}
 
 
 @pytest.mark.parametrize("repeat", [0, 1])
