@@ -125,6 +125,7 @@ class View:
             return identifier(column.name)
         shown, line = {table.name for table in self.tables}, f"{self.alias(column.name)} {_type(column)}"
         remarks = [note.detail for note in column.notes if note.kind == "described"]
+        remarks += ["one id has several rows"] * _repeats_own_id(table, column)
         keys = (j for j in self.joins if (j.left_table, j.left_column) == (table.name, column.name))
         if join := next((join for join in keys if join.right_table in shown), None):
             line += f" REFERENCES {self.alias(join.right_table)}({self.alias(join.right_column)})"
@@ -145,6 +146,12 @@ class View:
                 *column.words[:2],
             ]
         return values if column.complete and len(values) <= FEW_VALUES else values[:has_room]
+
+
+def _repeats_own_id(table: Table, column: Column) -> bool:
+    """As in an export of orders that has a row for each item."""
+    is_own = terms(column.name) == terms(table.name) and column.name.lower().endswith("id")
+    return is_own and column.distinct < 0.9 * (table.rows - column.nulls)
 
 
 def _type(column: Column) -> str:

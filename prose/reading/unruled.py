@@ -61,10 +61,8 @@ def _aligned_run(lines: Sequence[list[Piece]], start: int) -> tuple[int, list[Sp
 
 def _titles_another(lines: Sequence[list[Piece]], start: int, index: int) -> bool:
     """Whether a lone line stands between rows of figures and a header that is not their own."""
-    first, above, *below = (
-        [piece.cell for piece in line]
-        for line in (lines[start], lines[index - 1], *lines[index + 1 : index + 3])
-    )
+    near = (lines[start], lines[index - 1], *lines[index + 1 : index + 3])
+    first, above, *below = ([piece.cell for piece in line] for line in near)
     return has_figures(above) and is_new_header(below) and texts(below[0]) != texts(first)
 
 

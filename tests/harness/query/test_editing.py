@@ -142,7 +142,8 @@ def test_editing_never_raises(prepared, words):
 
 
 def test_every_query_of_a_cell_is_mended_and_the_rest_stays(prepared):
-    cell = 'é = sql("""SELECT x.title\nFROM boats"""); b = sql("SELECT  1")  # é\nsql(\'SELECT y.name FROM ports\')'
+    cell = 'é = sql("""SELECT x.title\nFROM boats"""); b = sql("SELECT  1")  # é\n'
+    cell += "sql('SELECT y.name FROM ports')"
     assert mend_cell(cell, context(prepared, "?"))[0] == (
         "é = sql('SELECT boats.title FROM boats'); b = sql(\"SELECT  1\")  # é\n"
         "sql('SELECT ports.name FROM ports')"
