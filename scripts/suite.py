@@ -25,7 +25,7 @@ TIMED = 0.9
 
 def reference_query(suite: Path) -> Callable[[Json], str]:
     """Gives the suite's reference query for a request's question."""
-    queries = {}
+    queries: dict[str, str] = {}
     for line in (suite / "output" / "gold_sql.jsonl").read_bytes().splitlines():
         gold = json.loads(line)
         task = json.loads((suite / "input" / gold["task_id"] / "task.json").read_bytes())

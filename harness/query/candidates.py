@@ -19,7 +19,7 @@ from runs.answer import Answer
 
 OTHER_CHOICE, GUESSED_NAME = 0.4, 0.4
 REWRITTEN = 0.8
-EMPTY, ABSENT_VALUE, UNKNOWN_KEY, UNUSED, UNASKED = 0.15, 0.3, 0.4, 0.4, 0.6
+EMPTY, ABSENT_VALUE, UNKNOWN_KEY, UNGROUPED, UNUSED, UNASKED = 0.15, 0.3, 0.4, 0.4, 0.4, 0.6
 """What each fault leaves of a candidate's weight."""
 _PLAIN_NUMBERS = {"0", "1", "100", "2"}
 
@@ -71,8 +71,10 @@ def _faults(sql: str, context: Context) -> Iterator[tuple[str, float]]:
             if rewriting.is_absent(text.name, column):
                 yield f"{column.name} never holds {text.sql()}", ABSENT_VALUE
         yield from ((f"{on.sql()} is no known key", UNKNOWN_KEY) for on in rewriting.unknown_keys(scope))
+        for key in rewriting.ungrouped(scope)[:1]:
+            yield f"{key.name} stands beside a total, from any one row", UNGROUPED
         if rewriting.has_idle_limit(scope):
-            yield "its LIMIT comes after the total, and so does nothing", UNASKED
+            yield "its LIMIT comes after the total, and so does nothing", UNGROUPED
     names = " ".join(node.name.lower() for node in tree.find_all(exp.Identifier))
     for value in dict.fromkeys(place.value for place in context.view.places):
         if value.lower() not in lowered and value.lower() not in names.replace("_", " "):

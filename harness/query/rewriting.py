@@ -95,13 +95,31 @@ def known_keys(scope: Scope) -> None:
         rejoin(scope)
 
 
+def totals(scope: Scope) -> list[exp.Expr]:
+    """The aggregates among its outputs."""
+    calls = [call for output in scope.select.expressions for call in scope.find(exp.Anonymous, output)]
+    return [c for c in calls if call_name(c) in AGGREGATES and not c.find_ancestor(exp.Window)]
+
+
+def ungrouped(scope: Scope) -> list[exp.Expr]:
+    """Columns beside a total with no groups. SQLite takes them from any row, unless it is a MIN or a MAX."""
+    if scope.select.args.get("group") or {call_name(call) for call in totals(scope)} <= {"min", "max"}:
+        return []
+    outputs = (output.unalias() for output in scope.select.expressions)
+    return [output for output in outputs if isinstance(output, exp.Column) and not output.is_star]
+
+
+def grouped_by_outputs(scope: Scope) -> None:
+    if keys := ungrouped(scope):
+        scope.select.set("group", exp.Group(expressions=[key.copy() for key in keys]))
+        scope.say("grouped by the selected columns")
+
+
 def has_idle_limit(scope: Scope) -> bool:
     """Whether it sorts and limits the one row of a total."""
     select, limit = scope.select, scope.select.args.get("limit")
-    calls = [call for output in select.expressions for call in scope.find(exp.Anonymous, output)]
-    totals = [call for call in calls if call_name(call) in AGGREGATES and not call.find_ancestor(exp.Window)]
     is_cut = limit and limit.expression.name != "1" and select.args.get("order")
-    return bool(totals and is_cut and not select.args.get("group"))
+    return bool(is_cut and totals(scope) and not select.args.get("group"))
 
 
 def limit_first(scope: Scope) -> None:
@@ -114,4 +132,4 @@ def limit_first(scope: Scope) -> None:
         scope.say("took the rows of its LIMIT before the total")
 
 
-RULES = (known_keys, stored_values, limit_first)
+RULES = (known_keys, stored_values, grouped_by_outputs, limit_first)

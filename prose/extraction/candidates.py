@@ -156,7 +156,7 @@ def _weighed(number: Candidate, column: Column) -> Candidate:
 
 
 def _year(date: re.Match[str]) -> Quantity:
-    return Quantity(date["year"], date.start("year"), Fraction(date["year"]), 1, None)
+    return Quantity(date[0][:4], date.start(), Fraction(date[0][:4]), 1, None)
 
 
 def _spans(text: str) -> Iterator[tuple[int, int]]:

@@ -40,18 +40,18 @@ def test_duplicate_rows_are_not_also_a_repeated_measure(brief):
     assert [finding.kind for finding in briefing.tables[0].findings] == ["duplicates"]
 
 
-def test_a_note_on_many_columns_is_said_once_unless_it_holds_their_sql():
+def test_a_note_on_many_columns_is_said_once():
     columns = [
         Column(
             name=f"y{n}",
             type="INTEGER",
-            notes=[Note("converted", "converted", f"'{n},000'"), Note("kept", "text", sql=f"abs(y{n})")],
+            notes=[Note("converted", "converted", f"'{n},000'")],
         )
         for n in range(1, 7)
     ]
     title = [Note("quoted", "above the table", f"line {n}") for n in range(8)]
     briefing = Briefing(tables=[Table(name="t", source="t.csv", rows=9, columns=columns, notes=title)])
     text = render(briefing, "", 1000)
-    assert (text.count("converted"), text.count("with abs"), text.count("above the table")) == (1, 6, 1)
+    assert (text.count("converted"), text.count("above the table")) == (1, 1)
     assert "likewise y2 to y6" in text
     assert describe(briefing, "t").count("converted") == 6

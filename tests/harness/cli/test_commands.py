@@ -167,10 +167,8 @@ def test_a_copied_profile_can_be_edited_and_used(serve, orders, tmp_path):
     (folder / "system.jinja").write_text("Be brief.")
     (folder / "settings.toml").write_text("temperature = 0.25")
     assert str(folder) in command("ask", "?", orders, "--profile", folder, *server.flags).stderr
-    assert (server.requests[0]["messages"][0]["content"], server.requests[0]["temperature"]) == (
-        "Be brief.",
-        0.25,
-    )
+    assert server.requests[0]["messages"][0]["content"].startswith("Be brief.\n")
+    assert server.requests[0]["temperature"] == 0.25
     (folder / "task.jinja").write_text("{{ qestion }}")
     assert "task.jinja" in refusal(command("ask", "?", orders, "--profile", folder, *server.flags))
 

@@ -28,7 +28,7 @@ def test_the_competitions_variables_choose_the_model(monkeypatch):
 
 
 @pytest.mark.parametrize(
-    ("model", "name"), [(None, "small"), ("ollama/smollm2:1.7b", "small"), ("other", "generic")]
+    ("model", "name"), [(None, "smollm3"), ("ollama/smollm2:1.7b", "small"), ("other", "generic")]
 )
 def test_the_profile_is_matched_by_the_models_name(model, name):
     assert configure({"model": model})[1].name == name
@@ -48,7 +48,7 @@ def test_times_are_read_in_any_unit(hours, minutes, seconds):
         ({"time_limit": "soon"}, "such as 90s"),
         ({"attempts": "0"}, "'0' does not fit the setting attempts"),
         ({"temperature": "nan"}, "temperature"),
-        ({"profile": "nope"}, "generic, qwen3.5, small"),
+        ({"profile": "nope"}, "generic, granite, qwen3.5, small"),
         ({"api_base": "http://127.0.0.1:1"}, "--model"),
     ],
 )

@@ -67,6 +67,7 @@ def test_mending_leaves_a_valid_query_alone(prepared, query):
     [
         ("How many boats are from peru?", "SELECT COUNT(*) FROM boats WHERE port_id = 'peru'", [(2,)]),
         ("Whose catch was 9?", f"SELECT boat_id {JOINED} WHERE catch = 9", [(22,)]),
+        ("catch by year", "SELECT year, SUM(catch) FROM trips", [(2023, 7), (2024, 17)]),
         ("What is the greatest length?", "SELECT MAX(lengths) FROM boats", [(30,)]),
         ("Norwegian ports", "SELECT name FROM ports WHERE country = 'Norwey'", [("Bergen",)]),
         ("Auk's catch", "SELECT catch FROM trips JOIN boats ON trip_id = length WHERE title = 'Auk'", [(2,)]),

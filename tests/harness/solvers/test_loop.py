@@ -33,7 +33,7 @@ def test_variables_last_and_the_record_holds_each_step(serve, attempt):
     assert trace.answer.rows == [[60]]
     assert [event.kind for event in trace.events] == [
         *("started", "replied", "repaired", "ran", "replied", "repaired", "answered", "ran"),
-        *("judged", "finished"),
+        *("judged", "assessed", "finished"),
     ]
     assert last_said(server.requests[1]) == "3"
     assert [tool["function"]["name"] for tool in server.requests[0]["tools"]] == ["python"]
@@ -189,6 +189,6 @@ def test_the_small_profile_takes_one_query_and_samples_afresh_after_an_error(ser
     server = serve(lambda _: say(f"```sql\n{next(replies)}\n```"))
     assert attempt(server, profile="small").answer.rows == [[60]]
     first, second = server.requests
-    assert "CREATE TABLE orders (id, city, amount);" in last_said(first)
+    assert "CREATE TABLE orders (id INT PRIMARY KEY, city TEXT" in last_said(first)
     assert second["messages"] == first["messages"]
     assert second["temperature"] > first["temperature"]

@@ -83,17 +83,17 @@ def test_sqlite_values_and_keys_survive_a_renaming(loaded, tmp_path):
         """CREATE TABLE users (
             id INTEGER PRIMARY KEY AUTOINCREMENT, mail VARCHAR(9) COLLATE NOCASE UNIQUE, v);
         CREATE TABLE posts (user INT REFERENCES users (id), n INT, PRIMARY KEY (n, user)) WITHOUT ROWID;
-        INSERT INTO users VALUES (1, ' N/A', '1,200'), (2, '007', x'ff');
+        INSERT INTO users VALUES (1, ' N/A', '1,200'), (2, 'Al', x'ff');
         CREATE VIRTUAL TABLE words USING fts5(body);""",
     )
     result = loaded(tmp_path)
     renamed = "users_b[1]'s?"
     assert list(result.tables) == ["Users", renamed, "posts", "words"]
-    assert result.written(renamed) == [(1, " N/A", "1,200"), (2, "007", b"\xff")]
+    assert result.written(renamed) == [(1, " N/A", "1,200"), (2, "Al", b"\xff")]
     assert result.types(renamed) == ["INTEGER", "VARCHAR(9)", ""]
     assert result.query("""SELECT "table" FROM pragma_foreign_key_list('posts')""") == [(renamed,)]
     assert result.query("SELECT pk FROM pragma_table_info('posts')") == [(2,), (1,)]
-    assert result.query(f"""SELECT id FROM "{renamed}" WHERE mail = ' n/a'""") == [(1,)]
+    assert result.query(f"""SELECT id FROM "{renamed}" WHERE mail = 'aL'""") == [(2,)]
 
 
 def test_a_live_database_is_read_whole_and_left_untouched(loaded, tmp_path):
