@@ -50,7 +50,7 @@ def trust(trace: Trace, confidence: float) -> Trust:
     if not trace.finished or trace.finished.reason != "answered":
         reasons.append("the attempt did not finish cleanly, and this is the last answer that it wrote")
     if assessed.missing:
-        lack = f"the data seems to lack what is asked: {assessed.missing}"
+        lack = f"the data seems to lack this: {assessed.missing}"
         return Trust(standing="unanswerable", probability=min(probability, 0.1), reasons=[lack, *reasons])
     if probability < trace.started.settings.get("sure_from", 0.7) or reasons:
         reasons += [f"only {confidence:.0%} of the attempts gave this answer"] * (confidence < 1)

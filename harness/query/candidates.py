@@ -3,25 +3,21 @@
 They are run and grouped by result. The question's words only weigh them.
 """
 
-import re
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
-from sqlglot import exp
-
-from harness.query import mending, rewriting
-from harness.query.editing import Rule, is_mendable, scopes, variants
-from harness.query.linking import numbers
-from harness.query.provenance import parse
+from harness.query import mending, rewriting, suggesting
+from harness.query.editing import Rule, is_mendable, variants
+from harness.query.faults import faults
 from harness.query.scope import Context
 from runs import equivalence
 from runs.answer import Answer
 
 OTHER_CHOICE, GUESSED_NAME = 0.4, 0.4
 REWRITTEN = 0.8
-EMPTY, ABSENT_VALUE, UNKNOWN_KEY, UNGROUPED, UNUSED, UNASKED = 0.15, 0.3, 0.4, 0.4, 0.4, 0.6
-"""What each fault leaves of a candidate's weight."""
-_PLAIN_NUMBERS = {"0", "1", "100", "2"}
+EMPTY, ALL_ALIKE = 0.15, 0.5
+"""What such a result leaves of a candidate's weight."""
 
 
 @dataclass(frozen=True)
@@ -39,14 +35,20 @@ class Candidate:
 
     @property
     def weight(self) -> float:
-        weight = self.odds * (EMPTY if self.answer and equivalence.is_empty(self.answer) else 1)
-        for share in self.faults.values():
-            weight *= share
-        return weight
+        weight = self.odds * math.prod(self.faults.values())
+        if self.answer and equivalence.is_empty(self.answer):
+            return weight * EMPTY
+        rows = self.answer.rows if self.answer else []
+        return weight * (ALL_ALIKE if rows[1:] and all(row == rows[0] for row in rows) else 1)
 
 
-def derive(written: Candidate, context: Context, *, mend: bool, rewrite: bool) -> Iterator[Candidate]:
-    """A query that SQLite takes is always among its own candidates."""
+def derive(
+    written: Candidate, context: Context, *, mend: bool, rewrite: bool, hesitation: float = 0
+) -> Iterator[Candidate]:
+    """A query that SQLite takes is always among its own candidates.
+
+    What only the question's words suggest counts as far as the model hesitated, from 0 to 1.
+    """
 
     def edited(base: Candidate, rules: Sequence[Rule], share: float) -> Iterator[Candidate]:
         for sql, made in variants(base.sql, context, rules):
@@ -58,38 +60,10 @@ def derive(written: Candidate, context: Context, *, mend: bool, rewrite: bool) -
 
     needs_mending = mend and is_mendable(written.sql, context.briefing)
     for candidate in [*edited(written, mending.RULES, 1)] * needs_mending or [written]:
-        for each in [candidate, *(edited(candidate, rewriting.RULES, REWRITTEN) if rewrite else ())]:
-            yield replace(each, faults=dict(_faults(each.sql, context)))
-
-
-def _faults(sql: str, context: Context) -> Iterator[tuple[str, float]]:
-    if not (tree := parse(sql)):
-        return
-    question, lowered = context.view.question, sql.lower().replace("''", "'")
-    for scope in scopes(tree, context):
-        for _, text, _, column in rewriting.compared_texts(scope):
-            if rewriting.is_absent(text.name, column):
-                yield f"{column.name} never holds {text.sql()}", ABSENT_VALUE
-        yield from ((f"{on.sql()} is no known key", UNKNOWN_KEY) for on in rewriting.unknown_keys(scope))
-        for key in rewriting.ungrouped(scope)[:1]:
-            yield f"{key.name} stands beside a total, from any one row", UNGROUPED
-        if rewriting.has_idle_limit(scope):
-            yield "its LIMIT comes after the total, and so does nothing", UNGROUPED
-    names = " ".join(node.name.lower() for node in tree.find_all(exp.Identifier))
-    for value in dict.fromkeys(place.value for place in context.view.places):
-        if value.lower() not in lowered and value.lower() not in names.replace("_", " "):
-            yield f"the question's {value} is not used", UNUSED
-    tested = {
-        literal.name
-        for clause in tree.find_all(exp.Where, exp.Having)
-        for literal in clause.find_all(exp.Literal)
-        if literal.is_number and isinstance(literal.parent, exp.Predicate)
-    }
-    for number in sorted(tested - numbers(question) - _PLAIN_NUMBERS):
-        yield f"the question does not give the number {number}", UNASKED
-    for number in re.findall(r"(?<![\w.,-])\d+(?![\w,%]|\.\d)", context.asked):
-        if number not in sql and number not in _PLAIN_NUMBERS:
-            yield f"the question's {number} is not used", UNASKED
+        found = [candidate, *(edited(candidate, rewriting.RULES, REWRITTEN) if rewrite else ())]
+        if rewrite and hesitation:
+            found += [other for each in found for other in edited(each, suggesting.RULES, hesitation)]
+        yield from (replace(each, faults=dict(faults(each.sql, context))) for each in found)
 
 
 def grouped(candidates: Sequence[Candidate]) -> list[list[Candidate]]:

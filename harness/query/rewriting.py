@@ -8,6 +8,7 @@ from sqlglot import exp
 from harness.query.linking import texts
 from harness.query.mending import AGGREGATES, rejoin
 from harness.query.scope import Scope, name_of, reference
+from harness.query.view import kind_of
 from harness.session.meaning.syntax import call_name
 from scouting.briefing import Column, Join, Table
 
@@ -75,7 +76,7 @@ def _spellings(text: str, stored: list[str]) -> list[str]:
 
 
 def unknown_keys(scope: Scope) -> Iterator[exp.Expr]:
-    """The conditions that join two columns of different names, which no chain of keys ties together."""
+    """The conditions that join columns of different names or types, which no chain of keys ties together."""
     for join in scope.select.args.get("joins") or []:
         on = join.args.get("on")
         sides = [scope.resolve(side) for side in (on.this, on.expression)] if isinstance(on, exp.EQ) else []
@@ -86,7 +87,8 @@ def unknown_keys(scope: Scope) -> Iterator[exp.Expr]:
                 for key in scope.context.briefing.joins:
                     pair = {(key.left_table, key.left_column), (key.right_table, key.right_column)}
                     tied |= pair if tied & pair else set()
-            if theirs not in tied and (ours[1].lower() != theirs[1].lower() or ours[1].lower() == "id"):
+            is_namesake = ours[1].lower() == theirs[1].lower() != "id"
+            if theirs not in tied and not (is_namesake and kind_of(sides[0][1]) == kind_of(sides[1][1])):
                 yield on
 
 

@@ -123,13 +123,13 @@ class View:
     def _column(self, table: Table, column: Column) -> str:
         if not self.focused:
             return identifier(column.name)
-        shown, line = {table.name for table in self.tables}, f"{self.alias(column.name)} {_type(column)}"
+        shown, line = {table.name for table in self.tables}, f"{self.alias(column.name)} {kind_of(column)}"
         remarks = [note.detail for note in column.notes if note.kind == "described"]
         remarks += ["one id has several rows"] * _repeats_own_id(table, column)
         keys = (j for j in self.joins if (j.left_table, j.left_column) == (table.name, column.name))
         if join := next((join for join in keys if join.right_table in shown), None):
             line += f" REFERENCES {self.alias(join.right_table)}({self.alias(join.right_column)})"
-        elif table.key == [column.name] and _type(column) == "INT":
+        elif table.key == [column.name] and kind_of(column) == "INT":
             line += " PRIMARY KEY"
         elif samples := self._samples(column):
             remarks.append(", ".join(map(literal, samples)))
@@ -140,9 +140,9 @@ class View:
         values = sorted(column.values, key=str) if column.complete else column.values
         values = [value for value in values if len(str(value)) <= SAMPLE_CHARS]
         has_room = self.angle.samples or sum(len(table.columns) for table in self.tables) <= FEW_COLUMNS
-        if _type(column) != "TEXT":
+        if kind_of(column) != "TEXT":
             return [
-                *values[: self.angle.samples or (has_room and _type(column) == "DATE")],
+                *values[: self.angle.samples or (has_room and kind_of(column) == "DATE")],
                 *column.words[:2],
             ]
         return values if column.complete and len(values) <= FEW_VALUES else values[:has_room]
@@ -154,7 +154,7 @@ def _repeats_own_id(table: Table, column: Column) -> bool:
     return is_own and column.distinct < 0.9 * (table.rows - column.nulls)
 
 
-def _type(column: Column) -> str:
+def kind_of(column: Column) -> str:
     least = column.minimum if column.minimum is not None else next(iter(column.values), "")
     if isinstance(least, str):
         return "DATE" if re.match(r"\d{4}-\d\d-\d\d", least) else "TEXT"

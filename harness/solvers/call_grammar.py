@@ -19,11 +19,10 @@ MOST_KEYWORDS = 63
 def grammar(toolkit: Toolkit, question: str, narrow: bool) -> str:
     """One call with keywords, in Lark's syntax.
 
-    A small model fills in every parameter that it is offered. So a `narrow` grammar has only the fittest
-    functions, and only those optional parameters that the question calls for.
+    A small model may fill in every parameter that it is offered. So a doubted call is followed by one
+    from a `narrow` grammar, with only the fittest functions and the parameters that the question calls for.
     """
-    fit = {function: fitness(toolkit, function, question) for function in toolkit.functions}
-    functions = [each for each in fit if not narrow or fit[each] >= NEARLY_AS_FIT * max(fit.values())]
+    functions = _fittest(toolkit, question) if narrow else toolkit.functions
     chunks = re.findall(r"[A-Za-z\d]+|.", re.sub(r'["\\\s]', " ", question)) or [" "]
     calls = " | ".join(f'"{function.name}(" call{n} ")"' for n, function in enumerate(functions))
     return "\n".join(
@@ -42,8 +41,28 @@ def grammar(toolkit: Toolkit, question: str, narrow: bool) -> str:
     )
 
 
-def _rules(toolkit: Toolkit, function: ast.FunctionDef, n: int, question: str, narrow: bool) -> Iterator[str]:
-    """Its keywords in any order, each at most once, and all that are needed."""
+def misfits(toolkit: Toolkit, question: str, code: str) -> Iterator[str]:
+    """Where a call departs from what the question's words point at."""
+    for function in toolkit.functions:
+        if f"{function.name}(" in code:
+            if function.name not in {each.name for each in _fittest(toolkit, question)}:
+                yield f"another function fits the question better than {function.name}"
+            needed, optional = _parameters(toolkit, function, question, narrow=True)
+            for each in [*function.args.args, *function.args.kwonlyargs]:
+                is_passed = re.search(rf"\b{each.arg}=", code)
+                if is_passed and each not in [*needed, *optional]:
+                    yield f"the question does not call for {each.arg}"
+
+
+def _fittest(toolkit: Toolkit, question: str) -> list[ast.FunctionDef]:
+    fit = {function: fitness(toolkit, function, question) for function in toolkit.functions}
+    return [each for each in fit if fit[each] >= NEARLY_AS_FIT * max(fit.values())]
+
+
+def _parameters(
+    toolkit: Toolkit, function: ast.FunctionDef, question: str, narrow: bool
+) -> tuple[list[ast.arg], list[ast.arg]]:
+    """Those that must be passed, and those that may be."""
     signature = function.args
     defaults = [
         *[None] * (len(signature.args) - len(signature.defaults)),
@@ -55,6 +74,12 @@ def _rules(toolkit: Toolkit, function: ast.FunctionDef, n: int, question: str, n
     needed = [each for each, default in parameters.items() if default is None or (narrow and each in named)]
     optional = [each for each in parameters if each not in needed]
     optional = [each for each in optional if not narrow or _is_hinted(toolkit, function, each.arg, question)]
+    return needed, optional
+
+
+def _rules(toolkit: Toolkit, function: ast.FunctionDef, n: int, question: str, narrow: bool) -> Iterator[str]:
+    """Its keywords in any order, each at most once, and all that are needed."""
+    needed, optional = _parameters(toolkit, function, question, narrow)
     offered = [*needed, *optional][:MOST_KEYWORDS]
     if not offered:
         yield f'call{n}: ""'

@@ -27,7 +27,7 @@ class OneCall(Agent):
     def shape(self, first_try: bool) -> Shape:
         brief = self.attempt.brief
         if self.settings.constrain:
-            return Shape(call_grammar.grammar(brief.toolkit, brief.task.question, narrow=first_try))
+            return Shape(call_grammar.grammar(brief.toolkit, brief.task.question, narrow=not first_try))
         return Shape()
 
     def own_doubts(self) -> list[str]:
@@ -36,4 +36,5 @@ class OneCall(Agent):
             r"(?<![\w.,-])\d+(?![\w,%]|\.\d| decimal| million| thousand)", brief.task.question
         )
         given = dict.fromkeys([*numbers, *(place.value for place in brief.view.places)])
-        return [f"the question's {item} is not used" for item in given if item.lower() not in code]
+        unused = [f"the question's {item} is not used" for item in given if item.lower() not in code]
+        return [*unused, *call_grammar.misfits(brief.toolkit, brief.task.question, self.attempt.ran[-1].code)]

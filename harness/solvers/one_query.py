@@ -89,7 +89,9 @@ class OneQuery(Agent):
         self.written += 1
         written = Candidate(query, odds * LATER_TRY ** (len(self.replies) - 1), self.written)
         settings, context = self.settings, self.attempt.brief.context()
-        for candidate in candidates.derive(written, context, mend=settings.mend, rewrite=settings.rewrite):
+        hesitation = 1 - (self.replies[0].likelihood or 1)
+        aids = {"mend": settings.mend, "rewrite": settings.rewrite}
+        for candidate in candidates.derive(written, context, **aids, hesitation=hesitation):
             known = next((each.answer for each in self.pool if each.sql == candidate.sql), None)
             answer = known or self.attempt.trial(answering(candidate.sql), is_first=not self.pool)
             self.pool.append(replace(candidate, answer=answer))
@@ -133,8 +135,9 @@ class OneQuery(Agent):
         chance = self._yes(request)
         self.attempt.signs["answerable"] = math.log(chance / (1 - chance))
         if chance < self.settings.decline_below:
-            request = replace(request, max_tokens=24, pattern=r"No\. [^\n`.]{2,80}\.")
-            self.attempt.missing = self.attempt.meter.consult("probe", request).content[4:].rstrip(".")
+            request = replace(request, max_tokens=24, pattern=r"No\. No column holds [^\n`.]{2,80}\.")
+            reply = self.attempt.meter.consult("probe", request)
+            self.attempt.missing = reply.content.removeprefix("No. No column holds ").rstrip(".")
 
     def _yes(self, request: Request) -> float:
         reply = self.attempt.meter.consult("probe", replace(request, pattern="Yes|No"))

@@ -31,7 +31,7 @@ def test_what_the_data_lacks_is_named_and_no_table_is_given(serve, tmp_path):
     code = "write_answer(sql('SELECT MIN(city) AS c FROM t'), missing='rainfall')"
     done, _ = asked(serve, tmp_path, code, "--out", tmp_path / "a.csv")
     assert (done.returncode, done.stdout, (tmp_path / "a.csv").exists()) == (3, "", False)
-    assert "lack what is asked: rainfall" in done.stderr
+    assert "lack this: rainfall" in done.stderr
     guessed, _ = asked(serve, tmp_path / "again", code, "--guess")
     assert (guessed.returncode, guessed.stdout.split()) == (3, ["c", "Lima"])
 

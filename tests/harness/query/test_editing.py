@@ -2,10 +2,13 @@ import sqlite3
 from contextlib import closing
 
 import pytest
+from driving import write_task
 from harbour import JOINED, context
 from hypothesis import given
 from hypothesis import strategies as st
 
+from harness.config.settings import Settings
+from harness.data.prepare import prepare
 from harness.query.candidates import Candidate, derive
 from harness.query.editing import answering, answering_query, mend_cell
 from harness.session.functions import register
@@ -16,9 +19,9 @@ def mended(prepared, query):
     return answering_query(cell), changes
 
 
-def candidates(prepared, question, query):
+def candidates(prepared, question, query, **options):
     """The weightiest first."""
-    found = derive(Candidate(query, 1, 1), context(prepared, question), mend=True, rewrite=True)
+    found = derive(Candidate(query, 1, 1), context(prepared, question), mend=True, rewrite=True, **options)
     return sorted(found, key=lambda candidate: -candidate.weight)
 
 
@@ -149,3 +152,36 @@ def test_every_query_of_a_cell_is_mended_and_the_rest_stays(prepared):
         "é = sql('SELECT boats.title FROM boats'); b = sql(\"SELECT  1\")  # é\n"
         "sql('SELECT ports.name FROM ports')"
     )
+
+
+@pytest.mark.parametrize(
+    ("question", "query", "expected"),
+    [
+        ("Which title is longest?", "SELECT boat_id, title FROM boats WHERE length = 30", [("Skua",)]),
+        (
+            "The busiest year",
+            "SELECT year, COUNT(*) AS n FROM trips GROUP BY year ORDER BY n DESC LIMIT 1",
+            [(2024,)],
+        ),
+        (
+            "ports by country",
+            "SELECT COUNT(*) FROM ports WHERE country IN ('Peru', 'Norway')",
+            [("England", 1), ("Norway", 1), ("Peru", 1)],
+        ),
+    ],
+)
+def test_the_wording_wins_only_where_the_model_hesitated(prepared, question, query, expected):
+    assert candidates(prepared, question, query, hesitation=0.1)[0].sql == query
+    assert rows(prepared, candidates(prepared, question, query, hesitation=0.9)[0].sql) == expected
+
+
+def test_of_several_keys_into_one_table_the_named_one_wins(tmp_path):
+    files = {
+        "shade.csv": "id,shade\n1,red\n2,tan\n3,blue\n",
+        "car.csv": "id,plate,roof_shade_id,door_shade_id\n7,AA,1,2\n8,BB,2,1\n9,CC,3,3\n",
+    }
+    prepared = prepare([write_task(tmp_path / "task", files=files)], Settings(cache=tmp_path / "cache"))
+    wrong = "SELECT plate FROM car JOIN shade ON car.roof_shade_id = shade.id WHERE shade = 'red'"
+    for query in (wrong, "SELECT plate FROM car WHERE shade = 'red'"):
+        best = candidates(prepared, "Which car has red doors?", query, hesitation=0.6)[0]
+        assert rows(prepared, best.sql) == [("BB",)]

@@ -119,7 +119,7 @@ def test_the_grammar_allows_only_the_functions_keywords_and_the_questions_values
         ("Swift, with glass?", 'courier="Swift", fragile=True', True),
     ],
 )
-def test_a_first_try_passes_once_each_keyword_that_the_question_calls_for(question, arguments, allowed):
+def test_a_later_try_passes_once_each_keyword_that_the_question_calls_for(question, arguments, allowed):
     helper = 'def total(courier: str, fragile: bool | None = None):\n    """Doc.\n\n    fragile: glass"""'
     assert allows(calls.grammar(folder.Toolkit(helper=helper), question, narrow=True), arguments) is allowed
 

@@ -1,0 +1,93 @@
+"""Other queries that a valid one may have meant, going by which names and values the question has."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+
+from sqlglot import exp
+
+from harness.query.focus import likeness
+from harness.query.rewriting import compared_texts, totals
+from harness.query.scope import Scope, conjuncts, equality
+from scouting.briefing import Column, Join
+from scouting.names import ID, words
+from scouting.relevance import terms
+
+
+def better_keys(scope: Scope) -> Iterator[tuple[exp.Expr, Join]]:
+    """Of several keys into one table, a join's condition and the key that the question names better."""
+    asked = terms(scope.context.asked)
+    for join in scope.select.args.get("joins") or []:
+        on = join.args.get("on")
+        sides = [scope.resolve(side) for side in (on.this, on.expression)] if isinstance(on, exp.EQ) else []
+        if sides and sides[0] and sides[1]:
+            keys = scope.context.links(sides[0][0].name, sides[1][0].name)
+            fit = {key.left_column: sum(likeness(key.left_column, asked).values()) for key in keys}
+            own = max((fit[c.name] for _, c in (sides[0], sides[1]) if c.name in fit), default=None)
+            if own is not None and fit[keys[0].left_column] > own:
+                yield on, keys[0]
+
+
+def named_keys(scope: Scope) -> None:
+    for on, key in list(better_keys(scope)):
+        on.replace(equality(key))
+        scope.say(f"joined on {key.left_column}, which the question points at")
+
+
+def unasked_outputs(scope: Scope) -> list[exp.Expr]:
+    """Beside other outputs: an id, or what picks the one top row, if the question does not name it."""
+    select, asked = scope.select, scope.context.asked
+    order, limit = select.args.get("order"), select.args.get("limit")
+    picks = [key.this for key in order.expressions if limit and limit.expression.name == "1"] if order else []
+
+    def is_unasked(output: exp.Expr) -> bool:
+        found = scope.resolve(output.unalias())
+        if found and found[0].key == [found[1].name] and re.search(r"(?i)id$", found[1].name):
+            return ID.isdisjoint(words(asked))
+        is_pick = any(key == output.unalias() or key.sql() == output.alias for key in picks)
+        return is_pick and not (found and likeness(found[1].name, terms(asked)))
+
+    found = [output for output in select.expressions if is_unasked(output)]
+    return found if len(found) < len(select.expressions) and not select.parent else []
+
+
+def fewer_outputs(scope: Scope) -> None:
+    select = scope.select
+    others = [part for name in ("group", "having", "order") if (part := select.args.get(name))]
+    literals = (node for part in others for node in part.find_all(exp.Literal))
+    if any(isinstance(node.parent, exp.Group | exp.Ordered) for node in literals):  # positions would shift
+        return
+    for output in unasked_outputs(scope):
+        for node in [node for part in others for node in part.find_all(exp.Column)]:
+            if output.alias and not node.table and node.name == output.alias:
+                node.replace(output.unalias().copy())
+        output.pop()
+        scope.say(f"left out {output.unalias().sql()}, which the question does not name")
+
+
+def listed_values(scope: Scope) -> Iterator[tuple[exp.Expr, Column]]:
+    """A condition that only lists values of a column, where the question names the column and no value."""
+    question = scope.context.view.question
+    compared = defaultdict(list)
+    for node, text, _, column in compared_texts(scope):
+        compared[column.name].append((node, text.name, column))
+    for test in conjuncts(scope.select.args.get("where")):
+        names = {node.name.lower() for node in test.find_all(exp.Column)}
+        for name, found in compared.items():
+            is_named = names == {name.lower()} and likeness(name, terms(scope.context.asked))
+            if is_named and found[1:] and not any(terms(text) & terms(question) for _, text, _ in found):
+                yield test, found[0][2]
+
+
+def grouped_by_listed(scope: Scope) -> None:
+    select = scope.select
+    for test, column in list(listed_values(scope))[:1]:
+        if totals(scope) and not select.args.get("group") and not select.parent:
+            key = next(test.find_all(exp.Column))
+            scope.set_where([other for other in conjuncts(select.args.get("where")) if other is not test])
+            select.set("expressions", [key.copy(), *select.expressions])
+            select.set("group", exp.Group(expressions=[key.copy()]))
+            scope.say(f"grouped by {column.name}, in place of listing its values")
+
+
+RULES = (named_keys, grouped_by_listed, fewer_outputs)
