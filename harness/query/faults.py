@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import permutations
 
 from sqlglot import exp
 
@@ -10,18 +11,22 @@ from harness.query.editing import scopes
 from harness.query.linking import numbers
 from harness.query.provenance import parse
 from harness.query.scope import Context, Scope, conjuncts
+from scouting.relevance import terms
 
 Faults = Iterator[tuple[str, float]]
 
 ABSENT_VALUE, UNKNOWN_KEY, SENSELESS = 0.3, 0.4, 0.3
-UNUSED, UNASKED, OTHER_KEY, EXTRA = 0.4, 0.6, 0.3, 0.4
+UNUSED, UNUSED_NAME, UNASKED, OTHER_KEY, EXTRA = 0.4, 0.4, 0.6, 0.3, 0.4
 _PLAIN_NUMBERS = {"0", "1", "100", "2"}
 
 
 def faults(sql: str, context: Context) -> Faults:
     if tree := parse(sql):
         yield from _values(sql, tree, context)
-        for scope in scopes(tree, context):
+        yield from _names(tree, context)
+        found = list(scopes(tree, context))
+        yield from _subqueries(found)
+        for scope in found:
             yield from _by_the_data(scope)
             yield from _by_the_words(scope)
 
@@ -44,6 +49,34 @@ def _by_the_data(scope: Scope) -> Faults:
     shown = [scope.resolve(output.unalias()) for output in scope.select.expressions]
     if not scope.select.parent and all(each and each in fixed for each in shown):
         yield "it only gives back the value that it looks for", SENSELESS
+
+
+def _subqueries(found: list[Scope]) -> Faults:
+    """A column that is compared with a subquery on an unrelated one."""
+    for outer, inner in permutations(found, 2):
+        test = inner.select.parent and inner.select.parent.parent
+        if isinstance(test, exp.Predicate) and test.parent_select is outer.select:
+            output = inner.select.expressions[0].unalias()
+            is_total = isinstance(output, exp.Anonymous) and output.expressions
+            ours, theirs = (
+                outer.resolve(test.this),
+                inner.resolve(output.expressions[0] if is_total else output),
+            )
+            if ours and theirs and not rewriting.are_tied(outer, ours, theirs):
+                yield (
+                    f"it compares {ours[1].name} with {theirs[1].name}, which no key ties to it",
+                    UNKNOWN_KEY,
+                )
+
+
+def _names(tree: exp.Query, context: Context) -> Faults:
+    """A table or a column that the question names in full, while no name of the query has those words."""
+    asked = terms(context.asked)
+    used = {term for node in tree.find_all(exp.Column, exp.Table) for term in terms(node.name)}
+    for table in context.view.tables:
+        for name in (table.name, *(column.name for column in table.columns)):
+            if terms(name) and terms(name) <= asked and terms(name).isdisjoint(used):
+                yield f"the question names {name.lower()}, and it is not used", UNUSED_NAME
 
 
 def _by_the_words(scope: Scope) -> Faults:

@@ -76,20 +76,23 @@ def _spellings(text: str, stored: list[str]) -> list[str]:
 
 
 def unknown_keys(scope: Scope) -> Iterator[exp.Expr]:
-    """The conditions that join columns of different names or types, which no chain of keys ties together."""
     for join in scope.select.args.get("joins") or []:
         on = join.args.get("on")
         sides = [scope.resolve(side) for side in (on.this, on.expression)] if isinstance(on, exp.EQ) else []
-        if sides and sides[0] and sides[1]:
-            ours, theirs = ((table.name, column.name) for table, column in (sides[0], sides[1]))
-            tied = {ours}
-            for _ in range(3):
-                for key in scope.context.briefing.joins:
-                    pair = {(key.left_table, key.left_column), (key.right_table, key.right_column)}
-                    tied |= pair if tied & pair else set()
-            is_namesake = ours[1].lower() == theirs[1].lower() != "id"
-            if theirs not in tied and not (is_namesake and kind_of(sides[0][1]) == kind_of(sides[1][1])):
-                yield on
+        if sides and sides[0] and sides[1] and not are_tied(scope, sides[0], sides[1]):
+            yield on
+
+
+def are_tied(scope: Scope, one: tuple[Table, Column], other: tuple[Table, Column]) -> bool:
+    """By a chain of keys, or by one name and type."""
+    ours, theirs = ((table.name, column.name) for table, column in (one, other))
+    tied = {ours}
+    for _ in range(3):
+        for key in scope.context.briefing.joins:
+            pair = {(key.left_table, key.left_column), (key.right_table, key.right_column)}
+            tied |= pair if tied & pair else set()
+    is_namesake = ours[1].lower() == theirs[1].lower() != "id"
+    return theirs in tied or (is_namesake and kind_of(one[1]) == kind_of(other[1]))
 
 
 def known_keys(scope: Scope) -> None:

@@ -131,7 +131,7 @@ class Brief:
         messages: list[Message] = [{"role": "system", "content": system}]
         for example in examples:
             parts = [render("task", **dict.fromkeys(asked, "") | example)]
-            parts += [render("probe", probe=example["probe"])] if "probe" in example else []
+            parts += [render("probe")] * ("probe" in example)
             messages.append({"role": "user", "content": "\n\n".join(parts)})
             messages.append({"role": "assistant", "content": example["reply"]})
         return [*messages, {"role": "user", "content": render("task", question=task.question, **asked)}]

@@ -102,14 +102,6 @@ class OneQuery(Agent):
         if groups:
             best = groups[0][0]
             signs |= {"faults": len(best.faults), "mended": bool(best.changes) + best.guessed}
-            said: Message = {"role": "assistant", "content": f"```sql\n{best.sql}\n```"}
-            if self.replies[0].likelihood is not None and self.settings.check:
-                asked: Message = {
-                    "role": "user",
-                    "content": self.attempt.profile.render("probe", probe="right"),
-                }
-                chance = self._yes(Request([*messages, said, asked], 1, reasoning=False))
-                signs["verified"] = math.log(chance / (1 - chance))
             signs["retried"] = len(self.replies) > 1
             self.attempt.reasons += best.faults
         if not self.replies or (likelihood := self.replies[0].likelihood) is None:
@@ -130,16 +122,13 @@ class OneQuery(Agent):
 
     def _ask_if_answerable(self, messages: list[Message]) -> None:
         """It follows the question, so that the engine has read all but its last line."""
-        asked = f"{messages[-1]['content']}\n\n{self.attempt.profile.render('probe', probe='answerable')}"
+        asked = f"{messages[-1]['content']}\n\n{self.attempt.profile.render('probe')}"
         request = Request([*messages[:-1], {"role": "user", "content": asked}], 1, reasoning=False)
-        chance = self._yes(request)
+        reply = self.attempt.meter.consult("probe", replace(request, pattern="Yes|No"))
+        chance = min(max(reply.likelihood or 1, LEAST_CHANCE), 1 - LEAST_CHANCE)
+        chance = chance if reply.content.startswith("Y") else 1 - chance
         self.attempt.signs["answerable"] = math.log(chance / (1 - chance))
         if chance < self.settings.decline_below:
             request = replace(request, max_tokens=24, pattern=r"No\. No column holds [^\n`.]{2,80}\.")
             reply = self.attempt.meter.consult("probe", request)
             self.attempt.missing = reply.content.removeprefix("No. No column holds ").rstrip(".")
-
-    def _yes(self, request: Request) -> float:
-        reply = self.attempt.meter.consult("probe", replace(request, pattern="Yes|No"))
-        chance = min(max(reply.likelihood or 1, LEAST_CHANCE), 1 - LEAST_CHANCE)
-        return chance if reply.content.startswith("Y") else 1 - chance
