@@ -57,16 +57,11 @@ def _subqueries(found: list[Scope]) -> Faults:
         test = inner.select.parent and inner.select.parent.parent
         if isinstance(test, exp.Predicate) and test.parent_select is outer.select:
             output = inner.select.expressions[0].unalias()
-            is_total = isinstance(output, exp.Anonymous) and output.expressions
-            ours, theirs = (
-                outer.resolve(test.this),
-                inner.resolve(output.expressions[0] if is_total else output),
-            )
+            if isinstance(output, exp.Anonymous) and output.expressions:
+                output = output.expressions[0]
+            ours, theirs = outer.resolve(test.this), inner.resolve(output)
             if ours and theirs and not rewriting.are_tied(outer, ours, theirs):
-                yield (
-                    f"it compares {ours[1].name} with {theirs[1].name}, which no key ties to it",
-                    UNKNOWN_KEY,
-                )
+                yield f"no key ties {ours[1].name} to {theirs[1].name}", UNKNOWN_KEY
 
 
 def _names(tree: exp.Query, context: Context) -> Faults:
