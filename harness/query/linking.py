@@ -67,6 +67,14 @@ def _phrases(question: str) -> Iterator[str]:
                 yield phrase
 
 
+def holds(briefing: Briefing, thing: str) -> bool:
+    """Whether columns' names and values have half of the words for a thing, apart from tables' names."""
+    wanted = terms(thing).difference(*(terms(table.name) for table in briefing.tables))
+    columns = [column for table in briefing.tables for column in table.columns]
+    known = {term for c in columns for text in (c.name, *texts(c)) for term in terms(text) & wanted}
+    return 2 * len(known) >= len(wanted)
+
+
 def numbers(text: str) -> set[str]:
     """The numbers that a query might take from this text, as SQL spells them."""
     found = {f"{float(quantity.value):.12g}" for quantity in quantities(text)}

@@ -9,6 +9,7 @@ from harness.query.aliases import plain
 from harness.query.candidates import Candidate
 from harness.query.editing import answering, answering_query
 from harness.query.grammar import ANY_QUERY, grammar
+from harness.query.linking import holds
 from harness.repair import Repair
 from harness.solvers.agent import Agent
 from harness.solvers.attempt import Attempt
@@ -131,4 +132,8 @@ class OneQuery(Agent):
         if chance < self.settings.decline_below:
             request = replace(request, max_tokens=24, pattern=r"No\. No column holds [^\n`.]{2,80}\.")
             reply = self.attempt.meter.consult("probe", request)
-            self.attempt.missing = reply.content.removeprefix("No. No column holds ").rstrip(".")
+            missing = reply.content.removeprefix("No. No column holds ").rstrip(".")
+            if holds(self.attempt.brief.prepared.briefing, missing):
+                self.attempt.reasons.append(f"the model finds no column for {missing}")
+            else:
+                self.attempt.missing = missing

@@ -6,7 +6,7 @@ from harness.config.profile import open_profile
 from harness.query.aliases import Aliases
 from harness.query.focus import focus
 from harness.query.grammar import grammar
-from harness.query.linking import bearing, numbers
+from harness.query.linking import bearing, holds, numbers
 from harness.query.view import ANGLES, View
 
 
@@ -80,3 +80,11 @@ def test_of_long_notes_the_lines_that_bear_on_the_question_are_kept():
         f"- Rule {n}: other.\n" for n in range(99)
     )
     assert bearing("How many long boats?", notes, 50) == ["Long boat: a boat over 10 m."]
+
+
+@pytest.mark.parametrize(
+    ("thing", "held"),
+    [("the next title", True), ("Peru's figures", True), ("boat owners", False), ("fuel", False)],
+)
+def test_the_data_can_refute_that_something_is_missing(prepared, thing, held):
+    assert holds(prepared.briefing, thing) is held
