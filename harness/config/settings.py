@@ -187,6 +187,8 @@ class SolverSettings(SessionSettings):
     """Under `sql_only`, hold the embedded engine's second try to valid SQL on the names that it was shown."""
     candidates: PositiveInt = 1
     """Under `sql_only`, how many likely queries the embedded engine writes. They are ranked by result."""
+    retry_below: Annotated[float, Field(ge=0, le=1)] = 0
+    """Under `sql_only`, a first query of a smaller likelihood gets rivals from another view of the schema."""
     mend: bool = False
     """Mend a query that SQLite would refuse: add its joins, and find its columns."""
     rewrite: bool = False

@@ -81,13 +81,21 @@ def numbers(text: str) -> set[str]:
     return found | set(re.findall(r"(?<![\d.])\d+(?:\.\d+)?", text))
 
 
-def bearing(question: str, notes: str, budget: int) -> list[str]:
-    """The lines of some notes: all if they fit, or else those that share the most words with the question."""
+def bearing(question: str, notes: str, budget: int, narrow: bool = False) -> list[str]:
+    """The lines of some notes: all if they fit, or else those that share the most words with the question.
+
+    `narrow` leaves out the definitions of terms that the question does not use, which lead a model astray.
+    """
     lines = [line.strip(" -*\t").replace("**", "") for line in notes.splitlines() if not line.startswith("#")]
-    lines = [line for line in dict.fromkeys(lines) if terms(line)]
+    asked = terms(question)
+
+    def defines_another(line: str) -> bool:
+        term = terms(found[1]) if (found := re.match(r"(.{1,50}?)(?:: |：)", line)) else frozenset()
+        return bool(term) and 2 * len(term & asked) <= len(term)
+
+    lines = [line for line in dict.fromkeys(lines) if terms(line) and not (narrow and defines_another(line))]
     if tokens.count("\n".join(lines)) <= budget:
         return lines
-    asked = terms(question)
 
     def score(line: str) -> float:
         head = terms(re.split("[:：=]", line)[0])

@@ -27,7 +27,7 @@ class Angle:
     samples: bool = False
     """A value of every column."""
     narrow: bool = False
-    """Only the tables that the question's words point at, however few there are."""
+    """Only the tables and the definitions that the question's words point at, however few there are."""
 
 
 ANGLES = (

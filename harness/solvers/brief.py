@@ -57,7 +57,7 @@ class Brief:
         question, terms = self.task.question, self.prepared.terms
         defined = "\n".join(f"{term} = {sql}" for term, sql in terms.items())
         notes = f"{defined}\n{self.task.notes}\n{self.prepared.documents.knowledge}"
-        return [*bearing(question, notes, DEFINITION_TOKENS), *self.excerpts]
+        return [*bearing(question, notes, DEFINITION_TOKENS, self.angle.narrow), *self.excerpts]
 
     @cached_property
     def alias(self) -> Aliases:

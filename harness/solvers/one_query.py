@@ -10,6 +10,7 @@ from harness.query.candidates import Candidate
 from harness.query.editing import answering, answering_query
 from harness.query.grammar import ANY_QUERY, grammar
 from harness.query.linking import holds
+from harness.query.view import ANGLES
 from harness.repair import Repair
 from harness.solvers.agent import Agent
 from harness.solvers.attempt import Attempt
@@ -22,7 +23,9 @@ from runs.events import Aided, Message, Ranked, Reply, Rival, Stop
 NAMING = r"\bAS( \w*)?$"
 """What a query calls its outputs changes no result."""
 LATER_TRY = 0.5
-LEAST_CHANCE = 0.02
+LEAST_CHANCE, LEAST_LIKELIHOOD = 0.02, 5e-5
+HESITATION = 0.2
+"""How far an unlikely query counts towards declining: the power of its likelihood, among the odds."""
 
 
 class OneQuery(Agent):
@@ -33,6 +36,8 @@ class OneQuery(Agent):
         self.replies: list[Reply] = []
         self.pool: list[Candidate] = []
         self.written = 0
+        self.other_view = 0
+        """Which reply answers another view of the schema, if one does."""
 
     def shape(self, first_try: bool) -> Shape:
         """The first try is free to name what is not there, which tells more than a name forced on it."""
@@ -75,9 +80,21 @@ class OneQuery(Agent):
 
     def solve(self, loop: Loop) -> Stop:
         reason = super().solve(loop)
+        if self.settings.decline_below and self.replies and self.replies[0].likelihood is not None:
+            with self.attempt.optional("asking whether the data can answer"):
+                self._ask_if_answerable(loop.conversation.opening(False, loop.conversation.scale))
+        if self.replies and _likelihood(self.replies[0]) < self.settings.retry_below:
+            with self.attempt.optional("trying another view"):
+                reason = "answered" if self._try_another_view() == "answered" else reason
         with self.attempt.optional("weighing the answer"):
-            self._weigh(loop.conversation.opening(False, loop.conversation.scale))
+            self._weigh()
         return reason
+
+    def _try_another_view(self) -> Outcome:
+        attempt = self.attempt
+        attempt.brief = replace(attempt.brief, angle=ANGLES[(ANGLES.index(attempt.brief.angle) + 1) % len(ANGLES)])
+        self.other_view = len(self.replies)
+        return Loop(self, attempt.meter, attempt.profile).turn()
 
     def _sample_again(self, loop: Loop) -> None:
         """An empty result gets one more try, whose queries join the others."""
@@ -88,16 +105,17 @@ class OneQuery(Agent):
 
     def _gather(self, query: str, odds: float) -> None:
         self.written += 1
-        written = Candidate(query, odds * LATER_TRY ** (len(self.replies) - 1), self.written)
+        lead = _likelihood(self.replies[self.other_view])
+        odds *= (lead / _likelihood(self.replies[0])) ** 0.5 if self.other_view else LATER_TRY ** (len(self.replies) - 1)
+        written = Candidate(query, odds, self.written)
         settings, context = self.settings, self.attempt.brief.context()
-        hesitation = 1 - (self.replies[0].likelihood or 1)
         aids = {"mend": settings.mend, "rewrite": settings.rewrite}
-        for candidate in candidates.derive(written, context, **aids, hesitation=hesitation):
+        for candidate in candidates.derive(written, context, **aids, hesitation=1 - lead):
             known = next((each.answer for each in self.pool if each.sql == candidate.sql), None)
             answer = known or self.attempt.trial(answering(candidate.sql), is_first=not self.pool)
             self.pool.append(replace(candidate, answer=answer))
 
-    def _weigh(self, messages: list[Message]) -> None:
+    def _weigh(self) -> None:
         """Leave the signs that the answer's probability is made from."""
         signs, groups = self.attempt.signs, candidates.grouped(self.pool)
         if groups:
@@ -118,8 +136,6 @@ class OneQuery(Agent):
             signs["agreement"] = 2 * share - 1
             if len(groups) > 1:
                 self.attempt.reasons.append(f"another likely query gives another result: {groups[1][0].sql}")
-        if self.settings.decline_below:
-            self._ask_if_answerable(messages)
 
     def _ask_if_answerable(self, messages: list[Message]) -> None:
         """It follows the question, so that the engine has read all but its last line."""
@@ -129,7 +145,8 @@ class OneQuery(Agent):
         chance = min(max(reply.likelihood or 1, LEAST_CHANCE), 1 - LEAST_CHANCE)
         chance = chance if reply.content.startswith("Y") else 1 - chance
         self.attempt.signs["answerable"] = math.log(chance / (1 - chance))
-        if chance < self.settings.decline_below:
+        odds = chance / (1 - chance) * _likelihood(self.replies[0]) ** HESITATION
+        if odds / (1 + odds) < self.settings.decline_below:
             request = replace(request, max_tokens=24, pattern=r"No\. No column holds [^\n`.]{2,80}\.")
             reply = self.attempt.meter.consult("probe", request)
             missing = reply.content.removeprefix("No. No column holds ").rstrip(".")
@@ -137,3 +154,8 @@ class OneQuery(Agent):
                 self.attempt.reasons.append(f"the model finds no column for {missing}")
             else:
                 self.attempt.missing = missing
+
+
+def _likelihood(reply: Reply) -> float:
+    """A model that gives none is taken as certain."""
+    return 1 if reply.likelihood is None else max(reply.likelihood, LEAST_LIKELIHOOD)
