@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: install demo test check lint docs constraints
+.PHONY: install demo test test-servers check lint docs constraints
 
 install: .venv/installed
 
@@ -16,6 +16,9 @@ demo: install
 
 test: install
 	$(BIN)/pytest
+
+test-servers: install
+	$(BIN)/pytest -v -m servers tests/harness/models
 
 check: lint test
 

@@ -11,10 +11,20 @@ if TYPE_CHECKING:
     from harness.api.jobs import explore, learn
     from harness.api.result import Result
     from harness.api.scoring import score
+    from harness.models.base import Abilities, ContextOverflow, Model, Request, ServiceFailure
+    from runs.events import Alternative, Call, Reply
 
 __all__ = [
+    "Abilities",
+    "Alternative",
+    "Call",
+    "ContextOverflow",
     "HarnessError",
+    "Model",
+    "Reply",
+    "Request",
     "Result",
+    "ServiceFailure",
     "ask",
     "explore",
     "learn",
@@ -27,11 +37,13 @@ __all__ = [
 ]
 
 _HOMES = {
-    "answering": ("ask", "run"),
-    "data": ("load", "open_data", "open_session", "scout"),
-    "jobs": ("explore", "learn"),
-    "result": ("Result",),
-    "scoring": ("score",),
+    "harness.api.answering": ("ask", "run"),
+    "harness.api.data": ("load", "open_data", "open_session", "scout"),
+    "harness.api.jobs": ("explore", "learn"),
+    "harness.api.result": ("Result",),
+    "harness.api.scoring": ("score",),
+    "harness.models.base": ("Abilities", "ContextOverflow", "Model", "Request", "ServiceFailure"),
+    "runs.events": ("Alternative", "Call", "Reply"),
 }
 
 
@@ -39,5 +51,5 @@ def __getattr__(name: str) -> Any:
     """Import late: the command's help and the session's worker both pass through this package."""
     for module, names in _HOMES.items():
         if name in names:
-            return getattr(import_module(f"harness.api.{module}"), name)
+            return getattr(import_module(module), name)
     raise AttributeError(f"module 'harness' has no attribute {name!r}")

@@ -205,6 +205,15 @@ class Planned(Record):
     steps: list[str]
 
 
+class FellBack(Record):
+    """The answer is unsure, so another profile's solver takes over."""
+
+    kind: Literal["fell_back"] = "fell_back"
+    profile: str
+    settings: dict[str, Any]
+    """Those that change."""
+
+
 class Skipped(Record):
     """Something optional failed, and the attempt went on without it."""
 
@@ -279,6 +288,7 @@ Event = Annotated[
     | Ran
     | Answered
     | Judged
+    | FellBack
     | Skipped
     | Finished,
     Field(discriminator="kind"),

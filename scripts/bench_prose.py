@@ -10,7 +10,6 @@ import argparse
 import csv
 import json
 import math
-import os
 import random
 import re
 import time
@@ -19,7 +18,7 @@ from pathlib import Path
 
 from harness.config.profile import configure
 from harness.models.base import Model, Request
-from harness.models.connect import connect
+from harness.models.connect import open_model
 from prose.asking import Prompt
 from prose.document import Document, Passage
 from prose.errors import ProseError
@@ -49,16 +48,8 @@ def main() -> None:
     time_long_document()
     if not args.suite:
         return
-    model = connect(
-        args.model,
-        api_base=args.api_base,
-        api_key=os.environ.get("MODEL_API_KEY"),
-        context_window=args.context_window,
-        workers=args.workers,
-        retries=2,
-        reply_cache=args.reply_cache,
-        model_cache=configure({})[0].cache / "models",
-    )
+    given = ("model", "api_base", "context_window", "workers", "reply_cache")
+    model = open_model(configure({name: getattr(args, name) for name in given})[0])
     options = Options(args.context_window, args.workers, cell_by_cell=not args.whole_records)
     lines = (args.suite / "truth/index.jsonl").read_text(encoding="utf-8").splitlines()
     cases = [case for case in map(json.loads, lines) if re.search(args.only, case["document"])]

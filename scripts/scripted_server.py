@@ -71,7 +71,10 @@ def history_fault(messages: list[Json]) -> str | None:
             if not sent.get("id") or sent["id"] in seen or sent["function"]["name"] != "python":
                 return "a tool call has a bad id or name"
             try:
-                json.loads(sent["function"]["arguments"])["code"]
+                arguments = sent["function"]["arguments"]
+                (arguments if isinstance(arguments, dict) else json.loads(arguments))[
+                    "code"
+                ]  # Ollama's, or text
             except (ValueError, TypeError, KeyError):
                 return "a tool call has broken arguments"
             seen.add(sent["id"])
@@ -84,9 +87,11 @@ class ScriptedServer(ThreadingHTTPServer):
 
     request_queue_size = 256
 
-    def __init__(self, script: Script) -> None:
+    def __init__(self, script: Script, pages: dict[str, Json] | None = None) -> None:
+        """`pages` is what the server says of itself, by path."""
         super().__init__(("127.0.0.1", 0), _Handler)
         self.script = script
+        self.pages = pages or {}
         self.requests: list[Json] = []
         self.paths: list[str] = []
         self.keys: list[str | None] = []
@@ -110,13 +115,21 @@ class _Handler(BaseHTTPRequestHandler):
         with suppress(ConnectionError, json.JSONDecodeError):  # the client was killed mid-request
             super().handle()
 
+    def do_GET(self) -> None:
+        self._send(Raw(200, self.server.pages[self.path]) if self.path in self.server.pages else Raw(404))
+
     def do_POST(self) -> None:
         request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        if self.path in self.server.pages:
+            self.do_GET()
+            return
         self.server.requests.append(request)
         self.server.paths.append(self.path)
         self.server.keys.append(self.headers["Authorization"])
         fault = history_fault(request.get("messages", []))
-        response = error(400, fault) if fault else self.server.script(request)
+        self._send(error(400, fault) if fault else self.server.script(request))
+
+    def _send(self, response: Raw) -> None:
         if not response.status:
             self.close_connection = True
             return

@@ -15,6 +15,8 @@ from harness.config.settings import Settings
 from harness.data.cache import writing
 from harness.data.loaders.sources import broken_link, is_hidden
 from harness.data.tasks import is_task, is_text
+from harness.models.kinds import size_in
+from harness.solvers.calls import size_of
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -26,9 +28,14 @@ Paths = StrPath | Iterable[StrPath] | Mapping[str, "pd.DataFrame | StrPath"]
 """Files and folders, or tables by their names."""
 
 
-def configured(given: Mapping[str, object], config: StrPath | None) -> tuple[Settings, Profile]:
-    """With paths that hold in other working directories: a cluster's workers', and a later replay's."""
-    settings, profile = configure(given, optional(config))
+def configured(
+    given: Mapping[str, object], config: StrPath | None, asking: bool = False
+) -> tuple[Settings, Profile]:
+    """With paths that hold in other working directories: a cluster's workers', and a later replay's.
+
+    With `asking`, the model may be asked for its size.
+    """
+    settings, profile = configure(given, optional(config), size_of if asking else lambda s: size_in(s.model))
     anchored = {
         "cache": settings.cache.absolute(),
         "reply_cache": settings.reply_cache and settings.reply_cache.absolute(),
@@ -38,7 +45,7 @@ def configured(given: Mapping[str, object], config: StrPath | None) -> tuple[Set
 
 
 def announced(given: Mapping[str, object], config: StrPath | None) -> tuple[Settings, Profile]:
-    settings, profile = configured(given, config)
+    settings, profile = configured(given, config, asking=True)
     log.info(f"Model {settings.model}, profile {profile.name}")
     return settings, profile
 

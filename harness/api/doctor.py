@@ -9,7 +9,10 @@ from dataclasses import dataclass, replace
 import psutil
 
 from harness.config.extras import EXTRAS, is_installed, remedy
+from harness.config.profile import SMALL_BELOW
+from harness.config.settings import LEAST_WINDOW, SolverSettings
 from harness.models.base import (
+    Abilities,
     ContextOverflow,
     Model,
     ModelTimeout,
@@ -18,15 +21,17 @@ from harness.models.base import (
     ServiceFailure,
     ToolsRefused,
 )
+from harness.models.kinds import size_in
+from harness.models.replies import has_thought
 from harness.repair import repair
 from harness.session import containment
+from harness.solvers.calls import within_abilities
 from runs.events import Reply
 
 MODEL_SECONDS = 55
 """For all probes together, not counting the time to load an embedded model."""
 PROBE_SECONDS = 20
 PROBE_TOKENS = 300
-LEAST_CONTEXT = 1024
 CONTEXT_SHARE = 0.95
 LEAST_MEMORY_GB = 4
 FAILURES = (ContextOverflow, ModelTimeout, ModelUnusable, ServiceFailure, ToolsRefused)
@@ -42,9 +47,7 @@ class Finding:
     """Whether a run can fail for want of this."""
 
 
-def check_model(
-    model: Model, *, context_window: int, tools: bool = True, vision: bool = False, on_server: bool = True
-) -> list[Finding]:
+def check_model(model: Model, settings: SolverSettings) -> list[Finding]:
     """Probe `model` as these settings would use it. Off a server, only whether it answers is in doubt."""
     probe = _Probe(model)
     try:
@@ -54,9 +57,11 @@ def check_model(
     except FAILURES as error:
         return [Finding("reachable", False, f"{error} Check --api-base and --model, and the server's log.")]
     findings = [Finding("reachable", True, f"It answered in {greeting.seconds:.1f} s.")]
-    if on_server:
-        findings += [_tools(probe, tools), _reasoning(greeting), _images(probe, vision)]
-        findings.append(_context(probe, context_window, greeting))
+    if settings.on_server:
+        used, able = within_abilities(settings, model), model.abilities()
+        findings += [_size(able, settings), _tools(probe, used.tools), _grammar(probe, able, settings)]
+        findings += [_reasoning(greeting), _images(probe, used.vision)]
+        findings.append(_context(probe, used.context_window, greeting))
     return findings
 
 
@@ -74,8 +79,16 @@ class _Probe:
     model: Model
     seconds: float = MODEL_SECONDS
 
-    def ask(self, content: object, *, timeout: float = PROBE_SECONDS, tools: bool = False) -> Reply:
-        request = Request([{"role": "user", "content": content}], PROBE_TOKENS, tools=tools, reasoning=False)
+    def ask(
+        self,
+        content: object,
+        *,
+        timeout: float = PROBE_SECONDS,
+        tools: bool = False,
+        pattern: str | None = None,
+    ) -> Reply:
+        messages = [{"role": "user", "content": content}]
+        request = Request(messages, PROBE_TOKENS, tools=tools, reasoning=False, pattern=pattern)
         timeout = min(timeout, self.seconds)
         try:
             reply = self.model.complete(replace(request, timeout=timeout))
@@ -84,6 +97,34 @@ class _Probe:
             raise
         self.seconds -= reply.seconds
         return reply
+
+
+def _size(able: Abilities, settings: SolverSettings) -> Finding:
+    if not (size := size_in(settings.model) or able.parameters):
+        advice = "" if settings.sql_only else f" Under {SMALL_BELOW / 1e9:g}B, add --profile small."
+        return Finding("size", True, f"Neither its name nor its server gives it.{advice}")
+    said = f"It has {size / 1e9:.2g}B parameters"
+    if size < SMALL_BELOW and not settings.sql_only:
+        return Finding("size", False, f"{said}, and would do better with --profile small.", required=False)
+    return Finding("size", True, f"{said}.")
+
+
+def _grammar(probe: _Probe, able: Abilities, settings: SolverSettings) -> Finding:
+    """Only a model that writes one query needs either."""
+    if not (able.grammar or settings.sql_only):
+        return Finding("grammar", True, "The server takes none, and this profile needs none.")
+    try:
+        reply = probe.ask("Reply with the one word: ready", pattern="q7z")
+    except FAILURES as error:
+        return Finding("grammar", False, f"A request with a grammar failed ({error}).", required=False)
+    held, weighed = reply.content.strip() == "q7z", reply.likelihood is not None
+    detail = "Replies keep to it" if held else "The server takes none, so queries may be invalid"
+    detail += (
+        ", and candidates are weighed."
+        if weighed
+        else ". It gives no probabilities, so there are no candidates."
+    )
+    return Finding("grammar", (held and weighed) or not settings.sql_only, detail, required=False)
 
 
 def _tools(probe: _Probe, offered: bool) -> Finding:
@@ -105,7 +146,7 @@ def _tools(probe: _Probe, offered: bool) -> Finding:
 
 
 def _reasoning(greeting: Reply) -> Finding:
-    if greeting.reasoning.strip() or re.search(r"<think>\s*+(?!</think>)|\A[^<]+</think>", greeting.content):
+    if has_thought(greeting):
         advice = "It still reasons, so reading documents is slow: switch thinking off at the server."
         return Finding("reasoning off", False, advice, required=False)
     return Finding("reasoning off", True, "It answers without reasoning when asked to.")
@@ -133,21 +174,21 @@ def _context(probe: _Probe, window: int, greeting: Reply) -> Finding:
         return Finding("context size", False, f"{advice} --context-window.", required=False)
     if size == window:
         return Finding("context size", True, f"It takes {window} tokens.")
-    if size < LEAST_CONTEXT:
-        return Finding("context size", False, f"It is under {LEAST_CONTEXT} tokens: raise it at the server.")
+    if size < LEAST_WINDOW:
+        return Finding("context size", False, f"It is under {LEAST_WINDOW} tokens: raise it at the server.")
     advice = f"It takes {size} tokens, not {window}: add --context-window {size}, or raise it at the server."
     return Finding("context size", False, advice)
 
 
 def _context_size(probe: _Probe, size: int, greeting: Reply) -> int:
     """`size` if the model takes it; else the limit that the server states or cuts to, or a size that fits."""
-    while size >= LEAST_CONTEXT:
+    while size >= LEAST_WINDOW:
         words = int(size * CONTEXT_SHARE) - PROBE_TOKENS  # " the" is one token in every vocabulary
         try:
             reply = probe.ask(" the" * words + "\nReply with the one word: ready", timeout=probe.seconds)
         except ContextOverflow as error:
             numbers = [int(number) for number in re.findall(r"\b\d{4,8}\b", str(error))]
-            if stated := [number for number in numbers if LEAST_CONTEXT <= number < words]:
+            if stated := [number for number in numbers if LEAST_WINDOW <= number < words]:
                 return max(stated)
             size //= 2
         else:

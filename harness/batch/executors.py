@@ -15,8 +15,8 @@ from pydantic import TypeAdapter
 from harness.config.errors import HarnessError
 from harness.config.settings import Settings
 from harness.models.base import Model
+from harness.models.connect import open_model
 from harness.session import warm_up
-from harness.solvers.calls import open_model
 from harness.solvers.job import Abandoned, Job, run_job
 from runs.events import Event, Finished
 

@@ -16,7 +16,7 @@ from harness.solvers import choosing
 from harness.solvers.interactive import Interactive, recorded_readings
 from runs import fingerprint, submission
 from runs.errors import RunError
-from runs.events import FORMAT, Answered, Ran, Repaired, Replied, Started
+from runs.events import FORMAT, Answered, FellBack, Ran, Repaired, Replied, Reply, Started
 from runs.folder import RunFolder, natural_order
 from runs.taskfile import Line, read_lines
 from runs.trace import Trace, read
@@ -129,10 +129,16 @@ def _inputs(trace: Trace, paths: list[Path]) -> Iterator[str]:
 
 def _record(trace: Trace, settings: Settings) -> Iterator[str]:
     """Does the record agree with itself: the replies with the cells, the results with their fingerprints?"""
-    replies = [event.reply for event in trace.of(Replied) if event.purpose == "agent"]
-    for number, (reply, repaired) in enumerate(zip(replies, trace.of(Repaired), strict=False), 1):
-        meant = choosing.kind(settings).understand(reply, settings)
-        if meant.cells != repaired.cells:
+    number, reply = 0, Reply()
+    for event in trace.events:
+        if isinstance(event, FellBack):
+            settings = settings.model_copy(update=event.settings)
+        elif isinstance(event, Replied) and event.purpose == "agent":
+            number, reply = number + 1, event.reply
+        elif (
+            isinstance(event, Repaired)
+            and choosing.kind(settings).understand(reply, settings).cells != event.cells
+        ):
             yield f"reply {number} does not give the recorded code"
     if any(event.answer.fingerprint() != event.fingerprint for event in trace.of(Answered)):
         yield "a saved result has changed"

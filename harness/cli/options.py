@@ -71,12 +71,12 @@ model = together(
         "--model",
         metavar="NAME",
         help="local/NAME, ollama/NAME, provider/NAME, manual, or a name that --api-base knows.  "
-        "[default: SmolLM2-1.7B-Instruct, run here]",
+        "[default: SmolLM3-3B, run here]",
     ),
     click.option("--api-base", metavar="URL", help="An OpenAI-compatible server."),
     click.option("--api-key", metavar="KEY", help="Its key. MODEL_API_KEY keeps it out of the process list."),
     click.option(
-        "--profile", metavar="NAME|DIR", help="Prompts and settings.  [default: by the model's name]"
+        "--profile", metavar="NAME|DIR", help="Prompts and settings.  [default: by the model's size and name]"
     ),
     window,
     click.option("--reply-cache", metavar="DIR", help="Reuse the model's replies to identical requests."),

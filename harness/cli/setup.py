@@ -38,27 +38,21 @@ def doctor(download: bool, **given: Any) -> None:
     """
     from contextlib import closing
 
+    from harness.api.arguments import configured
     from harness.api.doctor import check_machine, check_model
     from harness.api.download import download_models
-    from harness.config.profile import configure
-    from harness.solvers.calls import open_model
+    from harness.models.connect import open_model
     from runs.report.terminal import printable
 
     config = given.pop("config")
-    settings, chosen = configure(options.settings(given), config)
+    settings, chosen = configured(options.settings(given), config, asking=not download)
     if download:
         for line in download_models(settings):
             click.echo(line)
         return
     click.echo(f"Model {settings.model}, profile {chosen.name}", err=True)
     with closing(open_model(settings.model_copy(update={"retries": 1, "reply_cache": None}))) as model:
-        findings = check_model(
-            model,
-            context_window=settings.context_window,
-            tools=settings.tools,
-            vision=settings.vision,
-            on_server=settings.on_server,
-        )
+        findings = check_model(model, settings)
     findings += check_machine()
     for finding in findings:
         mark, colour = (

@@ -1,16 +1,16 @@
 """A profile is data about a kind of model: a folder of prompt files and a settings.toml."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import prose
 from harness.config import settings as settings_module
 from harness.config import toolkit as toolkits
 from harness.config.errors import HarnessError
-from harness.config.settings import DEFAULT_MODEL, Settings, read_toml
+from harness.config.settings import SessionSettings, Settings, SolverSettings, read_toml
 from runs import fingerprint
 
 if TYPE_CHECKING:
@@ -19,6 +19,9 @@ if TYPE_CHECKING:
 BUILT_IN = Path(__file__).parent / "prompts"
 FALLBACKS = [Path(prose.__file__).parent / "prompts", BUILT_IN / "generic"]
 SETTINGS_FILE = "settings.toml"
+SMALL_BELOW = 4e9
+OF_A_SOLVER = {"max_tokens", *SolverSettings.model_fields.keys() - SessionSettings.model_fields.keys()}
+OF_A_SOLVER -= {"seed", "attempt_timeout"}
 
 
 @dataclass(frozen=True)
@@ -28,6 +31,8 @@ class Profile:
     prompts: dict[str, str]
     """The text of each prompt file: the folder's own, else the generic one."""
     toolkit: toolkits.Toolkit | None = None
+    fallback: "tuple[Profile, dict[str, Any]] | None" = None
+    """The profile of `fall_back_to`, and the settings that it changes."""
 
     def with_toolkit(self, toolkit: toolkits.Toolkit | None) -> "Profile":
         return replace(self, toolkit=toolkit)
@@ -45,6 +50,9 @@ class Profile:
 
     def fingerprints(self) -> dict[str, str]:
         own = {name: fingerprint.of_text(text) for name, text in self.prompts.items()}
+        own |= (
+            {f"fallback {n}": f for n, f in self.fallback[0].fingerprints().items()} if self.fallback else {}
+        )
         return own | (self.toolkit.fingerprints() if self.toolkit else {})
 
     def copy(self, out: Path) -> None:
@@ -102,21 +110,33 @@ def _defaults(folder: Path) -> dict[str, object]:
     return {name: value for file in files for name, value in file.items() if name not in ("match", "extends")}
 
 
-def _matching(model: str) -> str:
-    """The longest match wins."""
-    parts = [
-        (part, name)
+def _matching(model: str, parameters: float | None) -> str:
+    """The longest match of the name wins, among the profiles that suit the model's size."""
+    is_small = None if parameters is None else parameters < SMALL_BELOW
+    matches = [
+        (len(part), name)
         for name, folder in _built_in().items()
+        if is_small in (None, _defaults(folder).get("sql_only", False))
         for part in read_toml(folder / SETTINGS_FILE).get("match", [])
+        if part in model.lower()
     ]
-    return max(((len(part), name) for part, name in parts if part in model.lower()), default=(0, "generic"))[
-        1
-    ]
+    return max(matches, default=(0, "small" if is_small else "generic"))[1]
 
 
-def configure(given: Mapping[str, object], config: Path | None = None) -> tuple[Settings, Profile]:
-    """The settings in force, and the profile that supplied the defaults."""
+def configure(
+    given: Mapping[str, object],
+    config: Path | None = None,
+    size_of: Callable[[Settings], float | None] = lambda _: None,
+) -> tuple[Settings, Profile]:
+    """The settings in force, and the profile that supplied the defaults. `size_of` is the model's."""
     chosen = settings_module.gather(given, config)
-    profile = open_profile(str(chosen.get("profile") or _matching(str(chosen.get("model", DEFAULT_MODEL)))))
+    if not (name := chosen.get("profile")):
+        so_far = settings_module.validate(chosen)
+        name = _matching(so_far.model, size_of(so_far))
+    profile = open_profile(str(name))
     settings = settings_module.validate(_defaults(profile.folder) | chosen | {"profile": profile.name})
+    if settings.fall_back_to:
+        other = open_profile(settings.fall_back_to)
+        changes = settings_module.validate(_defaults(other.folder)).model_dump(include=OF_A_SOLVER)
+        profile = replace(profile, fallback=(other, changes | {"read_first": False}))
     return settings, profile.with_toolkit(toolkits.read(settings.toolkit) if settings.toolkit else None)

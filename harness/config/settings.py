@@ -22,6 +22,7 @@ from pydantic import (
     NonNegativeFloat,
     NonNegativeInt,
     PositiveInt,
+    PrivateAttr,
     SecretStr,
     ValidationError,
 )
@@ -31,6 +32,8 @@ from harness.config.errors import HarnessError
 DEFAULT_MODEL = "local/HuggingFaceTB/SmolLM3-3B"
 COMPETITION_VARIABLES = {"MODEL_NAME": "model", "MODEL_API_URL": "api_base", "MODEL_API_KEY": "api_key"}
 SERVER_WORKERS = 8
+LEAST_WINDOW = 1024
+OWN = "own/"
 
 PRIVATE = {
     *("api_base", "api_key", "speech_api_base", "speech_api_key", "vision_api_base", "vision_api_key"),
@@ -79,8 +82,8 @@ class ModelSettings(BaseModel):
     """The URL of an OpenAI-compatible server."""
     api_key: SecretStr | None = None
     """The server's key, if it wants one."""
-    context_window: Annotated[int, Field(ge=1024)] = 32_768
-    """The model's context in tokens. It sizes every token budget."""
+    context_window: Annotated[int, Field(ge=LEAST_WINDOW)] = 32_768
+    """The model's context in tokens. It sizes every token budget. A server that states less is believed."""
     max_tokens: PositiveInt = 8192
     """The longest reply, and never more than a quarter of the context."""
     vision: bool = False
@@ -98,6 +101,13 @@ class ModelSettings(BaseModel):
     quiet: bool = False
     """Print nothing that comes from a task's data: only progress and counts."""
 
+    _own_model: Any = PrivateAttr(None)
+
+    @property
+    def own_model(self) -> Any:
+        """The object that a program gave as its model."""
+        return self._own_model if self.model.startswith(OWN) else None
+
     def recorded(self) -> dict[str, Any]:
         return self.model_dump(mode="json", exclude=PRIVATE)
 
@@ -107,7 +117,7 @@ class ModelSettings(BaseModel):
 
     @property
     def on_server(self) -> bool:
-        return self.model != "manual" and not self.model.startswith("local/")
+        return self.model != "manual" and self.own_model is None and not self.model.startswith("local/")
 
     @property
     def in_flight(self) -> int:
@@ -184,9 +194,9 @@ class SolverSettings(SessionSettings):
     guidance: bool = False
     """Show the profile's advice on interpretation."""
     constrain: bool = False
-    """Under `sql_only`, hold the embedded engine's second try to valid SQL on the names that it was shown."""
+    """Under `sql_only`, hold the second try to valid SQL on the names that it was shown."""
     candidates: PositiveInt = 1
-    """Under `sql_only`, how many likely queries the embedded engine writes. They are ranked by result."""
+    """Under `sql_only`, how many likely queries the model writes. They are ranked by result."""
     retry_below: Annotated[float, Field(ge=0, le=1)] = 0
     """Under `sql_only`, a first query of a smaller likelihood gets rivals from another view of the schema."""
     mend: bool = False
@@ -204,7 +214,7 @@ class SolverSettings(SessionSettings):
     sure_from: Annotated[float, Field(ge=0, le=1)] = 0.7
     """The least `probability` of an answer that is `sure`."""
     decline_below: Annotated[float, Field(ge=0, le=1)] = 0
-    """A question is `unanswerable` if the embedded model gives the data a smaller chance of answering it."""
+    """A question is `unanswerable` if the model gives the data a smaller chance of answering it."""
     read_first: bool = False
     """Before the first turn, extract the records that the question needs, or quote the best passages."""
 
@@ -217,7 +227,9 @@ class Settings(SolverSettings):
     """Runs and commands"""
 
     profile: str | None = None
-    """A profile's name or folder. By default, matched by the model's name."""
+    """A profile's name or folder. By default, chosen by the model's size and name."""
+    fall_back_to: str | None = None
+    """A profile whose solver also tries when an answer is not `sure`. The likelier answer stands."""
     toolkit: Path | None = None
     """A toolkit's folder, whose functions the session gets."""
     attempts: PositiveInt | Literal["auto"] = 1
@@ -265,8 +277,11 @@ def gather(given: Mapping[str, object], config: Path | None) -> dict[str, object
 
 
 def validate(values: Mapping[str, object]) -> Settings:
+    own = values.get("model") if hasattr(values.get("model"), "complete") else None
     try:
-        settings = Settings.model_validate(values)
+        settings = Settings.model_validate(
+            values if own is None else {**values, "model": OWN + type(own).__name__}
+        )
     except ValidationError as error:
         fault = error.errors()[0]
         name = str(fault["loc"][0])
@@ -278,4 +293,5 @@ def validate(values: Mapping[str, object]) -> Settings:
         raise HarnessError(f"The value{shown} does not fit the setting {name}: {reason}.") from None
     if settings.api_base and "model" not in values:
         raise HarnessError("A server is named but no model; add --model NAME, or set MODEL_NAME.")
+    settings._own_model = own
     return settings

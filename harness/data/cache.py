@@ -39,13 +39,13 @@ def private_entry(folder: Path, files: list[str], build: Build) -> Hold:
 
 
 def _entry(folder: Path, files: list[str], build: Build, private: bool) -> Hold:
-    if hold := _open(folder):
+    if hold := existing(folder):
         return hold
     draft = folder.with_suffix(DRAFT)
     with writing(folder.parent):
         taken = lock(folder).acquire()
     with taken:
-        if hold := _open(folder):
+        if hold := existing(folder):
             return hold
         with writing(folder.parent):
             shutil.rmtree(draft, ignore_errors=True)
@@ -96,7 +96,7 @@ def _seal(draft: Path, files: list[str], private: bool) -> None:
     (draft / SEAL).chmod(stat.S_IMODE((draft / files[0]).stat().st_mode))
 
 
-def _open(folder: Path) -> Hold | None:
+def existing(folder: Path) -> Hold | None:
     """The entry, if it is as it was sealed. Content is read again only where the time has changed."""
     with suppress(OSError, ValueError):
         hold = Hold(folder)

@@ -32,11 +32,11 @@ class Request:
     json_schema: dict[str, Any] | None = None
     """Constrains the reply, where the model can be constrained."""
     pattern: str | None = None
-    """A regular expression that the reply must match. Only the embedded engine enforces it."""
+    """A regular expression that the reply should match."""
     grammar: str | None = None
     """The same, as a Lark grammar."""
     alternatives: int = 0
-    """How many other likely replies the embedded engine may add."""
+    """How many other likely replies the model may add."""
     settled: str = ""
     """A regular expression. No alternative parts from the reply where its text so far matches."""
     attempt: int = 1
@@ -49,12 +49,29 @@ class Request:
         return fingerprint.of_value({name: value for name, value in vars(self).items() if name not in unused})
 
 
+@dataclass(frozen=True)
+class Abilities:
+    """What a model is known to do. None is not known."""
+
+    parameters: float | None = None
+    """How many weights it has. The size chooses its profile."""
+    context_window: int | None = None
+    tools: bool | None = None
+    vision: bool | None = None
+    grammar: bool | None = None
+
+
 class Model(Protocol):
-    """Called from many threads at once."""
+    """Called from as many threads at once as there are workers."""
 
     def complete(self, request: Request) -> Reply: ...
 
-    def close(self) -> None: ...
+    def abilities(self) -> Abilities:
+        return Abilities()
+
+    def close(self) -> None:
+        """Called on the models that the harness has opened itself."""
+        return
 
 
 class ModelUnusable(HarnessError):
@@ -71,6 +88,10 @@ class ModelTimeout(Exception):
 
 class ContextOverflow(Exception):
     """The prompt is too long for the model."""
+
+
+class ImagesRefused(ServiceFailure):
+    """The model sees no images. The caller uses OCR."""
 
 
 class ToolsRefused(Exception):

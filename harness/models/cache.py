@@ -4,7 +4,8 @@ import logging
 from contextlib import suppress
 from pathlib import Path
 
-from harness.models.base import Model, Request
+from harness.models.base import Abilities, Model, Request
+from harness.models.replies import is_cut_thought
 from runs import fingerprint
 from runs.events import Reply
 from runs.files import write_atomically
@@ -28,13 +29,16 @@ class CachedModel:
             return kept.model_copy(update={"cached": True, "seconds": 0.0, "waited": 0.0, "retries": 0})
         reply = self._model.complete(request)
         try:
-            if reply.content.strip() or reply.calls:
+            if (reply.content.strip() or reply.calls) and not is_cut_thought(reply):
                 write_atomically(path, reply.model_dump_json(), private=True)
         except OSError as error:
             if not self._warned:
                 self._warned = True
                 log.warning("Replies are not being cached (%s): give --reply-cache a writable folder.", error)
         return reply
+
+    def abilities(self) -> Abilities:
+        return self._model.abilities()
 
     def close(self) -> None:
         self._model.close()

@@ -1,50 +1,47 @@
-"""From a model's name to the model."""
+"""From the settings to the model."""
 
+import os
 from collections.abc import Callable
-from pathlib import Path
 
+from harness.config.settings import ModelSettings, reveal
+from harness.models import kinds
 from harness.models.base import Model
 from harness.models.cache import CachedModel
 from harness.models.manual import ManualModel
+from harness.models.own import OwnModel
 from harness.models.server import ServerModel
 from harness.models.transports import Direct, LiteLLM, Transport
 
 LOCAL = "local/"
 OLLAMA = ("ollama/", "ollama_chat/")
+OLLAMA_BASE = "http://localhost:11434"
 BACK_ENDS: dict[str, Callable[[str], Model]] = {"manual": lambda _: ManualModel()}
 """Those that need only their name, by what it starts with."""
 
 
-def connect(
-    name: str,
-    *,
-    api_base: str | None,
-    api_key: str | None,
-    context_window: int,
-    workers: int,
-    retries: int,
-    reply_cache: Path | None,
-    model_cache: Path,
-    quiet: bool = False,
-) -> Model:
-    """The model that `name` stands for. Nothing is loaded or contacted until its first request."""
+def open_model(settings: ModelSettings) -> Model:
+    """Nothing is loaded or contacted until the model is first used."""
     model: Model
-    source = name
+    source = name = settings.model
     prefix, _, rest = name.partition("/")
-    if prefix in BACK_ENDS:
+    if settings.own_model is not None:
+        model = OwnModel(settings.own_model)
+    elif prefix in BACK_ENDS:
         model = BACK_ENDS[prefix](rest)
     elif name.startswith(LOCAL):
         from harness.models.local import LocalModel
 
-        model = LocalModel(name.removeprefix(LOCAL), context_window=context_window, cache=model_cache)
+        model = LocalModel(rest, settings)
     else:
-        transport = _transport(name, (api_base or "").strip(), (api_key or "").strip(), context_window)
-        model = ServerModel(transport, workers=workers, retries=retries, quiet=quiet)
-        source = f"{name} at {transport.address}"
-    return CachedModel(model, reply_cache, source) if reply_cache else model
+        transport = _transport(settings)
+        model, source = ServerModel(transport, settings), f"{name} at {transport.address}"
+    return CachedModel(model, settings.reply_cache, source) if settings.reply_cache else model
 
 
-def _transport(name: str, api_base: str, api_key: str, context_window: int) -> Transport:
+def _transport(settings: ModelSettings) -> Transport:
+    name, window = settings.model, settings.context_window
+    address, key = (settings.api_base or "").strip(), (reveal(settings.api_key) or "").strip()
     if name.startswith(OLLAMA):
-        return LiteLLM.for_ollama(name.partition("/")[2], api_base, api_key, context_window)
-    return Direct(name, api_base, api_key) if api_base else LiteLLM(name, api_key)
+        address = address or os.environ.get("OLLAMA_API_BASE") or OLLAMA_BASE
+        return Direct(name.partition("/")[2], address, key, window, kinds.OLLAMA)
+    return Direct(name, address, key, window, kinds.Kind()) if address else LiteLLM(name, key)

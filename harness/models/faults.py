@@ -20,6 +20,9 @@ class Fault(Enum):
     MODEL = auto()
     ADDRESS = auto()
     OVERFLOW = auto()
+    CROWDED = auto()
+    """The requests in flight have filled a cache that they share."""
+    IMAGES = auto()
     TOOLS = auto()
     REFUSED = auto()
     """This request, as it stands, will never succeed."""
@@ -47,6 +50,15 @@ OVERFLOW = _wording(
     r"(prompt|input|request)( is)? too long|request_too_large",  # Anthropic, Bedrock
     r"input token count.{0,30}exceeds|too large for model|max_new_tokens. must be <=",  # Gemini, Mistral, TGI
     r"reduce the length of the|input tokens exceed",
+    r"context (the )?overflows|n_keep\W+\d+\W+>= n_ctx|(reached|larger) context length",  # LM Studio
+)
+CROWDED = _wording(r"context size has been exceeded|find a (memory|kv) slot|free space in the kv cache")
+STATED_WINDOW = _wording(
+    r"(?:(?:context|model).(?:length|size|len|window|limit)|n_ctx)(?: is| of| only|\W)*(\d{3,8})"
+)
+IMAGES = _wording(
+    r"\b(image|vision|multi.?modal).{0,40}(not |n't |un|only )support",
+    r"(not |n't )support.{0,20}(image|vision)|not a multi.?modal|at most 0 image",
 )
 KEY = _wording(
     r"(invalid|incorrect|missing|wrong|no).{0,10}api.?key|api.?key.{0,20}(not valid|invalid|must be set)",
@@ -81,6 +93,10 @@ def classify(response: Response, optional: Collection[str] = ()) -> Fault:
         return Fault.OVERLOADED
     if status == 401:
         return Fault.KEY
+    if status != 400 and CROWDED.search(wording):
+        return Fault.CROWDED
+    if IMAGES.search(wording):
+        return Fault.IMAGES
     if status == 413 or OVERFLOW.search(wording):
         return Fault.OVERFLOW
     if BAD_SAMPLE.search(wording):
@@ -101,9 +117,14 @@ def classify(response: Response, optional: Collection[str] = ()) -> Fault:
 def named_parameter(response: Response, names: Collection[str]) -> str | None:
     """The first of `names` that the error mentions."""
     aliases = {"enable_thinking": "chat_template_kwargs", "json_schema": "response_format"}
-    aliases |= {"think": "reasoning_effort", "thinking": "reasoning_effort"}
+    aliases |= dict.fromkeys(["think", "thinking"], "think" if "think" in names else "reasoning_effort")
     words = (aliases.get(word, word) for word in re.findall(r"\w+", _own_words(response).lower()))
     return next((word for word in words if word in names), None)
+
+
+def stated_window(response: Response) -> int | None:
+    """The context size that an overflow's message gives."""
+    return int(found[1]) if (found := STATED_WINDOW.search(_own_words(response))) else None
 
 
 def explanation(response: Response) -> str:

@@ -8,8 +8,17 @@ from itertools import takewhile
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from harness.config.settings import ModelSettings
 from harness.data import cache
-from harness.models.base import ContextOverflow, ModelTimeout, Request, ServiceFailure, ToolsRefused
+from harness.models.base import (
+    Abilities,
+    ContextOverflow,
+    ModelTimeout,
+    ModelUnusable,
+    Request,
+    ServiceFailure,
+    ToolsRefused,
+)
 from runs import fingerprint
 from runs.events import Reply
 
@@ -42,10 +51,10 @@ def prepare_model(name: str, models: Path) -> tuple[Path, Path]:
 
 
 class LocalModel:
-    def __init__(self, name: str, *, context_window: int, cache: Path) -> None:
+    def __init__(self, name: str, settings: ModelSettings) -> None:
         self.name = name
-        self.context_window = context_window
-        self.cache = cache
+        self.settings = settings
+        self.context_window = settings.context_window
         self.turn = threading.Lock()
         self.closed = False
 
@@ -58,6 +67,19 @@ class LocalModel:
             chat, decoder = self._engine
             return self._write(chat, decoder, request, waited=time.monotonic() - asked)
 
+    def abilities(self) -> Abilities:
+        return self._abilities
+
+    @cached_property
+    def _abilities(self) -> Abilities:
+        from harness.models.embedded.checkpoint import describe
+
+        try:
+            shape = describe(self.name)
+        except ModelUnusable:  # the first request says so, unless a cache answers it
+            return Abilities()
+        return Abilities(shape.parameters, shape.context, tools=False, vision=False, grammar=True)
+
     def close(self) -> None:
         """A reply that is being written ends at its next step."""
         self.closed = True
@@ -68,15 +90,16 @@ class LocalModel:
         from harness.models.embedded.chat import Chat
         from harness.models.embedded.checkpoint import read_shape
         from harness.models.embedded.decoder import Decoder
+        from harness.models.embedded.prefixes import Prefixes
 
-        folder, graph = prepare_model(self.name, self.cache)
+        folder, graph = prepare_model(self.name, self.settings.cache / "models")
         shape = read_shape(folder)
         self.context_window = min(self.context_window, shape.context)
-        return Chat(folder, shape), Decoder(graph, shape, self.context_window)
+        prefixes = Prefixes(graph.parent.name, self.settings)
+        return Chat(folder, shape), Decoder(graph, shape, self.context_window, prefixes)
 
     def _write(self, chat: "Chat", decoder: "Decoder", request: Request, waited: float) -> Reply:
-        from harness.models.embedded.forks import alternatives
-        from harness.models.embedded.generate import Sampler, generate
+        from harness.models.embedded.generate import Sampler, alternatives, generate
 
         began = time.monotonic()
 
@@ -91,6 +114,7 @@ class LocalModel:
         sampler = Sampler(request.temperature, request.seed, chat.constraint(request))
         tokens = generate(decoder, prompt, sampler, request.max_tokens, check)
         written = list(takewhile(lambda token: token not in chat.ends, tokens))
+        decoder.keep(prompt[:-1])
         others = list(alternatives(chat, decoder, prompt, sampler.choices, request, check))
         return Reply(
             content=chat.decode(written),

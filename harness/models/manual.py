@@ -4,14 +4,14 @@ import sys
 import threading
 import time
 
-from harness.models.base import ModelUnusable, Request
+from harness.models.base import Model, ModelUnusable, Request
 from harness.models.replies import text_of
 from runs.events import Message, Reply
 
 END = "."
 
 
-class ManualModel:
+class ManualModel(Model):
     """Prints each prompt to standard error and reads the reply from standard input."""
 
     def __init__(self) -> None:
@@ -26,9 +26,6 @@ class ManualModel:
             print(f"--- your reply, then a line with only {END} ---", file=sys.stderr, flush=True)
             content = _read_reply()
         return Reply(content=content, waited=time.monotonic() - started)
-
-    def close(self) -> None:
-        """There is nothing to release."""
 
     def _unseen(self, messages: list[Message]) -> list[Message]:
         """What follows the person's own last reply if this goes on from an earlier prompt, else all of it."""

@@ -1,6 +1,7 @@
 """Reads a chat completion, in all the shapes that servers give it."""
 
 import json
+import re
 from collections.abc import Callable
 
 from runs.events import Call, Reply
@@ -33,9 +34,8 @@ def text_of(content: object) -> str:
     return content.encode(errors="replace").decode() if isinstance(content, str) else ""
 
 
-def parse_reply(body: str, redact: Callable[[str], str]) -> Reply | None:
-    """The reply in `body`, or None if it holds none."""
-    completion = decoded(body)
+def parse_reply(completion: object, redact: Callable[[str], str]) -> Reply | None:
+    """The reply in a decoded body, or None if it holds none."""
     message = at(completion, "choices", "message")
     finish_reason = text_of(at(completion, "choices", "finish_reason")) or "stop"
     if not isinstance(message, dict) or finish_reason in ("error", "abort"):
@@ -50,6 +50,17 @@ def parse_reply(body: str, redact: Callable[[str], str]) -> Reply | None:
         prompt_tokens=_count(at(completion, "usage", "prompt_tokens")),
         completion_tokens=_count(at(completion, "usage", "completion_tokens")),
     )
+
+
+def has_thought(reply: Reply) -> bool:
+    return bool(
+        reply.reasoning.strip() or re.match(r"\s*<think>\s*+(?!</think>)|[^<]+</think>", reply.content)
+    )
+
+
+def is_cut_thought(reply: Reply) -> bool:
+    """Reasoning has used up the reply."""
+    return reply.finish_reason == "length" and has_thought(reply)
 
 
 def _reasoning(message: dict[str, object]) -> str:

@@ -1,26 +1,42 @@
 """A model on a server: the one place where requests are retried."""
 
+import json
 import random
 import re
 import threading
 import time
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from urllib.parse import urlsplit
 
+from harness.config.settings import ModelSettings
+from harness.models import odds
 from harness.models.base import (
+    Abilities,
     ContextOverflow,
+    ImagesRefused,
     ModelTimeout,
     ModelUnusable,
     Request,
     ServiceFailure,
     ToolsRefused,
 )
-from harness.models.faults import Fault, Response, classify, explanation, named_parameter, retry_after
-from harness.models.parameters import Body, body_for, optional_in, suspect
-from harness.models.replies import parse_reply
+from harness.models.faults import (
+    Fault,
+    Response,
+    classify,
+    explanation,
+    named_parameter,
+    retry_after,
+    stated_window,
+)
+from harness.models.forks import Choice
+from harness.models.kinds import Body
+from harness.models.parameters import GRAMMARS, body_for, optional_in, parts_of, suspect
+from harness.models.replies import decoded, is_cut_thought, parse_reply
 from harness.models.throttle import Throttle
 from harness.models.transports import Transport
 from runs.events import Reply
+from scouting import tokens
 
 FIRST_BACKOFF = 0.1
 MAX_BACKOFF = 20
@@ -30,6 +46,9 @@ MIN_PATIENCE = 30
 SLOWDOWN = 4
 """A request is taken as lost once the longest reply would have come at this fraction of the slowest pace."""
 MAX_EXPLANATION = 300
+LEAST_REPLY = 256
+THINKING_TOKENS = 4096
+"""Added to the replies of a model that reasons though it is asked not to."""
 
 REMEDIES = {
     Fault.UNREACHABLE: "Cannot reach {address} ({why}): start the server, or correct --api-base.",
@@ -44,12 +63,17 @@ REMEDIES = {
 class _Tries:
     """One request's progress."""
 
+    max_tokens: int
+    widened: bool
+    """`max_tokens` has had room for reasoning."""
     named: set[str] = field(default_factory=set)
     """Parameters left out because the server named them."""
     guessed: set[str] = field(default_factory=set)
     """Parameters left out on suspicion."""
     last_refused: set[str] = field(default_factory=set)
     """The parameters of the last try that was refused."""
+    alone: int = 0
+    """How often the server's cache was full with no other request of ours in it."""
     retries: int = 0
     seconds: float = 0
     started: float = field(default_factory=time.monotonic)
@@ -62,31 +86,58 @@ class _Tries:
 class ServerModel:
     """Threads share what is learnt of the server through sets that only grow and flags that are only set."""
 
-    def __init__(self, transport: Transport, *, workers: int, retries: int, quiet: bool = False) -> None:
+    def __init__(self, transport: Transport, settings: ModelSettings) -> None:
         """What stops a run is printed, so under `quiet` it lacks the server's words, which may quote data."""
-        self._quiet = quiet
+        self._quiet = settings.quiet
         self._transport = transport
         self._address = transport.secrets.from_error(transport.address)
-        self._retries = retries
-        self._throttle = Throttle(workers)
+        self._retries = settings.retries
+        self._throttle = Throttle(settings.in_flight)
         self._closed = threading.Event()
         self._accepted: set[str] = set()
         self._refused: set[str] = set()
         self._reached = False
         self._unusable = ""
         self._seconds_a_token = 0.0
+        self._window = settings.context_window
+        self._stated: int | None = None
+        """The context size that an overflow gave."""
+        self._thinks = False
 
     def complete(self, request: Request) -> Reply:
-        tries = _Tries()
-        self._transport.prepare()
+        if self.abilities().vision is False and any(isinstance(m["content"], list) for m in request.messages):
+            raise ImagesRefused("The model sees no images.")  # Ollama would drop them in silence
+        return odds.weighed(request, self._ask, self._transport.kind.continuing is not None)
+
+    def abilities(self) -> Abilities:
+        known = self._transport.abilities()
+        return replace(
+            known, context_window=min(filter(None, [known.context_window, self._stated]), default=None)
+        )
+
+    def _ask(self, request: Request) -> tuple[Reply, list[Choice[str]]]:
+        tries = _Tries(self._reply_tokens(request), widened=self._thinks)
         while True:
-            left_out = self._refused.union(tries.named, tries.guessed)
-            body = body_for(request, self._transport.reasoning_off, left_out)
+            self._transport.prepare()
+            left_out = self._refused.union(tries.named, tries.guessed, GRAMMARS if self._thinks else ())
+            body = body_for(replace(request, max_tokens=tries.max_tokens), self._transport.kind, left_out)
             response = self._send(request, body, tries)
-            succeeded = 200 <= response.status < 300
-            if succeeded and (reply := parse_reply(response.body, self._transport.secrets.from_reply)):
-                return self._accept(reply, body, tries)
-            self._recover(response, request, body, tries)
+            completion = decoded(response.body) if 200 <= response.status < 300 else None
+            if not (reply := parse_reply(completion, self._transport.secrets.from_reply)):
+                self._recover(response, request, body, tries)
+                continue
+            reply = self._accept(reply, body, tries)
+            if request.reasoning or tries.widened or not is_cut_thought(reply):
+                return reply, odds.choices(completion)
+            self._thinks = tries.widened = True
+            tries.max_tokens = self._reply_tokens(request)
+
+    def _reply_tokens(self, request: Request) -> int:
+        stated = self.abilities().context_window
+        if self._thinks and not request.reasoning:
+            room = min(stated or self._window, self._window) // 2
+            return min(request.max_tokens + THINKING_TOKENS, room)
+        return min(request.max_tokens, max(stated // 4, LEAST_REPLY)) if stated else request.max_tokens
 
     def close(self) -> None:
         self._closed.set()
@@ -110,29 +161,32 @@ class ServerModel:
             raise ModelUnusable(self._unusable)
         if self._closed.is_set():
             raise ServiceFailure("The model was closed.")
-        if request.tools and "tools" in self._refused:
+        if request.tools and ("tools" in self._refused or self.abilities().tools is False):
             raise ToolsRefused("The server takes no tools.")
 
     def _patience(self, request: Request, tries: _Tries) -> float:
         """How long to wait for this try: all the time left, unless the server is known to be far quicker."""
         left = request.timeout - tries.seconds
-        longest = MIN_PATIENCE + SLOWDOWN * self._seconds_a_token * request.max_tokens
+        longest = MIN_PATIENCE + SLOWDOWN * self._seconds_a_token * tries.max_tokens
         patience = max(longest, 2 * tries.seconds)
         return patience if self._seconds_a_token and patience < left / 2 else left
 
     def _accept(self, reply: Reply, body: Body, tries: _Tries) -> Reply:
         self._throttle.succeeded()
-        changed = tries.last_refused - set(body)
+        changed = tries.last_refused - parts_of(body)
         convicted = changed if len(changed) == 1 else set()  # another thread may have removed the true cause
         self._refused.update((tries.named | convicted) - self._accepted)
-        self._accepted.update(body)
+        self._accepted.update(parts_of(body))
         if "tools" in convicted:
             raise ToolsRefused("The server answers only without tools.")
         if not tries.retries:
             pace = tries.seconds / max(reply.completion_tokens, 1)
             self._seconds_a_token = max(self._seconds_a_token, pace)
         timing = {"seconds": tries.seconds, "waited": tries.elapsed - tries.seconds, "retries": tries.retries}
-        return reply.model_copy(update=timing)
+        is_cut = reply.completion_tokens >= tries.max_tokens  # not every server says so
+        return reply.model_copy(
+            update={**timing, "finish_reason": "length" if is_cut else reply.finish_reason}
+        )
 
     def _recover(self, response: Response, request: Request, body: Body, tries: _Tries) -> None:
         """Make ready for the next try, or raise why there will be none."""
@@ -144,18 +198,35 @@ class ServerModel:
             where = {"address": self._address, "model": self._transport.model}
             self._unusable = self._unusable or REMEDIES[fault].format(why=why, **where)
             raise ModelUnusable(self._unusable)
+        if fault is Fault.CROWDED:
+            if self._throttle.crowded():
+                return None
+            tries.alone += 1
+            fault = Fault.OVERFLOW if tries.alone > 1 else Fault.TRANSIENT
         if fault is Fault.OVERFLOW:
-            raise ContextOverflow(why)
+            return self._shorten_the_reply(response, request, tries)
+        if fault is Fault.IMAGES:
+            raise ImagesRefused(why)
         if fault is Fault.TOOLS and request.tools:
             self._refused.add("tools")
             raise ToolsRefused(why)
         if fault in (Fault.REFUSED, Fault.TOOLS, Fault.KEY):
-            self._leave_out_a_parameter(response, body, tries)
+            return self._leave_out_a_parameter(response, body, tries)
+        return self._back_off(fault, response, request, tries)
+
+    def _shorten_the_reply(self, overflow: Response, request: Request, tries: _Tries) -> None:
+        """Some servers count the longest reply against the context. If it is short, the prompt must give."""
+        if (stated := stated_window(overflow)) and stated >= 2 * LEAST_REPLY:
+            self._stated, shorter = stated, stated // 4
         else:
-            self._back_off(fault, response, request, tries)
+            prompt = tokens.count(json.dumps(request.messages, ensure_ascii=False))
+            shorter = max(tries.max_tokens // 2, prompt // 3)
+        if max(shorter, LEAST_REPLY) >= tries.max_tokens:
+            raise ContextOverflow(self._why(overflow))
+        tries.max_tokens = max(shorter, LEAST_REPLY)
 
     def _leave_out_a_parameter(self, refusal: Response, body: Body, tries: _Tries) -> None:
-        tries.last_refused = set(body)
+        tries.last_refused = parts_of(body)
         if name := named_parameter(refusal, optional_in(body)):
             tries.named.add(name)
         elif name := suspect(body, self._accepted):

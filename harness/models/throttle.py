@@ -4,6 +4,7 @@ import threading
 
 OVERLOAD_STREAK = 3
 """A full server refuses request after request. Scattered refusals say nothing about its capacity."""
+SLOW_GROWTH = 1 / 16
 
 
 class Throttle:
@@ -13,6 +14,9 @@ class Throttle:
         self._most = most
         self._limit = float(most)
         self._in_flight = 0
+        self._growth = 1.0
+        self._peak = 0
+        """The most in flight since there were none."""
         self._streak = 0
         self._changed = threading.Condition()
 
@@ -24,6 +28,7 @@ class Throttle:
         with self._changed:
             self._changed.wait_for(lambda: self._in_flight < self.limit)
             self._in_flight += 1
+            self._peak = max(self._peak, self._in_flight) if self._in_flight > 1 else 1
 
     def __exit__(self, *_: object) -> None:
         with self._changed:
@@ -33,7 +38,7 @@ class Throttle:
     def succeeded(self) -> None:
         with self._changed:
             self._streak = 0
-            self._limit = min(self._most, self._limit + 1 / self.limit)
+            self._limit = min(self._most, self._limit + self._growth / self.limit)
             self._changed.notify()
 
     def overloaded(self) -> None:
@@ -41,3 +46,12 @@ class Throttle:
             self._streak += 1
             if self._streak >= OVERLOAD_STREAK:
                 self._limit = max(1, min(self.limit - 1, self._in_flight))
+
+    def crowded(self) -> bool:
+        """A request has failed for want of shared memory. Returns whether others of ours were in flight.
+
+        All in flight fail together, and their work is lost, so the limit grows back slowly.
+        """
+        with self._changed:
+            self._limit, self._growth = min(self._limit, max(1, self._peak // 2)), SLOW_GROWTH
+            return self._peak > 1

@@ -5,25 +5,30 @@ import os
 import re
 import threading
 import time
+from collections.abc import Callable
+from concurrent.futures import Future
 from contextlib import suppress
-from functools import cache
+from dataclasses import replace
+from functools import cache, cached_property
 from types import ModuleType
-from typing import TYPE_CHECKING, Protocol, Self
+from typing import TYPE_CHECKING, Protocol
 from urllib.parse import SplitResult
 from urllib.request import getproxies_environment
 
-from harness.models.base import ModelUnusable
+from harness.models import kinds, ollama
+from harness.models.base import Abilities, ModelUnusable
 from harness.models.faults import Fault, Response
-from harness.models.parameters import Body
+from harness.models.kinds import OLLAMA, Body, Kind
+from harness.models.replies import decoded
 from harness.models.secrets import PLACEHOLDER, Secrets, address_of, keys_in
 from prose import endpoint
 
 if TYPE_CHECKING:
     import httpx
 
-CONNECT_SECONDS = 3
+CONNECT_SECONDS, LOOK_SECONDS = 3, 2
 MAX_BODY_BYTES = 32 * 2**20
-OLLAMA_BASE = "http://localhost:11434"
+TIMED_OUT = Response(0, "timed out", fault=Fault.TIMED_OUT)
 OLLAMA_PATH = re.compile(r"(/v1(/chat/completions)?|/api(/chat)?)?/*$")
 BASE_VARIABLE = re.compile(r"(_API_BASE|_BASE_URL)$")
 KEY_VARIABLE = re.compile(r"(_KEY|_TOKEN|_SECRET)$")
@@ -42,96 +47,151 @@ class Transport(Protocol):
     address: str
     """The server, without the URL's password and query."""
     secrets: Secrets
-    reasoning_off: Body
+    kind: Kind
 
     def prepare(self) -> None:
         """Do any slow set-up, which is not the model's time."""
 
+    def abilities(self) -> Abilities:
+        return Abilities()
+
     def send(self, body: Body, timeout: float) -> Response: ...
 
-    def close(self) -> None: ...
+    def close(self) -> None:
+        """Release the connections, unless they belong to the process."""
+        return
 
 
-class Direct:
+class Direct(Transport):
     """litellm would cost seconds to import, and rewrite the malformed replies that repair needs to see."""
 
-    def __init__(self, model: str, api_base: str, api_key: str) -> None:
+    def __init__(self, model: str, api_base: str, api_key: str, context_window: int, kind: Kind) -> None:
         if not (api_key.isascii() and api_key.isprintable()):
             raise ModelUnusable("The API key holds a line break or a character outside ASCII: copy it again.")
         url = _parsed(api_base)
+        if kind is OLLAMA:
+            url = url._replace(path=OLLAMA_PATH.sub("", url.path, count=1))
         self._url = endpoint.with_route(url, endpoint.CHAT)
         self._key = api_key
         self._lock = threading.Lock()
-        self._client: httpx.Client | None = None
-        self.model = model
-        self.address = address_of(self._url)
+        self._abilities: Abilities | None = None
+        self._window = context_window
+        self.model, self.kind = model, kind
+        self.address = address_of(url if kind is OLLAMA else self._url)
         self.secrets = Secrets([api_key, *keys_in(url)])
-        self.reasoning_off: Body = {"chat_template_kwargs": {"enable_thinking": False}}
 
     def prepare(self) -> None:
-        self._pool()
+        """Ask the server what it is, until it is up."""
+        with self._lock:
+            if self._abilities:
+                return
+            listing = self._exchange(self._beside("/models"), None, LOOK_SECONDS)
+            if listing.fault is Fault.UNREACHABLE or listing.status == 503:
+                return
+            if self.kind is OLLAMA:
+                self._abilities = kinds.of_ollama(self.model, self._look) or Abilities()
+            else:
+                self.kind, self._abilities = kinds.identify(decoded(listing.body), self.model, self._look)
+
+    def abilities(self) -> Abilities:
+        self.prepare()
+        return self._abilities or Abilities()
 
     def send(self, body: Body, timeout: float) -> Response:
-        import httpx
-
-        content = json.dumps({"model": self.model, **body}, ensure_ascii=False).encode(errors="replace")
-        limits = httpx.Timeout(timeout, connect=CONNECT_SECONDS)
-        deadline = time.monotonic() + timeout
-        try:
-            with self._pool().stream("POST", self._url.geturl(), content=content, timeout=limits) as response:
-                return _read(response, deadline)
-        except (httpx.HTTPError, httpx.InvalidURL, UnicodeError) as error:
-            return _no_response(error) or Response(0, str(error), fault=Fault.UNREACHABLE)
+        body = {"model": self.model, **body}
+        if self.kind is not OLLAMA:
+            return self._exchange(self._url, body, timeout)
+        response = self._exchange(self._at("/api/chat"), ollama.request(body, self._window), timeout)
+        return replace(response, body=ollama.completion(response.body))
 
     def close(self) -> None:
-        if self._client:
+        if "_client" in vars(self):
             self._client.close()
 
-    def _pool(self) -> "httpx.Client":
-        with self._lock:
-            if self._client is None:
-                self._client = endpoint.client(self._url, self._key)
-                self._client.headers["Content-Type"] = "application/json"
-            return self._client
+    @cached_property
+    def _client(self) -> "httpx.Client":
+        """First made by `prepare`, under its lock."""
+        client = endpoint.client(self._url, self._key)
+        client.headers["Content-Type"] = "application/json"
+        return client
+
+    def _beside(self, route: str) -> SplitResult:
+        return self._url._replace(path=self._url.path.removesuffix(endpoint.CHAT) + route)
+
+    def _at(self, route: str) -> SplitResult:
+        return self._url._replace(path=self._beside("").path.removesuffix("/v1") + route)
+
+    def _look(self, route: str, body: Body | None) -> object:
+        return decoded(self._exchange(self._at(route), body, LOOK_SECONDS).body)
+
+    def _exchange(self, url: SplitResult, body: Body | None, timeout: float) -> Response:
+        import httpx
+
+        client = self._client
+        content = body and json.dumps(body, ensure_ascii=False).encode(errors="replace")
+        method, limits = "POST" if body else "GET", httpx.Timeout(timeout, connect=CONNECT_SECONDS)
+        deadline = time.monotonic() + timeout
+
+        def exchange() -> Response:
+            try:
+                with client.stream(method, url.geturl(), content=content or None, timeout=limits) as response:
+                    return _read(response, deadline)
+            except (
+                httpx.HTTPError,
+                httpx.InvalidURL,
+                UnicodeError,
+                RuntimeError,
+            ) as error:  # the last, once closed
+                return _no_response(error) or Response(0, str(error), fault=Fault.UNREACHABLE)
+
+        return _within(timeout, exchange)
 
 
-class LiteLLM:
+class LiteLLM(Transport):
     """Any provider that litellm knows. It finds the provider's key in the environment unless given one."""
 
-    def __init__(self, model: str, api_key: str, url: SplitResult | None = None, **options: object) -> None:
-        self._options = {"api_key": api_key or None, "api_base": url and url.geturl(), **options}
+    def __init__(self, model: str, api_key: str) -> None:
+        self._key = api_key or None
         in_environment = [value for name, value in os.environ.items() if KEY_VARIABLE.search(name)]
-        in_environment = [value for value in in_environment if not PLACEHOLDER.fullmatch(value)]
-        _bypass_proxies(self._options["api_base"])
+        _bypass_proxies()
         self.model = model
-        self.address = address_of(url) if url else model.partition("/")[0]
-        self.secrets = Secrets([api_key, *in_environment, *(keys_in(url) if url else [])])
-        self.reasoning_off: Body = {} if "claude" in model else {"reasoning_effort": "none"}
-
-    @classmethod
-    def for_ollama(cls, model: str, api_base: str, api_key: str, context_window: int) -> Self:
-        """Its chat API, since only that takes the context size, past which it cuts prompts silently."""
-        url = _parsed(api_base or os.environ.get("OLLAMA_API_BASE") or OLLAMA_BASE)
-        root = url._replace(path=OLLAMA_PATH.sub("", url.path, count=1))
-        return cls(f"ollama_chat/{model}", api_key, root, num_ctx=context_window)
+        self.address = model.partition("/")[0]
+        self.secrets = Secrets([api_key, *(key for key in in_environment if not PLACEHOLDER.fullmatch(key))])
+        self.kind = Kind(reasoning_off={} if "claude" in model else {"reasoning_effort": "none"})
 
     def prepare(self) -> None:
-        prices = _litellm().model_cost
-        if self.model.startswith(
-            "ollama_chat/"
-        ):  # or litellm makes requests of its own, to look the model up
-            prices.setdefault(self.model, {"litellm_provider": "ollama_chat", "mode": "chat"})
+        _litellm()
 
     def send(self, body: Body, timeout: float) -> Response:
         body = json.loads(json.dumps(body))  # litellm edits messages in place
-        try:
-            done = _litellm().completion(self.model, **body, **self._options, timeout=timeout, max_retries=0)
-        except Exception as error:  # its providers raise classes without a common base
-            return _no_response(error) or _provider_error(error)
-        return Response(200, json.dumps(done.model_dump(warnings=False), default=str))
 
-    def close(self) -> None:
-        """litellm's connections belong to the process."""
+        def exchange() -> Response:
+            try:
+                done = _litellm().completion(
+                    self.model, **body, api_key=self._key, timeout=timeout, max_retries=0
+                )
+            except Exception as error:  # its providers raise classes without a common base
+                return _no_response(error) or _provider_error(error)
+            return Response(200, json.dumps(done.model_dump(warnings=False), default=str))
+
+        return _within(timeout, exchange)
+
+
+def _within(seconds: float, exchange: Callable[[], Response]) -> Response:
+    """httpx times each read, so a server whose headers trickle in would never time out."""
+    outcome: Future[Response] = Future()
+
+    def run() -> None:
+        try:
+            outcome.set_result(exchange())
+        except Exception as error:
+            outcome.set_exception(error)
+
+    threading.Thread(target=run, daemon=True).start()
+    try:
+        return outcome.result(seconds)
+    except TimeoutError:
+        return TIMED_OUT
 
 
 @cache
@@ -144,14 +204,14 @@ def _litellm() -> ModuleType:
     return litellm
 
 
-def _bypass_proxies(*given: object) -> None:
+def _bypass_proxies() -> None:
     """litellm makes its own clients, so only the environment can keep loopback away from a proxy."""
     if not {"http", "https", "all"} & (proxies := getproxies_environment()).keys():
         return
     hosts = [*filter(None, proxies.get("no", "").split(",")), "localhost", "127.0.0.1", "::1"]
-    for address in [*given, *(value for name, value in os.environ.items() if BASE_VARIABLE.search(name))]:
+    for address in [value for name, value in os.environ.items() if BASE_VARIABLE.search(name)]:
         with suppress(ValueError):
-            hosts += [str(url.hostname)] if endpoint.is_loopback(url := endpoint.parse(str(address))) else []
+            hosts += [str(url.hostname)] if endpoint.is_loopback(url := endpoint.parse(address)) else []
     if proxies.get("no") != "*":
         os.environ["no_proxy"] = os.environ["NO_PROXY"] = ",".join(dict.fromkeys(hosts))
 
@@ -166,12 +226,11 @@ def _parsed(api_base: str) -> SplitResult:
 
 
 def _read(response: "httpx.Response", deadline: float) -> Response:
-    """httpx times each read, so a server that trickles would never time out."""
     body = bytearray()
     for chunk in response.iter_bytes():
         body += chunk
         if time.monotonic() > deadline:
-            return Response(0, "timed out", fault=Fault.TIMED_OUT)
+            return TIMED_OUT
         if len(body) > MAX_BODY_BYTES:
             return Response(0, f"the reply is over {MAX_BODY_BYTES >> 20} MiB", fault=Fault.TRANSIENT)
     return Response(response.status_code, body.decode("utf-8-sig", "replace"), dict(response.headers))

@@ -13,6 +13,7 @@ from harness.config.settings import Settings
 from harness.data.prepare import prepare
 from harness.data.tasks import Task
 from harness.models.base import ContextOverflow, ModelTimeout, ModelUnusable, ServiceFailure, recordable
+from harness.models.connect import open_model
 from harness.notebook import notebook, questions, requests, routine
 from harness.notebook.book import Book
 from harness.notebook.findings import Finding
@@ -22,7 +23,7 @@ from harness.notebook.pursuit import Pursuit
 from harness.session import warm_up
 from harness.solvers import choosing
 from harness.solvers.brief import Brief
-from harness.solvers.calls import image_reader, open_model
+from harness.solvers.calls import image_reader
 from harness.solvers.host import Host
 from harness.solvers.interactive import no_answer, recorded_readings
 from harness.solvers.job import STOPS, Job

@@ -13,9 +13,9 @@ from harness.models.base import (
     ServiceFailure,
     recordable,
 )
+from harness.models.connect import open_model
 from harness.notebook.notebook import Cell
 from harness.repair.text import split_thought
-from harness.solvers.calls import open_model
 from harness.solvers.meter import Sink
 from runs.events import Replied, Skipped
 from runs.wording import shorten

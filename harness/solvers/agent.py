@@ -1,6 +1,7 @@
 """The solver whose model writes Python cells with the four helpers. The other two narrow it."""
 
-from harness.config.settings import ModelSettings
+from harness.config.settings import SolverSettings
+from harness.models.replies import has_thought
 from harness.repair import Repair, repair
 from harness.solvers import reading_first
 from harness.solvers.attempt import Attempt
@@ -26,8 +27,11 @@ class Agent:
         """What the checks found wrong with the last answer."""
 
     @classmethod
-    def understand(cls, reply: Reply, settings: ModelSettings) -> Repair:
-        return repair(reply, max_tokens=settings.reply_tokens, sql_is_answer=not cls.writes_python)
+    def understand(cls, reply: Reply, settings: SolverSettings) -> Repair:
+        most = (
+            0 if has_thought(reply) and not settings.reasoning else settings.reply_tokens
+        )  # it was given more
+        return repair(reply, max_tokens=most, sql_is_answer=not cls.writes_python)
 
     def read_first(self) -> None:
         reading_first.read(self.attempt)

@@ -10,7 +10,9 @@ from harness.solvers.conversation import Outcome, Turn
 from harness.solvers.host import Host, recorded
 from harness.solvers.meter import Meter
 from runs.answer import Answer
-from runs.events import Answered, Ran, Skipped
+from runs.events import Answered, Assessed, Ran, Skipped
+from runs.standing import assess
+from runs.trace import Trace
 
 LEAST_PROBE_SECONDS = 2
 TRIAL_SECONDS = 10
@@ -33,6 +35,17 @@ class Attempt:
         self.missing = ""
         """What the data lacks, if it cannot answer."""
         self._tried: list[Answer] | None = None
+
+    def start_over(self, brief: Brief) -> None:
+        """For another solver. The session and the answer stay."""
+        self.brief, self.settings, self.profile = brief, brief.settings, brief.profile
+        self.meter.settings = brief.settings
+        self.signs, self.reasons = {}, []
+
+    def assessed(self, trace: Trace) -> Assessed | None:
+        return trace.answer and assess(
+            trace, self.signs, self.reasons, self.missing, self.settings.calibration
+        )
 
     def run(self, cells: list[str], turn: Turn) -> Outcome:
         before, failed, repeated = self.answer, False, False

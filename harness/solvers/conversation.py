@@ -24,6 +24,8 @@ class Turn:
     outputs: list[str] = field(default_factory=list)
     note: str = ""
     """What the harness says after the outputs."""
+    reasoning: str = ""
+    """Sent back beside native calls, as the templates of reasoning models expect within a tool loop."""
 
 
 class Conversation:
@@ -61,7 +63,10 @@ class Conversation:
         return shrank
 
     def _shrink(self) -> bool:
-        """Give up the least useful: an old output, an old turn, the briefing's detail, the last output."""
+        """Give up the least useful: reasoning, old outputs and turns, the briefing, the last output."""
+        if thinker := next((turn for turn in self.turns if turn.reasoning), None):
+            thinker.reasoning = ""
+            return True
         if any(self._cut_output(turn) for turn in self.turns[:-1]):
             return True
         if len(self.turns) > 1:
@@ -93,7 +98,8 @@ def _native(turn: Turn, number: int) -> list[Message]:
     ]
     if turn.note:  # some templates refuse a user's message straight after a tool's
         results[-1]["content"] += f"\n\n{turn.note}"
-    return [{"role": "assistant", "content": turn.text, "tool_calls": calls}, *results]
+    thought = {"reasoning_content": turn.reasoning} if turn.reasoning else {}
+    return [{"role": "assistant", "content": turn.text, "tool_calls": calls, **thought}, *results]
 
 
 def _arguments(code: str) -> str:

@@ -9,8 +9,9 @@ from harness.config.errors import HarnessError
 from harness.config.profile import Profile
 from harness.config.settings import Settings
 from harness.data.prepare import prepare
+from harness.models.connect import open_model
 from harness.session import CellResult, HelperError
-from harness.solvers.calls import image_reader, open_model, reading_request
+from harness.solvers.calls import image_reader, reading_request
 from harness.solvers.host import Host
 from prose.asking import Prompt
 from runs import fingerprint

@@ -14,12 +14,12 @@ from harness.models.base import ContextOverflow, Model, ModelTimeout, ModelUnusa
 from harness.solvers import choosing
 from harness.solvers.attempt import Attempt
 from harness.solvers.brief import Brief
-from harness.solvers.calls import image_reader
+from harness.solvers.calls import image_reader, within_abilities
+from harness.solvers.falling_back import fall_back
 from harness.solvers.loop import Loop
 from harness.solvers.meter import Meter, Sink
 from harness.solvers.toolkit_use import check_fit
-from runs.events import Event, Finished, Started, Stop
-from runs.standing import assess
+from runs.events import Event, FellBack, Finished, Started, Stop
 from runs.trace import Trace
 
 STOPS: dict[type[Exception], Stop] = {
@@ -74,7 +74,7 @@ class Job:
 
 def run_job(job: Job, model: Model, sink: Sink) -> None:
     """Send `sink` the events from `Started` to `Finished`. Only a fault of the whole run is raised."""
-    meter, attempt, trace = None, None, Trace()
+    meter, attempt, assessed, trace = None, None, None, Trace()
 
     def record(event: Event) -> None:
         trace.events.append(event)
@@ -89,6 +89,8 @@ def run_job(job: Job, model: Model, sink: Sink) -> None:
         with attempt.session:
             solver = choosing.solver(attempt)
             reason, detail = solver.solve(Loop(solver, meter, job.profile)), ""
+            assessed = fall_back(attempt, trace)
+            reason = "answered" if assessed and trace.of(FellBack) else reason
     except (CacheUnusable, ModelUnusable, PromptError):
         raise
     except Exception as error:  # one bad task never stops the others
@@ -96,16 +98,17 @@ def run_job(job: Job, model: Model, sink: Sink) -> None:
         detail = traceback.format_exc() if reason == "error" else str(error)
     if meter is None:
         sink(job.started())
-    if attempt and trace.answer:
-        sink(assess(trace, attempt.signs, attempt.reasons, attempt.missing, job.settings.calibration))
+    if attempt and (assessed := assessed or attempt.assessed(trace)):
+        sink(assessed)
     sink(Finished(reason=reason, detail=detail, seconds=meter.spent if meter else 0))
 
 
 def _brief(job: Job, model: Model) -> Brief:
     if job.task.problem:
         raise HarnessError(job.task.problem)
-    prepared = prepare(job.task.paths, job.settings, image_reader(model, job.settings, job.profile))
+    settings = within_abilities(job.settings, model)
+    prepared = prepare(job.task.paths, settings, image_reader(model, settings, job.profile))
     if job.profile.toolkit:
         check_fit(job.profile.toolkit, prepared.briefing)
-    dated = job.settings.model_copy(update={"today": job.settings.today or date.today()})
+    dated = settings.model_copy(update={"today": settings.today or date.today()})
     return choosing.brief(job.task, prepared, dated, job.profile, job.number)

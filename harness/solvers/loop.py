@@ -63,9 +63,12 @@ class Loop:
 
     def turn(self) -> Outcome:
         self.turns_left -= 1
-        meant = self.solver.meaning(self._ask())
+        reply = self._ask()
+        meant = self.solver.meaning(reply)
         self.meter.sink(Repaired(cells=meant.cells, rules=meant.rules, problem=meant.problem))
-        turn = Turn(meant.text)
+        turn = Turn(
+            meant.text, reasoning=reply.reasoning.strip() if "call_in_reasoning" not in meant.rules else ""
+        )
         self.conversation.turns.append(turn)
         self.outcome = self.solver.act(meant, turn) if meant.problem in (None, "no_code") else "malformed"
         if self.outcome in ("said", "malformed", "repeated"):

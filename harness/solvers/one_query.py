@@ -22,6 +22,8 @@ from runs.events import Aided, Message, Ranked, Reply, Rival, Stop
 
 NAMING = r"\bAS( \w*)?$"
 """What a query calls its outputs changes no result."""
+NOTHING_HOLDS = "No column holds "
+"""As the worked examples put it."""
 LATER_TRY = 0.5
 LEAST_CHANCE, LEAST_LIKELIHOOD = 0.02, 5e-5
 HESITATION = 0.2
@@ -92,7 +94,9 @@ class OneQuery(Agent):
 
     def _try_another_view(self) -> Outcome:
         attempt = self.attempt
-        attempt.brief = replace(attempt.brief, angle=ANGLES[(ANGLES.index(attempt.brief.angle) + 1) % len(ANGLES)])
+        attempt.brief = replace(
+            attempt.brief, angle=ANGLES[(ANGLES.index(attempt.brief.angle) + 1) % len(ANGLES)]
+        )
         self.other_view = len(self.replies)
         return Loop(self, attempt.meter, attempt.profile).turn()
 
@@ -106,7 +110,11 @@ class OneQuery(Agent):
     def _gather(self, query: str, odds: float) -> None:
         self.written += 1
         lead = _likelihood(self.replies[self.other_view])
-        odds *= (lead / _likelihood(self.replies[0])) ** 0.5 if self.other_view else LATER_TRY ** (len(self.replies) - 1)
+        odds *= (
+            (lead / _likelihood(self.replies[0])) ** 0.5
+            if self.other_view
+            else LATER_TRY ** (len(self.replies) - 1)
+        )
         written = Candidate(query, odds, self.written)
         settings, context = self.settings, self.attempt.brief.context()
         aids = {"mend": settings.mend, "rewrite": settings.rewrite}
@@ -142,15 +150,19 @@ class OneQuery(Agent):
         asked = f"{messages[-1]['content']}\n\n{self.attempt.profile.render('probe')}"
         request = Request([*messages[:-1], {"role": "user", "content": asked}], 1, reasoning=False)
         reply = self.attempt.meter.consult("probe", replace(request, pattern="Yes|No"))
-        chance = min(max(reply.likelihood or 1, LEAST_CHANCE), 1 - LEAST_CHANCE)
+        if reply.likelihood is None or reply.content not in ("Yes", "No"):
+            return
+        chance = min(max(reply.likelihood, LEAST_CHANCE), 1 - LEAST_CHANCE)
         chance = chance if reply.content.startswith("Y") else 1 - chance
         self.attempt.signs["answerable"] = math.log(chance / (1 - chance))
         odds = chance / (1 - chance) * _likelihood(self.replies[0]) ** HESITATION
         if odds / (1 + odds) < self.settings.decline_below:
-            request = replace(request, max_tokens=24, pattern=r"No\. No column holds [^\n`.]{2,80}\.")
+            request = replace(request, max_tokens=24, pattern=rf"No\. {NOTHING_HOLDS}[^\n`.]{{2,80}}\.")
             reply = self.attempt.meter.consult("probe", request)
-            missing = reply.content.removeprefix("No. No column holds ").rstrip(".")
-            if holds(self.attempt.brief.prepared.briefing, missing):
+            missing = reply.content.partition(NOTHING_HOLDS)[2].partition(".")[0]
+            if not missing:
+                self.attempt.reasons.append("the model doubts that the data can answer")
+            elif holds(self.attempt.brief.prepared.briefing, missing):
                 self.attempt.reasons.append(f"the model finds no column for {missing}")
             else:
                 self.attempt.missing = missing

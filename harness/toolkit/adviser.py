@@ -6,7 +6,8 @@ from harness.config.errors import HarnessError
 from harness.config.profile import Profile
 from harness.config.settings import Settings
 from harness.models.base import ContextOverflow, ModelTimeout, Request, ServiceFailure
-from harness.solvers.calls import open_model, reading_request
+from harness.models.connect import open_model
+from harness.solvers.calls import reading_request
 from harness.solvers.consulting import fresh_request
 from prose.asking import Prompt
 from runs import trace

@@ -9,6 +9,7 @@ from runs.events import (
     Answered,
     Assessed,
     Event,
+    FellBack,
     Judged,
     Message,
     Planned,
@@ -112,6 +113,8 @@ def _actions(events: Trace) -> Iterator[Step]:
                 yield Step("repair", label, "\n".join(event.doubts), minor=not event.doubts)
             case Planned():
                 yield Step("told", "plan", "\n".join(f"{n}. {step}" for n, step in enumerate(event.steps, 1)))
+            case FellBack():
+                yield Step("told", f"unsure, so the profile {event.profile} tries")
             case Skipped():
                 yield Step("error", f"went on without {event.what}", event.why)
             case Replied(purpose="reading"):

@@ -25,8 +25,10 @@ class Chat:
             name: mark["content"] if isinstance(mark, dict) else mark for name, mark in marks.items()
         }
         self.end = self.tokenizer.token_to_id(self.marks["eos_token"])
-        others = shape.eos_token_id if isinstance(shape.eos_token_id, list) else [shape.eos_token_id]
-        self.ends = {self.end, *others}
+        generation = folder / "generation_config.json"
+        stops = json.loads(generation.read_bytes()).get("eos_token_id") if generation.exists() else None
+        listed = (ends if isinstance(ends, list) else [ends] for ends in (shape.eos_token_id, stops))
+        self.ends = {end for ends in ([self.end], *listed) for end in ends if end is not None}
         self.special = [
             token.content for token in self.tokenizer.get_added_tokens_decoder().values() if token.special
         ]

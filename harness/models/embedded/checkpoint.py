@@ -50,6 +50,11 @@ class Shape(BaseModel):
         return self.head_dim or self.hidden_size // self.heads
 
     @property
+    def parameters(self) -> int:
+        layer = 2 * (self.heads + self.kv_heads) * self.head_size + 3 * self.intermediate_size
+        return self.hidden_size * (self.layers * layer + self.vocab_size)
+
+    @property
     def context(self) -> int:
         """Within a sliding window's length, attention is the plain kind that the graph has."""
         return min(self.positions, self.sliding_window or self.positions)
@@ -82,22 +87,23 @@ def weight_files(folder: Path) -> list[Path]:
     return [folder / name for name in sorted(set(names))]
 
 
+def describe(name: str) -> Shape:
+    """From the small files alone, so that a model which the engine cannot run costs no gigabytes."""
+    return read_shape(_folder(name, NEEDED, OPTIONAL))
+
+
 def locate(name: str) -> Path:
     """The model's folder. A hub model is downloaded once, with progress, and needs no network afterwards."""
+    read_shape(folder := _folder(name, NEEDED, OPTIONAL))
+    return _folder(name, [path.name for path in weight_files(folder)], []).resolve()
+
+
+def _folder(name: str, needed: list[str], optional: list[str]) -> Path:
     folder = Path(name).expanduser()
-    if not folder.is_dir():
-        folder = _from_hub(name)
-    files = [*(folder / file for file in NEEDED), *weight_files(folder)]
-    if missing := [path.name for path in files if not path.exists()]:
-        raise ModelUnusable(f"The model {name} has no {missing[0]}; give a checkpoint in safetensors format.")
-    return folder.resolve()
-
-
-def _from_hub(name: str) -> Path:
-    """The small files come first, so that a model which the engine cannot run costs no gigabytes."""
     try:
-        folder = hub.fetch(name, NEEDED, OPTIONAL)
-        read_shape(folder)
-        return hub.fetch(name, [path.name for path in weight_files(folder)])
+        folder = folder if folder.is_dir() else hub.fetch(name, needed, optional)
     except ProseError as error:
         raise ModelUnusable(f"{str(error)[0].upper()}{str(error)[1:]} with --model local/FOLDER.") from None
+    if missing := [file for file in needed if not (folder / file).exists()]:
+        raise ModelUnusable(f"The model {name} has no {missing[0]}; give a checkpoint in safetensors format.")
+    return folder

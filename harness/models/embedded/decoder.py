@@ -12,6 +12,7 @@ import psutil
 from numpy.typing import NDArray
 
 from harness.models.embedded.checkpoint import Shape
+from harness.models.embedded.prefixes import Prefixes
 
 Floats = NDArray[np.float32]
 
@@ -27,12 +28,14 @@ class Shelved:
 
 
 class Decoder:
-    def __init__(self, graph: Path, shape: Shape, context: int) -> None:
+    def __init__(self, graph: Path, shape: Shape, context: int, prefixes: Prefixes | None = None) -> None:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = _cores()
         options.log_severity_level = 3
         options.enable_mem_pattern = False  # it would plan, and keep, memory for each length of input
         options.add_session_config_entry("session.force_spinning_stop", "1")  # idle between steps
+        options.add_session_config_entry("session.prepack.enable_parallel", "1")
+        self.prefixes = prefixes
         self.session = onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
         self.tokens: list[int] = []
         self.shelf: list[Shelved] = []
@@ -65,7 +68,14 @@ class Decoder:
             self.cache[..., : len(best.tokens), :] = best.cache
             self.tokens = best.tokens
         del self.tokens[_shared(self.tokens, prompt) :]
+        if self.prefixes:
+            self.tokens = prompt[: self.prefixes.restore(prompt, len(self.tokens), self.cache)]
         return len(self.tokens)
+
+    def keep(self, prompt: list[int]) -> None:
+        """`prompt` is the start of what has been read."""
+        if self.prefixes:
+            self.prefixes.keep(prompt, self.cache)
 
     def _shelve(self) -> None:
         length = min(len(self.tokens), SHELF_BYTES // 2 // self.cache[..., 0, :].nbytes)

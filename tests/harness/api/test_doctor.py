@@ -7,7 +7,8 @@ from PIL import Image
 from scripted_server import Raw, ScriptedServer, call, error, reply, say
 
 from harness.api.doctor import check_machine, check_model
-from harness.models.connect import connect
+from harness.config.settings import Settings
+from harness.models.connect import open_model
 
 
 def healthy(request):
@@ -21,11 +22,8 @@ def healthy(request):
 
 def examine(script, **settings):
     with ScriptedServer(script) as server:
-        model = connect(
-            "m", api_base=server.url, api_key=None, context_window=0, workers=1, retries=0, reply_cache=None,
-            model_cache=None,
-        )  # fmt: skip
-        return {finding.name: finding for finding in check_model(model, context_window=32768, **settings)}
+        chosen = Settings(model="m", api_base=server.url, retries=0, **settings)
+        return {finding.name: finding for finding in check_model(open_model(chosen), chosen)}
 
 
 def words(request):
@@ -34,7 +32,15 @@ def words(request):
 
 def test_a_healthy_server_passes_and_is_told_what_more_it_can_do():
     findings = examine(healthy)
-    assert list(findings) == ["reachable", "tool calls", "reasoning off", "images", "context size"]
+    assert list(findings) == [
+        "reachable",
+        "size",
+        "tool calls",
+        "grammar",
+        "reasoning off",
+        "images",
+        "context size",
+    ]
     assert all(finding.ok for finding in findings.values())
     assert "--set vision=true" in findings["images"].detail
 

@@ -3,7 +3,8 @@ from contextlib import ExitStack, closing
 import pytest
 from scripted_server import ScriptedServer
 
-from harness.models.connect import connect
+from harness.config.settings import Settings
+from harness.models import connect
 
 DEFAULTS = {"api_key": None, "context_window": 8192, "workers": 8, "retries": 3, "reply_cache": None}
 
@@ -17,9 +18,8 @@ def stack():
 @pytest.fixture
 def open_model(stack):
     def open_model(name="m", api_base=None, **options):
-        return stack.enter_context(
-            closing(connect(name, api_base=api_base, model_cache=None, **DEFAULTS | options))
-        )
+        settings = Settings(model=name, api_base=api_base, **DEFAULTS | options)
+        return stack.enter_context(closing(connect.open_model(settings)))
 
     return open_model
 
@@ -28,11 +28,13 @@ def open_model(stack):
 def serve(stack):
     """Starts a server with a script, or with responses to give in order, the last of them for ever."""
 
-    def serve(*responses):
+    def serve(*responses, pages=None):
         def in_order(request):
             return responses[min(len(server.requests), len(responses)) - 1]
 
-        server = stack.enter_context(ScriptedServer(responses[0] if callable(responses[0]) else in_order))
+        server = stack.enter_context(
+            ScriptedServer(responses[0] if callable(responses[0]) else in_order, pages)
+        )
         return server
 
     return serve

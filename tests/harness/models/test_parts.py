@@ -28,7 +28,7 @@ JSON = st.recursive(
 
 
 def parsed(message):
-    return parse_reply(json.dumps({"choices": [{"message": message, "finish_reason": None}]}), str)
+    return parse_reply({"choices": [{"message": message, "finish_reason": None}]}, str)
 
 
 def test_a_loose_call_is_read():
@@ -91,10 +91,10 @@ def test_the_throttle_ignores_scattered_refusals_falls_on_a_streak_and_recovers(
 def test_connecting_loads_nothing_heavy():
     code = """
 import sys
-from harness.models.connect import connect
+from harness.config.settings import Settings
+from harness.models.connect import open_model
 for name, base in [("m", "localhost:1"), ("ollama/m", None), ("openai/m", None), ("manual", None)]:
-    sizes = {"context_window": 1, "workers": 1, "retries": 0, "model_cache": None}
-    connect(name, api_base=base, api_key=None, reply_cache=None, **sizes)
+    open_model(Settings(model=name, api_base=base))
 assert not {"litellm", "httpx", "pandas"} & set(sys.modules)
 """
     subprocess.run([sys.executable, "-c", code], check=True)

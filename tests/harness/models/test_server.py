@@ -254,7 +254,6 @@ def test_refused_tools_are_not_offered_again(serve, open_model, refusal):
         error(400, "max_tokens must be at least 1, got -186."),
         error(400, "You passed 9000 input tokens. However, the model's context length is only 8192 tokens"),
         error(400, "the request exceeds the available context size, try increasing it"),
-        error(500, "Context size has been exceeded."),
         Raw(500, {"error": "the input length exceeds the context length"}),
         error(400, "Your input exceeds the context window of this model."),
         error(400, "Input tokens exceed the configured limit of 272000 tokens."),

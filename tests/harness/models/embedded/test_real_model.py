@@ -7,7 +7,10 @@ from pathlib import Path
 import pytest
 from driving import command
 
+from harness.config.settings import Settings
 from harness.models.base import ContextOverflow, ModelTimeout, Request
+from harness.models.embedded.chat import Chat
+from harness.models.embedded.checkpoint import locate, read_shape
 from harness.models.local import LocalModel
 from runs.folder import RunFolder
 
@@ -17,7 +20,7 @@ EXAMPLE = Path(__file__).parents[4] / "examples" / "bakery"
 
 @pytest.fixture(scope="module")
 def model(tmp_path_factory):
-    model = LocalModel(NAME, context_window=1024, cache=tmp_path_factory.getbasetemp() / "cache" / "models")
+    model = LocalModel(NAME, Settings(context_window=1024, cache=tmp_path_factory.getbasetemp() / "cache"))
     yield model
     model.close()
 
@@ -74,3 +77,21 @@ def test_a_real_run_is_recorded_and_replays_offline(tmp_path, monkeypatch):
     assert any("SELECT" in getattr(event, "code", "") for event in trace.events)
     monkeypatch.setenv("HF_HUB_OFFLINE", "1")
     assert command("replay", tmp_path).stdout == "Replayed 1 task: all identical.\n"
+
+
+def test_another_process_reads_a_known_prefix_from_disk(model):
+    prompt = asking("Here is a list: " + ", ".join(map(str, range(60))) + ". What is the capital of France?")
+    settings = model.settings
+    first, second = (LocalModel(NAME, settings) for _ in range(2))
+    expected = first.complete(prompt)
+    chat, decoder = second._engine
+    assert decoder.reuse(chat.encode(prompt)[:-1]) >= 192
+    assert second.complete(prompt).content == expected.content
+
+
+def test_the_stop_tokens_of_the_generation_config_end_a_reply(model, tmp_path):
+    folder = locate(NAME)
+    for name in ("tokenizer.json", "tokenizer_config.json"):
+        (tmp_path / name).symlink_to(folder / name)
+    (tmp_path / "generation_config.json").write_text('{"eos_token_id": [2, 77]}')
+    assert Chat(tmp_path, read_shape(folder)).ends == {2, 77}
