@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from harness.config.errors import HarnessError
+from runs.errors import HarnessError
 
 if TYPE_CHECKING:
     from harness.api.answering import ask, run

@@ -3,8 +3,10 @@
 import shutil
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from dataclasses import dataclass
 from datetime import UTC, datetime
-from itertools import zip_longest
+from itertools import repeat, zip_longest
+from typing import Literal
 
 from runs import fingerprint, submission
 from runs.errors import RunError
@@ -17,9 +19,27 @@ from runs.vote import Vote, ballot, is_foreign, publish, withdraw
 PROFILE = "ensemble"
 """The profile in the manifest of a folder that `ensemble` wrote."""
 
+Rule = Literal["count", "weigh", "likeliest"]
+"""Each answer has one vote; or as much as its probability; or the likeliest wins outright."""
 
-def ensemble(folders: Sequence[RunFolder], out: RunFolder) -> dict[str, Vote | None]:
+
+@dataclass(frozen=True)
+class Rules:
+    rule: Rule | None = None
+    """With none, each attempt votes as it did in its own run."""
+    first: int | None = None
+    """Only so many of each run's attempts vote."""
+    weights: Sequence[float] = ()
+    """Of the runs."""
+
+
+AS_RUN = Rules()
+
+
+def ensemble(folders: Sequence[RunFolder], out: RunFolder, rules: Rules = AS_RUN) -> dict[str, Vote | None]:
     """Each task's vote. `out` is written only once every task has been found fit to vote on."""
+    if rules.weights and len(rules.weights) != len(folders):
+        raise RunError("The runs and their --weights differ in number; give one for each run, such as 2,1.")
     manifests = [folder.manifest() for folder in folders]
     _check_folders(folders, out)
     task_ids = sorted({task_id for folder in folders for task_id in folder.task_ids()}, key=natural_order)
@@ -27,7 +47,8 @@ def ensemble(folders: Sequence[RunFolder], out: RunFolder) -> dict[str, Vote | N
     _check_inputs(shared, "the task file")
     out.create()
     write_atomically(out.manifest_path, _manifest(folders, manifests).model_dump_json(indent=2) + "\n")
-    votes = {task_id: _merge_task(folders, task_id, out) for task_id in task_ids}
+    out.keep_prompts(text for folder in folders for text in folder.prompts().values())
+    votes = {task_id: _merge_task(folders, task_id, out, rules) for task_id in task_ids}
     for task_id in set(out.task_ids()) - votes.keys():  # of an earlier ensemble
         withdraw(out, task_id)
         shutil.rmtree(out.records / task_id)
@@ -85,18 +106,35 @@ def _manifest(folders: Sequence[RunFolder], manifests: list[Manifest]) -> Manife
     return manifests[0].model_copy(update={"time": datetime.now(UTC), "profile": PROFILE, "input": runs})
 
 
-def _merge_task(folders: Sequence[RunFolder], task_id: str, out: RunFolder) -> Vote | None:
-    """Every run's first attempt comes before any second, so the first k attempts are a fair mix."""
-    rounds = zip_longest(*(folder.traces(task_id) for folder in folders))
+def voters(attempts: Sequence[list[Trace]], rules: Rules) -> list[Trace]:
+    """From each run's attempts at a task. Every run's first comes before any second, for a fair mix."""
+    runs = zip(attempts, rules.weights or repeat(1), strict=False)
+    rounds = zip_longest(
+        *([_weighed(each, rules.rule, weight) for each in run[: rules.first]] for run, weight in runs)
+    )
     found = _each_once([trace for traces in rounds for trace in traces if trace])
-    traces = {out.trace_path(task_id, n): trace.renumbered(n) for n, trace in enumerate(found, 1)}
+    if rules.rule == "likeliest":  # each outweighs all that are less likely
+        order = sorted(range(len(found)), key=lambda at: -ballot(found[at]).weight)
+        found = [_weighed(trace, "count", 0.5 ** order.index(at)) for at, trace in enumerate(found)]
+    return [trace.renumbered(number) for number, trace in enumerate(found, 1)]
+
+
+def _weighed(trace: Trace, rule: Rule | None, factor: float) -> Trace:
+    own = ballot(trace)
+    weight = factor * (own.weight if rule is None else 1 if rule == "count" else own.probability)
+    return Trace([trace.started.model_copy(update={"weight": weight}), *trace.events[1:]])
+
+
+def _merge_task(folders: Sequence[RunFolder], task_id: str, out: RunFolder, rules: Rules) -> Vote | None:
+    found = voters([folder.traces(task_id) for folder in folders], rules)
+    traces = {out.trace_path(task_id, trace.started.attempt): trace for trace in found}
     if not any(trace.answer for trace in found):
         withdraw(out, task_id)
     for path, trace in traces.items():
         write(path, trace)
     for path in set(out.trace_paths(task_id)) - traces.keys():
         path.unlink()
-    return publish(out, task_id, map(ballot, traces.values()))
+    return publish(out, task_id, list(map(ballot, found)))
 
 
 def _each_once(traces: list[Trace]) -> list[Trace]:

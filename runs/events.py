@@ -17,6 +17,7 @@ Stop = Literal[
     "answered",  # a reply's code wrote an answer and finished cleanly
     "max_turns",
     "timeout",
+    "paused",  # its share of the run's time ended; it goes on if there is more, or on resuming
     "malformed",  # too many replies in a row held nothing to run
     "repeated",  # the same failing cell, again and again
     "context",  # the prompt does not fit the model, even after shrinking
@@ -117,6 +118,8 @@ class Started(Record):
     model: str
     seed: int
     temperature: float
+    weight: float | None = None
+    """What an ensemble has made its vote count."""
     settings: dict[str, Any] = {}
     """So that the attempt replays by itself, even in an ensemble of different runs."""
     prompts: dict[str, str] = {}
@@ -140,6 +143,9 @@ class Replied(Record):
     """The fingerprint of the whole request."""
     messages: list[Message]
     """What the model was sent that the attempt's previous agent call had not sent."""
+    layout: list[int | None] | None = None
+    """The whole request: each message's place in that previous call, or None for the next of `messages`."""
+    tools: bool | None = None
     reply: Reply
 
 
@@ -151,6 +157,11 @@ class Repaired(Record):
     rules: list[str] = []
     problem: str | None = None
     """Why nothing could run."""
+
+    @property
+    def was_mended(self) -> bool:
+        """The call ran, though it was not a native one or one plain block."""
+        return bool(self.cells and set(self.rules) - {"fenced_code", "fenced_sql", "think_tags"})
 
 
 class Aided(Record):
@@ -274,6 +285,8 @@ class Finished(Record):
     detail: str = ""
     seconds: float
     """Without the time that replies `waited`."""
+    prompts: list[str] | None = None
+    """The prompt files that it used, if that is known."""
 
 
 Event = Annotated[

@@ -1,16 +1,22 @@
 """Where a run keeps its predictions and records."""
 
+import json
 import re
+from collections.abc import Iterable
+from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 from typing import Any
 
 from pydantic import ValidationError
 
-from runs import trace
+from runs import fingerprint, trace
 from runs.errors import RunError
 from runs.events import FORMAT, Record
+from runs.files import write_atomically
 from runs.trace import Trace
+
+PROMPTS = "prompts.json"
 
 
 class Manifest(Record):
@@ -64,6 +70,22 @@ class RunFolder:
             ) from None
         except ValidationError:
             raise RunError(f"{self.manifest_path} is damaged; resume the run to write it again.") from None
+
+    def has_manifest(self) -> bool:
+        with suppress(RunError):
+            return bool(self.manifest())
+        return False
+
+    def prompts(self) -> dict[str, str]:
+        """The text of the prompts that its attempts had, by fingerprint. An old record has none."""
+        with suppress(OSError, ValueError):
+            return dict(json.loads((self.records / PROMPTS).read_bytes()))
+        return {}
+
+    def keep_prompts(self, texts: Iterable[str]) -> None:
+        known = self.prompts()
+        if (kept := known | {fingerprint.of_text(text): text for text in texts}) != known:
+            write_atomically(self.records / PROMPTS, json.dumps(kept))
 
     def task_ids(self) -> list[str]:
         """The tasks that have a record."""

@@ -35,13 +35,21 @@ def entry(folder: RunFolder, name: str) -> Entry | None:
     return Entry(task_id=listed.task_id, agent_answer=text, reasoning_trace=trace.code)
 
 
-def write(folder: RunFolder, expected: Iterable[str] = (), stale: Collection[str] = ()) -> None:
-    """The `expected` task ids get a line even with no attempt. The `stale` tasks' records are not used."""
+def write(
+    folder: RunFolder,
+    expected: Iterable[str] = (),
+    stale: Collection[str] = (),
+    known: dict[str, Entry | None] | None = None,
+) -> None:
+    """The `expected` task ids get a line even with no attempt. The `stale` tasks' records are not used.
+
+    `known` keeps the entries between calls. The caller removes those that have changed.
+    """
     blanks = (Entry(task_id=task_id, agent_answer="", reasoning_trace=UNANSWERED) for task_id in expected)
-    entries = {blank.folder: blank for blank in blanks}
-    entries |= {
-        name: found for name in folder.task_ids() if name not in stale and (found := entry(folder, name))
-    }
+    entries, known = {blank.folder: blank for blank in blanks}, {} if known is None else known
+    names = [name for name in folder.task_ids() if name not in stale]
+    known |= {name: entry(folder, name) for name in names if name not in known}
+    entries |= {name: found for name in names if (found := known[name])}
     if not entries or is_foreign(folder):
         return
     path = folder.submission_path

@@ -6,19 +6,24 @@ from urllib.parse import quote
 
 from pydantic import ConfigDict, Field, ValidationError
 
+from runs import fingerprint
 from runs.errors import RunError
 from runs.events import Record, Started
+
+LONGEST_NAME = 255
+"""Of a folder, on common file systems."""
 
 
 class Identified(Record):
     model_config = ConfigDict(coerce_numbers_to_str=True)
 
-    task_id: str = Field(min_length=1, max_length=80)
+    task_id: str = Field(min_length=1, max_length=1000)
 
     @property
     def folder(self) -> str:
         """The task's name in a run."""
-        return "task_" + quote(self.task_id.removeprefix("task_"), safe="").rstrip(".")
+        name = "task_" + quote(self.task_id.removeprefix("task_"), safe="").rstrip(".")
+        return name if len(name) <= LONGEST_NAME else f"{name[:59]}-{fingerprint.of_text(name)[:16]}"
 
 
 class Line(Identified):

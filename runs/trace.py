@@ -8,7 +8,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from runs.answer import Answer
 from runs.errors import RunError
-from runs.events import FORMAT, Answered, Event, Finished, Judged, Ran, Replied, Started, Translated
+from runs.events import FORMAT, Answered, Event, FellBack, Finished, Judged, Ran, Replied, Started, Translated
 from runs.files import write_atomically
 
 E = TypeVar("E")
@@ -28,6 +28,13 @@ class Trace:
         """Up to the last cell that ended. One that was cut off leaves its answers on record, but no code."""
         ends = (count for count, event in enumerate(self.events, 1) if isinstance(event, Ran))
         return Trace(self.events[: max(ends, default=1)])
+
+    def used(self, prompt: str) -> bool:
+        """Whether this of `Started.prompts` may have shaped the attempt."""
+        used = self.finished.prompts if self.finished else None
+        if prompt.startswith("fallback "):
+            return used is None or bool(self.of(FellBack))
+        return used is None or prompt in used or not prompt.endswith(".jinja")
 
     def of(self, kind: type[E]) -> list[E]:
         return [event for event in self.events if isinstance(event, kind)]

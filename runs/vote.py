@@ -1,6 +1,6 @@
 """Attempts vote by value, and the winner's own table becomes the prediction."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -12,8 +12,8 @@ from runs.errors import RunError
 from runs.events import FORMAT, Answered, Record
 from runs.files import write_atomically
 from runs.folder import RunFolder
-from runs.standing import assessment
-from runs.trace import Trace
+from runs.standing import Trust, assessment, trust
+from runs.trace import Trace, read
 
 EMPTY = 0.45
 """The vote of an empty answer. Different mistakes all find nothing, so it takes three to beat a value."""
@@ -26,6 +26,9 @@ class Ballot:
     clean: bool
     """Whether the attempt finished with the reason "answered"."""
     weight: float = 1
+    probability: float = 0
+    fingerprint: str = ""
+    """Of the answer."""
 
 
 class Vote(Record):
@@ -49,12 +52,18 @@ class Vote(Record):
     """The fingerprint of the winner's saved answer."""
     prediction: str
     """The fingerprint of its CSV."""
+    ballots: str = ""
+    """The fingerprint of what was voted on, so that the same vote need not be counted again."""
 
 
 def ballot(trace: Trace) -> Ballot:
     clean = trace.finished is not None and trace.finished.reason == "answered"
-    weight = assessment(trace).probability if trace.started.settings.get("weigh") else 1
-    return Ballot(trace.started.attempt, trace.answer, clean, weight)
+    started, probability = trace.started, assessment(trace).probability
+    weight = (
+        started.weight if started.weight is not None else probability if started.settings.get("weigh") else 1
+    )
+    marks = [event.fingerprint for event in trace.of(Answered)]
+    return Ballot(started.attempt, trace.answer, clean, weight, probability, "".join(marks[-1:]))
 
 
 def vote(ballots: Iterable[Ballot]) -> Vote | None:
@@ -97,7 +106,12 @@ def vote(ballots: Iterable[Ballot]) -> Vote | None:
         confidence=len(groups[0]) / len(ballots),
         answer=answers[winner].fingerprint(),
         prediction=fingerprint.of_text(answers[winner].to_csv()),
+        ballots=_fingerprint(ballots),
     )
+
+
+def _fingerprint(ballots: Iterable[Ballot]) -> str:
+    return fingerprint.of_value(sorted((b.attempt, b.clean, float(b.weight), b.fingerprint) for b in ballots))
 
 
 def _earliest(group: list[int], counted: list[int]) -> float:
@@ -119,11 +133,24 @@ def decided(vote: Vote, remaining: int) -> bool:
     )
 
 
-def publish(folder: RunFolder, task_id: str, ballots: Iterable[Ballot]) -> Vote | None:
+def published(folder: RunFolder, task_id: str, ballots: Sequence[Ballot]) -> Vote | None:
+    """The vote on these very ballots, if it and its prediction are on disk."""
+    with suppress(OSError, RunError):
+        last = read_vote(folder, task_id)
+        if last and last.ballots == _fingerprint(ballots):
+            return last if fingerprint.of_file(folder.prediction_path(task_id)) == last.prediction else None
+    return None
+
+
+def publish(
+    folder: RunFolder,
+    task_id: str,
+    ballots: Sequence[Ballot],
+    count: Callable[[Sequence[Ballot]], Vote | None] = vote,
+) -> Vote | None:
     """Vote, then write the prediction and the vote, each atomically. With no answer, nothing is written."""
-    by_attempt = {each.attempt: each for each in ballots}
-    result = vote(by_attempt.values())
-    if result and (answer := by_attempt[result.winner].answer):
+    result = count(ballots)
+    if result and (answer := next(each.answer for each in ballots if each.attempt == result.winner)):
         write_atomically(folder.prediction_path(task_id), answer.to_csv())
         write_atomically(folder.vote_path(task_id), result.model_dump_json() + "\n")
     return result
@@ -162,3 +189,15 @@ def read_vote(folder: RunFolder, task_id: str) -> Vote | None:
     if result.format > FORMAT:
         raise RunError(f"{path} was written by a newer sql-harness; upgrade to read it.")
     return result
+
+
+def trust_in(folder: RunFolder, task_id: str) -> tuple[Trace, Trust] | None:
+    """The attempt whose answer is a task's prediction, and how far that can be trusted."""
+    result = read_vote(folder, task_id)
+    if (
+        result
+        and (path := folder.trace_path(task_id, result.winner)).exists()
+        and (winner := read(path)).events
+    ):
+        return winner, trust(winner, result.confidence)
+    return None

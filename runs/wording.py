@@ -7,6 +7,7 @@ from runs.trace import Trace
 _ENDINGS: dict[Stop, str] = {
     "max_turns": "out of turns",
     "timeout": "out of time",
+    "paused": "out of the run's time",
     "malformed": "malformed replies",
     "repeated": "repeated a failing cell",
     "context": "prompt too long",

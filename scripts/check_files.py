@@ -24,10 +24,10 @@ from tempfile import TemporaryDirectory
 
 from pydantic import BaseModel
 
-from harness.config.errors import HarnessError
 from harness.data.loaders import discover, load
 from prose.errors import ProseError
 from prose.reading import read
+from runs.errors import HarnessError
 from scouting.notation.names import quote
 
 Cell = int | float | str | None

@@ -40,9 +40,35 @@ def test_the_shell_examples(run):
 def test_the_python_example(run, serve):
     server = serve(query("SELECT COUNT(*) AS n FROM orders"))
     printed = run(
-        sys.executable, "-c", *blocks("python.md", "python"), MODEL_NAME="m", MODEL_API_URL=server.url
+        sys.executable,
+        "-c",
+        "\n".join(blocks("python.md", "python")),
+        MODEL_NAME="m",
+        MODEL_API_URL=server.url,
     )
     assert "0  2 sure" in printed
+    assert printed.split()[-1] == "10"
+
+
+def test_the_entrants_loop(run, serve, tmp_path):
+    def script(request):
+        asked = request["messages"][1]["content"]
+        if "highest price" in asked:
+            return query("SELECT name FROM products ORDER BY price DESC LIMIT 1")
+        return query("SELECT COUNT(*) FROM orders" + " WHERE quantity >= 40" * ("at least 40" in asked))
+
+    shutil.copy(ROOT / "examples" / "bakery-tasks.jsonl", tmp_path / "examples")
+    model = {"MODEL_NAME": "m", "MODEL_API_URL": serve(script).url}
+    said = run("bash", "-euo", "pipefail", "-c", "".join(blocks("competition.md", "bash")), **model)
+    for part in (
+        "all 3 tasks would take",
+        "2 of 3 tasks right",
+        "Won (1): task_3",
+        "best possible",
+        "all identical",
+    ):
+        assert part in said
+    assert len((tmp_path / "chats.jsonl").read_text().splitlines()) == 9
 
 
 def test_the_three_extensions_work_together(run, tmp_path):

@@ -7,13 +7,14 @@ from pathlib import Path
 
 from harness.api.arguments import Paths, StrPath, announced, check_outside, check_text, new_record, optional
 from harness.api.result import Result
+from harness.batch.overlay import check_apart
 from harness.batch.runner import Batch
 from harness.batch.summary import Summary
-from harness.config.errors import HarnessError
 from harness.data.inputs import is_private
 from harness.data.tasks import Task, find_tasks, select
-from prose.errors import ProseError
-from prose.reading import decode
+from runs.errors import HarnessError
+from runs.folder import RunFolder
+from runs.scoring import Gold
 
 ASKED = "question"
 """The task id of a question put by `ask`."""
@@ -33,11 +34,10 @@ def ask(
     """
     if not question.strip():
         raise HarnessError("The question is empty; give it first, in quotes, and then the paths.")
-    chosen, profile = announced(settings, config)
+    chosen, profile = announced(settings | {"notes": notes}, config)
     check_text("retype the question", question)
-    defined = _text(Path(notes)) if notes else ""
     out, found = new_record(chosen, "asked", paths)
-    task = Task(ASKED, question, found, defined)
+    task = Task(ASKED, question, found)
     batch = Batch([task], out, chosen.model_copy(update={"records": None}), profile)
     summary = _passing_signals(batch.run(task.paths[0]))
     vote, made = batch.ledgers[ASKED].vote, batch.ledgers[ASKED].made
@@ -63,6 +63,11 @@ def run(
     tasks: str | None = None,
     limit: int | None = None,
     fresh: bool = False,
+    base: StrPath | None = None,
+    base_records: StrPath | None = None,
+    gold: StrPath | None = None,
+    configs: StrPath | None = None,
+    rule: str | None = None,
     config: StrPath | None = None,
     progress: Callable[[float, int], None] | None = None,
     **settings: object,
@@ -70,23 +75,28 @@ def run(
     """Answer a task folder, a folder of them, or a task file about `context`, into `out`.
 
     The same call again resumes. `progress` is called with the number of tasks done and their total. Ctrl-C or
-    SIGTERM ends the attempts early, and the summary's `stopped` says so.
+    SIGTERM ends the attempts early, and the summary's `stopped` says so. With `base`, `out` starts as a
+    copy of that run, and only `tasks` are answered again. `gold` says which are `wrong`.
     """
-    selected = select(find_tasks(Path(input), optional(context)), tasks, limit)
-    batch = Batch(selected, Path(out), *announced(settings, config))
-    paths = list(dict.fromkeys(path for task in selected for path in task.paths))
-    for folder in (batch.folder.out, batch.folder.records):
-        check_outside(folder, paths)
+    found = find_tasks(Path(input), optional(context))
+    chosen, profile = announced(settings, config)
+    folder, earlier = RunFolder(Path(out), chosen.records), None
+    if base:
+        check_apart(earlier := RunFolder(Path(base), optional(base_records)), folder)
+    right = Gold(Path(gold), configs=optional(configs), rule=rule) if gold else None
+    selected = select(found, tasks, limit, earlier or folder, right)
+    batch = Batch(selected, Path(out), chosen, profile, earlier)
+    paths = list(dict.fromkeys(path for task in (found if base else selected) for path in task.paths))
+    for place in (folder.out, folder.records):
+        check_outside(place, paths)
     if not batch.folder.records.exists() and is_private(paths):
         batch.folder.records.mkdir(stat.S_IRWXU, parents=True)
-    return batch.run(Path(input), fresh, (lambda done: progress(done, len(selected))) if progress else None)
-
-
-def _text(path: Path) -> str:
-    try:
-        return decode(path)
-    except ProseError as error:
-        raise HarnessError(f"Cannot read the notes in {path}: {error}.") from None
+    summary = batch.run(
+        Path(input), fresh, (lambda done: progress(done, len(selected))) if progress else None
+    )
+    if not base:
+        summary.project(len(found), chosen.in_flight)
+    return summary
 
 
 def _passing_signals(summary: Summary) -> Summary:

@@ -9,14 +9,14 @@ from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from harness.config.errors import HarnessError
-from harness.config.profile import BUILT_IN, Profile, configure
-from harness.config.settings import Settings
+from harness.config.profile import Profile, configure
+from harness.config.settings import NAMES_OR_PATHS, PATHS, Settings, anchored
 from harness.data.cache import writing
 from harness.data.loaders.sources import broken_link, is_hidden
 from harness.data.tasks import is_task, is_text
 from harness.models.kinds import size_in
 from harness.solvers.calls import size_of
+from runs.errors import HarnessError
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -36,12 +36,9 @@ def configured(
     With `asking`, the model may be asked for its size.
     """
     settings, profile = configure(given, optional(config), size_of if asking else lambda s: size_in(s.model))
-    anchored = {
-        "cache": settings.cache.absolute(),
-        "reply_cache": settings.reply_cache and settings.reply_cache.absolute(),
-        "profile": profile.name if profile.folder.parent == BUILT_IN else str(profile.folder),
-    }
-    return settings.model_copy(update=anchored), profile
+    paths = anchored({name: getattr(settings, name) for name in PATHS | NAMES_OR_PATHS}, Path())
+    paths |= {name: Path(paths[name]) for name in PATHS if paths[name]}
+    return settings.model_copy(update=paths), profile
 
 
 def announced(given: Mapping[str, object], config: StrPath | None) -> tuple[Settings, Profile]:

@@ -3,14 +3,13 @@
 from collections.abc import Iterator
 from importlib.util import find_spec
 
-from harness.config.errors import HarnessError
-from harness.config.settings import Settings
+from harness.config.settings import LOCAL, Settings
 from harness.data.documents import reading_options
-from harness.models.connect import LOCAL
 from harness.models.local import prepare_model
 from prose import embedding, reading
 from prose.errors import ProseError
 from prose.reading.options import INSTALL_VIDEO
+from runs.errors import HarnessError
 
 
 def download_models(settings: Settings) -> Iterator[str]:

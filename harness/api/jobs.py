@@ -18,7 +18,7 @@ from harness.api.arguments import (
     optional,
 )
 from harness.config import extras
-from harness.config.errors import HarnessError
+from runs.errors import HarnessError
 
 if TYPE_CHECKING:
     from harness.notebook.exploring import Explored

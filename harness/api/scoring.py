@@ -5,8 +5,9 @@ from pathlib import Path
 from harness.api.arguments import StrPath, optional
 from harness.config.settings import gather
 from runs.folder import RunFolder
-from runs.scoring import Scores, score_run
+from runs.scoring import Gold, Scores, score_run
 from runs.scoring.gold import PENALTY
+from runs.selection import select
 
 
 def score(
@@ -16,13 +17,24 @@ def score(
     configs: StrPath | None = None,
     rule: str | None = None,
     penalty: float = PENALTY,
+    tasks: str | None = None,
     records: StrPath | None = None,
     config: StrPath | None = None,
 ) -> Scores:
     """The `rule`, the `mean`, and `tasks`, each with its `score` and the `reason` for a miss."""
-    kept = run_folder(Path(out), optional(records), optional(config)).records
+    run = run_folder(Path(out), optional(records), optional(config))
+
+    def chosen(suite: Gold) -> list[str]:
+        return suite.task_ids if tasks is None else select(suite.listed_ids(), tasks, run, suite)
+
     return score_run(
-        Path(out), Path(gold), configs=optional(configs), rule=rule, penalty=penalty, records=kept
+        run.out,
+        Path(gold),
+        configs=optional(configs),
+        rule=rule,
+        penalty=penalty,
+        records=run.records,
+        only=chosen,
     )
 
 

@@ -8,10 +8,10 @@ import zipfile
 from collections.abc import Sequence
 from pathlib import Path
 
-from harness.config.errors import HarnessError
 from harness.data.inputs import is_private
 from harness.data.loaders import discover, own
 from runs.answer import Answer, Cell
+from runs.errors import HarnessError
 from runs.files import replacing
 
 SUFFIXES = (".csv", ".xlsx")
@@ -44,11 +44,14 @@ def save(answer: Answer, path: Path, inputs: Sequence[Path] = ()) -> None:
         if path.suffix.lower() == ".xlsx":
             _write_xlsx(answer, draft)
         else:
-            columns = [str(_inert(name)) for name in answer.columns]
-            inert = Answer(columns=columns, rows=[[_inert(cell) for cell in row] for row in answer.rows])
-            draft.write_bytes(inert.to_csv().encode("utf-8-sig"))  # without the mark, Excel misreads UTF-8
+            draft.write_bytes(safe_csv(answer).encode("utf-8-sig"))  # without the mark, Excel misreads UTF-8
     if path.is_file() and any(path.parent.resolve().is_relative_to(folder.resolve()) for folder in inputs):
         own.mark_answer(path)
+
+
+def safe_csv(answer: Answer) -> str:
+    columns = [str(_inert(name)) for name in answer.columns]
+    return Answer(columns=columns, rows=[[_inert(cell) for cell in row] for row in answer.rows]).to_csv()
 
 
 def _more_than_a_table(path: Path) -> str | None:

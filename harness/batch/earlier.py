@@ -2,23 +2,24 @@
 
 import logging
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from pathlib import Path
 
 from harness.batch.resume import changed_inputs, differing, kept
-from harness.config.errors import HarnessError
-from harness.config.settings import OPERATIONAL
+from harness.config.settings import OPERATIONAL, anchored
 from harness.data.tasks import Task, is_task
 from runs import submission, vote
-from runs.errors import RunError
+from runs.errors import HarnessError, RunError
 from runs.events import Started
 from runs.files import write_atomically
 from runs.folder import Manifest, RunFolder
 from runs.taskfile import Line, read_lines
+from runs.trace import Trace
 
 log = logging.getLogger("harness")
 
 CHANGES_NAMED = 5
+UNNEEDED = {"briefing": "", "prompts": {}, "notes": [], "warnings": []}
 
 
 def data_of(task: Task) -> tuple[Path, ...]:
@@ -27,21 +28,34 @@ def data_of(task: Task) -> tuple[Path, ...]:
 
 
 class Earlier:
-    def __init__(self, folder: RunFolder, tasks: Sequence[Task], manifest: Manifest, fresh: bool) -> None:
-        self.folder, self.manifest, self.fresh = folder, manifest, fresh
+    def __init__(
+        self,
+        folder: RunFolder,
+        tasks: Sequence[Task],
+        manifest: Manifest,
+        fresh: bool,
+        inherited: Set[str] | None = None,
+    ) -> None:
+        """In a run on a base, `inherited` are the chosen tasks that are still the base's."""
+        self.folder, self.manifest, self.fresh, self.inherited = folder, manifest, fresh, inherited
         self.chosen = {task.id: task for task in tasks}
         source = Path(manifest.input)
-        self.lines = read_lines(source, Line) if tasks[0].listed else {}
+        self.lines = read_lines(source, Line) if source.is_file() else {}
         try:
             self.prompts = folder.manifest().prompts
         except RunError:
             self.prompts = manifest.prompts
-        self.starts = {
-            task_id: starts
-            for task_id in folder.task_ids()
-            if (starts := [each.started for each in folder.traces(task_id) if kept(each) or each.answer])
-        }
+        self.starts: dict[str, list[Started]] = {}
         """Of the earlier attempts that still stand."""
+        self.setups: dict[str, list[str]] = {}
+        """How those were made otherwise than this run's would be, for each task where they were."""
+        for name in folder.task_ids():
+            if traces := [each for each in folder.traces(name) if kept(each) or each.answer]:
+                self.starts[name] = [each.started.model_copy(update=UNNEEDED) for each in traces]
+                changes = list(
+                    dict.fromkeys(change for each in traces for change in self._setup_changes(each))
+                )
+                self.setups |= {name: changes} if changes else {}
         whole = fresh and self.lines and self.lines.keys() <= self.chosen.keys()
         self.strays = [name for name in folder.task_ids() if whole and name not in self.lines]
         """The tasks of another task file, which this one replaces."""
@@ -50,7 +64,11 @@ class Earlier:
 
     @property
     def to_replace(self) -> list[str]:
-        return [name for name in self.chosen if self.fresh and name in self.starts]
+        return [
+            name
+            for name in self.chosen
+            if name in self.starts and (self.fresh or name in (self.inherited or ()))
+        ]
 
     def check(self) -> None:
         """Refuse a run that would mix its answers with those to other questions, data or settings."""
@@ -77,12 +95,16 @@ class Earlier:
         gone = [task_id, *self.strays]
         if self.strays:
             self._set_aside()
-        if [name for name in gone if self.starts.pop(name, None)]:
+        differed = bool(self.setups)
+        for name in gone:
+            self.starts.pop(name, None)
+            self.setups.pop(name, None)
+        if differed and not self.setups:
             self.write_manifest()
 
     def write_manifest(self) -> None:
         """It describes the earlier run for as long as an answer stands that was made in another way."""
-        if not (self.folder.manifest_path.exists() and any(map(self._setup_changes, self.starts))):
+        if not (self.folder.has_manifest() and self.setups and self.inherited is None):
             write_atomically(self.folder.manifest_path, self.manifest.model_dump_json(indent=2) + "\n")
 
     def _set_aside(self) -> None:
@@ -107,11 +129,12 @@ class Earlier:
         return any(starts[0].listed for starts in self.starts.values())
 
     def _chosen_changes(self) -> list[str]:
-        begun = [name for name in self.chosen if name in self.starts]
-        setups = {name: self._setup_changes(name) for name in self.starts}
-        if setups and all(setups.values()):
-            return setups[next(iter(begun or setups))]
-        return [f"{c} of {n}" for n in begun for c in setups[n] or self._task_changes(self.chosen[n])]
+        begun = [name for name in self.chosen if name in self.starts and name not in (self.inherited or ())]
+        if self.inherited is None and self.setups and len(self.setups) == len(self.starts):
+            return self.setups[next(iter(begun or self.setups))]
+        return [
+            f"{c} of {n}" for n in begun for c in self.setups.get(n) or self._task_changes(self.chosen[n])
+        ]
 
     def _other_changes(self) -> list[str]:
         if self._listed() and not self.lines:
@@ -131,17 +154,15 @@ class Earlier:
             changes += [f"{change} of {name}" for change in found]
         return changes
 
-    def _setup_changes(self, task_id: str) -> list[str]:
-        new, changes = self.manifest, []
-        for old in self.starts[task_id]:
-            changes += [
-                f"the setting {name} (was {old.settings[name]}, now {new.settings.get(name)})"
-                for name in differing(old.settings, new.settings)
-                if name in old.settings and name not in OPERATIONAL
-            ]
-            prompts = differing(old.prompts or self.prompts, new.prompts)
-            changes += [f"the {'prompt ' * name.endswith('.jinja')}{name}" for name in prompts]
-        return list(dict.fromkeys(changes))
+    def _setup_changes(self, trace: Trace) -> list[str]:
+        """A prompt that the attempt never used may differ."""
+        new, old = self.manifest, anchored(trace.started.settings, Path())
+        settings = (name for name in differing(old, new.settings) if name in old and name not in OPERATIONAL)
+        prompts = differing(trace.started.prompts or self.prompts, new.prompts)
+        return [
+            *(f"the setting {name} (was {old[name]}, now {new.settings.get(name)})" for name in settings),
+            *(f"the {'prompt ' * name.endswith('.jinja')}{name}" for name in prompts if trace.used(name)),
+        ]
 
     def _task_changes(self, task: Task) -> list[str]:
         same = all((s.question, s.listed) == (task.question, task.listed) for s in self.starts[task.id])

@@ -4,6 +4,7 @@ import asyncio
 import logging
 import threading
 import uuid
+from collections import deque
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
@@ -12,18 +13,22 @@ from typing import Any, Protocol
 
 from pydantic import TypeAdapter
 
-from harness.config.errors import HarnessError
 from harness.config.settings import Settings
+from harness.models.background import in_background
 from harness.models.base import Model
 from harness.models.connect import open_model
 from harness.session import warm_up
 from harness.solvers.job import Abandoned, Job, run_job
+from runs.errors import HarnessError
 from runs.events import Event, Finished
 
 Report = Callable[[str, int, Event | BaseException], None]
 """Takes a task's id, an attempt's number, and its next event or the fault that stops the run."""
 
+log = logging.getLogger("harness")
+
 CONNECT_SECONDS = 10
+WARNING_SECONDS, WORKER_SECONDS = 3, 60
 
 
 class Executor(Protocol):
@@ -34,7 +39,11 @@ class Executor(Protocol):
 
 
 def open_executor(settings: Settings, report: Report) -> Executor:
-    return Cluster(settings.scheduler, report) if settings.scheduler else Threads(settings, report)
+    return (
+        Cluster(settings.scheduler, report, bool(settings.time_limit))
+        if settings.scheduler
+        else Threads(settings, report)
+    )
 
 
 class Threads:
@@ -67,13 +76,14 @@ class Threads:
 class Cluster:
     """If a worker dies, Dask runs its attempts again elsewhere, and their records start afresh."""
 
-    def __init__(self, address: str, report: Report) -> None:
+    def __init__(self, address: str, report: Report, patient: bool) -> None:
+        """If it is `patient`, it waits for workers without end."""
         try:
             from distributed import Client
         except ImportError:
             raise HarnessError('--scheduler needs the cluster extra: pip install ".[cluster]".') from None
         try:
-            asyncio.run(_knock(address))
+            in_background(lambda: asyncio.run(_knock(address))).result()  # a notebook has its own loop
             self.client: Any = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
         except (OSError, ValueError):
             raise HarnessError(
@@ -84,6 +94,8 @@ class Cluster:
         self.futures: dict[tuple[str, int], Any] = {}
         self.events: TypeAdapter[Event] = TypeAdapter(Event)
         self.client.subscribe_topic(self.topic, self._receive)
+        self.closed = threading.Event()
+        in_background(partial(self._watch_workers, patient))
 
     def start(self, job: Job) -> None:
         # As a partial, the job is pickled whole: Dask would take a dataclass argument apart.
@@ -95,7 +107,24 @@ class Cluster:
     def close(self) -> None:
         # A message in flight as the client closes would be logged with a traceback.
         logging.getLogger("distributed.batched").setLevel(logging.WARNING)
+        self.closed.set()
+        with suppress(Exception):  # the scheduler may be gone
+            in_background(partial(self.client.run_on_scheduler, _forgetter(self.topic))).result(2)
         self.client.close(timeout=2)
+
+    def _watch_workers(self, patient: bool) -> None:
+        idle = 0
+        while not self.closed.wait(1):
+            idle = 0 if self.client.nthreads() else idle + 1
+            if idle == WARNING_SECONDS:
+                log.warning(
+                    "The Dask cluster has no workers, so the run is waiting; start one with `dask worker`."
+                )
+            if idle == WORKER_SECONDS and not patient:
+                remedy = "start one with `dask worker`, and run the same command to resume"
+                self.report(
+                    "", 0, HarnessError(f"The Dask cluster has had no workers for {idle} s; {remedy}.")
+                )
 
     def _receive(self, logged: tuple[float, dict[str, Any]]) -> None:
         _, message = logged
@@ -117,6 +146,15 @@ class Cluster:
             self.report(job.task.id, job.number, Finished(reason="service", detail=detail, seconds=0))
         else:
             self.report(job.task.id, job.number, fault)
+
+
+def _forgetter(topic: str) -> Callable[[Any], None]:
+    """The scheduler keeps a topic's events, which quote the data, with no public way to drop them."""
+
+    def forget(dask_scheduler: Any) -> None:  # nested, so that the scheduler needs no harness to unpickle it
+        dask_scheduler._broker._topics[topic].events = deque(maxlen=0)
+
+    return forget
 
 
 async def _knock(address: str) -> None:

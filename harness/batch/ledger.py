@@ -1,39 +1,59 @@
 """One task's records and prediction, kept up to date as its attempts' events arrive."""
 
+from collections.abc import Callable, Sequence
+
 from harness.batch.resume import kept
 from harness.batch.schedule import Standing
-from runs import trace, vote
-from runs.events import Answered, Event, Finished, Started
+from runs import equivalence, trace, vote
+from runs.events import Answered, Event, Finished, Replied, Reply, Started
 from runs.folder import RunFolder
 from runs.trace import Trace
+from runs.vote import Ballot, Vote
 
 SALVAGED = 0
 """The number of an attempt that is being made again, and whose answer stands until there is another."""
 
+Count = Callable[[Sequence[Ballot]], Vote | None]
+"""Votes. It gives None, too, if the run has stopped and cannot wait."""
+
 
 class Ledger:
-    def __init__(self, folder: RunFolder, standing: Standing, replacing: bool, remember: bool) -> None:
-        self.folder, self.standing, self.id = folder, standing, standing.task.id
+    """Answers are in memory only while one of the task's attempts is under way."""
+
+    def __init__(
+        self, folder: RunFolder, standing: Standing, replacing: bool, remember: bool, count: Count
+    ) -> None:
+        self.folder, self.standing, self.id, self.count = folder, standing, standing.task.id, count
         self.live: dict[int, Trace] = {}
+        """The attempts that are running or paused."""
         self.replacing = replacing
         """An earlier run's record is on disk, and nothing is written until this one can take its place."""
         self.held: list[Trace] = []
         """The attempts that have finished meanwhile."""
-        self.foreign = False
-        self.vote: vote.Vote | None = None
+        self.foreign = self.salvaged = False
+        self.has_value = False
+        """A finished attempt's answer stands, which an unfinished one cannot beat."""
+        self.vote: Vote | None = None
+        self.ballots: dict[int, Ballot] = {}
         self.made: dict[int, Trace] | None = {} if remember else None
         """This run's attempts, by their numbers. A long run would fill the memory with them."""
         if not self._meets_foreign() and not replacing:
             traces = self.traces()
-            standing.ballots = {each.started.attempt: vote.ballot(each) for each in traces if kept(each)}
+            self.ballots = {each.started.attempt: vote.ballot(each) for each in traces if kept(each)}
+            standing.finished = set(self.ballots)
             self._salvage([each for each in traces if not kept(each)])
+            self.ballots = {}
 
     def traces(self) -> list[Trace]:
         return self.held if self.replacing else self.folder.traces(self.id)
 
+    def replies(self, number: int) -> dict[str, Reply]:
+        """What a paused attempt has been told by the model."""
+        return {each.request: each.reply for each in self.live.get(number, Trace()).of(Replied)}
+
     def record(self, number: int, event: Event) -> None:
         if isinstance(event, Started):
-            lost = self.live.pop(number, Trace())  # with the worker that made it
+            lost = self.live.pop(number, Trace())  # paused, or gone with the worker that made it
             if lost.answer and not self.replacing and not self._meets_foreign():
                 self._salvage([lost])
             self.live[number] = Trace()
@@ -44,17 +64,26 @@ class Ledger:
         if not self.replacing:
             self._write(number, event)
         if isinstance(event, Finished):
-            self.standing.running.remove(number)
-            self.standing.ballots[number] = vote.ballot(self.live.pop(number))
+            self._finish(number, event)
+        is_news = isinstance(event, Finished) or (isinstance(event, Answered) and not self.has_value)
+        if is_news and not self._meets_foreign():
+            if self.replacing and self._can_replace():
+                self._replace()
+            if not self.replacing and not self._publish() and kept(attempt):
+                vote.withdraw(self.folder, self.id)
+        if not (self.standing.running or self.replacing):
+            self.ballots = {}
+
+    def _finish(self, number: int, event: Finished) -> None:
+        self.standing.running.remove(number)
+        if event.reason != "paused":
+            attempt = self.live.pop(number)
+            self.standing.finished.add(number)
+            self.standing.shares.pop(number, None)
+            self.ballots[number] = vote.ballot(attempt)
             self.held += [attempt] if self.replacing else []
-            if event.reason == "bad_input":
-                self.standing.most = 0
-        if not isinstance(event, Answered | Finished) or self._meets_foreign():
-            return
-        if self.replacing and self._can_replace():
-            self._replace()
-        if not self.replacing and not self._publish() and kept(attempt):
-            vote.withdraw(self.folder, self.id)
+        if event.reason == "bad_input":
+            self.standing.most = 0
 
     def _write(self, number: int, event: Event) -> None:
         path = self.folder.trace_path(self.id, number)
@@ -62,9 +91,9 @@ class Ledger:
             path.parent.mkdir(exist_ok=True)
             path.write_bytes(b"")
         trace.append(path, event)
-        if isinstance(event, Answered) and self.standing.salvaged:
+        if isinstance(event, Answered) and self.salvaged:
             self.folder.trace_path(self.id, SALVAGED).unlink(missing_ok=True)
-            self.standing.salvaged = None
+            self.salvaged = False
 
     def _meets_foreign(self) -> bool:
         """A prediction that someone else wrote or edited stays as it is, and its task is left alone."""
@@ -91,23 +120,30 @@ class Ledger:
 
     def _salvage(self, redone: list[Trace]) -> None:
         """If one of these has the best answer, move its record out of the way of its retry."""
-        result = self._publish(*redone)
+        self._publish(*redone)
         for each in redone:
-            if result and result.winner == (number := each.started.attempt):
+            if self.vote and self.vote.winner == (number := each.started.attempt) and each.answer:
                 moved = each.renumbered(SALVAGED)
                 trace.write(self.folder.trace_path(self.id, SALVAGED), moved)
-                self.standing.salvaged = vote.ballot(moved)
+                self.salvaged, self.ballots[SALVAGED] = True, vote.ballot(moved)
                 if self.made is not None:
                     self.made[SALVAGED] = moved
                 self._publish()
                 if number != SALVAGED:
                     self.folder.trace_path(self.id, number).unlink()
 
-    def _publish(self, *redone: Trace) -> vote.Vote | None:
-        standing, unfinished = self.standing, [*self.live.values(), *redone]
-        ballots = [*standing.ballots.values(), *(vote.ballot(each) for each in unfinished if each.answer)]
-        ballots += [standing.salvaged] if standing.salvaged else []
-        result = self.vote = vote.publish(self.folder, self.id, ballots)
-        if result and result.firm:
-            standing.count(result)
-        return result
+    def _publish(self, *redone: Trace) -> bool:
+        """Returns whether any attempt has answered."""
+        numbers = self.standing.finished | ({SALVAGED} if self.salvaged else set())
+        for number in numbers - self.ballots.keys():
+            self.ballots[number] = vote.ballot(trace.read(self.folder.trace_path(self.id, number)))
+        unfinished = [vote.ballot(each) for each in [*self.live.values(), *redone] if each.answer]
+        by_number = {each.attempt: each for each in [*map(self.ballots.__getitem__, numbers), *unfinished]}
+        ballots = list(by_number.values())
+        result = vote.published(self.folder, self.id, ballots)
+        if result := result or vote.publish(self.folder, self.id, ballots, self.count):
+            self.vote, winner = result, by_number[result.winner]
+            self.has_value = result.firm and not (winner.answer and equivalence.is_empty(winner.answer))
+            if result.firm:
+                self.standing.count(result, winner.probability)
+        return any(each.answer for each in ballots)

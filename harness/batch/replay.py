@@ -1,6 +1,7 @@
 """Run recorded attempts again with no model, and name whatever differs."""
 
 import logging
+import os
 import re
 from collections.abc import Iterator
 from functools import cache
@@ -8,14 +9,13 @@ from itertools import zip_longest
 from pathlib import Path
 
 from harness.batch.resume import changed_inputs
-from harness.config.errors import HarnessError
 from harness.config.profile import Profile, open_profile
 from harness.config.settings import OPERATIONAL, Settings, gather, validate
 from harness.data.tasks import is_task, read_task
 from harness.solvers import choosing
 from harness.solvers.interactive import Interactive, recorded_readings
 from runs import fingerprint, submission
-from runs.errors import RunError
+from runs.errors import HarnessError, RunError
 from runs.events import FORMAT, Answered, FellBack, Ran, Repaired, Replied, Reply, Started
 from runs.folder import RunFolder, natural_order
 from runs.taskfile import Line, read_lines
@@ -46,25 +46,42 @@ def replay_run(
 ) -> Iterator[tuple[str, list[str]]]:
     """Each task, and how it differs from its record. `input` is where the tasks are, if they have moved."""
     source = folder.manifest().input
-    lines = cache(lambda recorded: _task_lines(Path(recorded or source), input))
+    moved_file = cache(lambda recorded: _task_file(Path(recorded or source), input))
+    lines = cache(lambda path: read_lines(path, Line))
+    path = folder.submission_path
+    submitted = read_lines(path, submission.Entry) if path.exists() else {}
     for task_id in sorted(folder.predicted().union(folder.task_ids()), key=natural_order):
-        traces = folder.traces(task_id)
+        traces, found = folder.traces(task_id), []
         moved = input and (input / task_id if (input / task_id).is_dir() else input)
-        found = [f"attempt {t.started.attempt}: {how}" for t in traces for how in _attempt(t, moved, config)]
         for started in (trace.started for trace in traces[:1] if trace.started.listed):
-            if (now := lines(started.task_file)) is not None:
-                changed = now[task_id].changes(started) if task_id in now else ["task file"]
-                found += [f"the {what} has changed" for what in changed]
-        yield task_id, [*_damaged(folder, task_id), *_published(folder, task_id, traces), *found]
+            if file := moved_file(started.task_file):
+                now = lines(file).get(task_id)
+                found += [
+                    f"the {what} has changed" for what in (now.changes(started) if now else ["task file"])
+                ]
+                if input in (file, file.parent):
+                    moved = _data_beside(file, Path(started.task_file or source), Path(started.paths[0]))
+        found += [f"attempt {t.started.attempt}: {how}" for t in traces for how in _attempt(t, moved, config)]
+        published = _published(folder, task_id, traces, submitted.get(task_id))
+        yield task_id, [*_damaged(folder, task_id), *published, *found]
 
 
-def _task_lines(recorded: Path, moved: Path | None) -> dict[str, Line] | None:
-    """A task file is looked for beside data that has moved, and then where it was."""
-    for path in (moved and moved.absolute().parent / recorded.name, recorded):
-        if path and path.is_file():
-            return read_lines(path, Line)
+def _task_file(recorded: Path, moved: Path | None) -> Path | None:
+    """`moved` may be the file, its folder or its data. Last, it is looked for where it was."""
+    places = [moved / recorded.name, moved.absolute().parent / recorded.name] if moved else []
+    is_itself = moved and moved.suffix.lower() == recorded.suffix.lower() != ""
+    if found := next(
+        (p for p in [*([moved] if moved and is_itself else places), recorded] if p.is_file()), None
+    ):
+        return found
     log.warning(f"The task file {recorded} is gone, so its questions are not checked.")
     return None
+
+
+def _data_beside(file: Path, recorded: Path, data: Path) -> Path:
+    """Where it lay from the task file, or else under its name beside it, or else where it was."""
+    places = [file.parent / os.path.relpath(data, recorded.parent), file.parent / data.name]
+    return next((place for place in places if place.exists()), data)
 
 
 def _damaged(folder: RunFolder, task_id: str) -> Iterator[str]:
@@ -87,7 +104,9 @@ def _attempt(trace: Trace, moved: Path | None, config: Path | None) -> Iterator[
         yield str(error)
 
 
-def _published(folder: RunFolder, task_id: str, traces: list[Trace]) -> Iterator[str]:
+def _published(
+    folder: RunFolder, task_id: str, traces: list[Trace], submitted: submission.Entry | None
+) -> Iterator[str]:
     try:
         vote = read_vote(folder, task_id)
     except RunError as error:
@@ -107,12 +126,8 @@ def _published(folder: RunFolder, task_id: str, traces: list[Trace]) -> Iterator
         yield "prediction.csv has changed"
     elif fingerprint.of_text(winner.to_csv()) != vote.prediction:
         yield "prediction.csv is not the saved result"
-    if entry := submission.entry(folder, task_id):
-        written = (
-            read_lines(folder.submission_path, submission.Entry) if folder.submission_path.exists() else {}
-        )
-        if written.get(task_id) != entry:
-            yield "its line of submission.jsonl is not the saved result"
+    if (entry := submission.entry(folder, task_id)) and entry != submitted:
+        yield "its line of submission.jsonl is not the saved result"
 
 
 def _inputs(trace: Trace, paths: list[Path]) -> Iterator[str]:

@@ -10,16 +10,16 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from harness.config.errors import HarnessError
 from harness.config.profile import Profile
 from harness.config.settings import Settings
 from harness.data import loaders
 from harness.data.inputs import find_dataset, fingerprint_inputs
+from runs.errors import HarnessError
 from runs.events import Started
 from runs.folder import Manifest, RunFolder
 from runs.trace import Trace
 
-RETRIED = {"service", "bad_input", "error"}
+RETRIED = {"service", "bad_input", "error", "paused"}
 """An attempt that ended so says nothing of the model, and is made again on resuming."""
 
 

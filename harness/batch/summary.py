@@ -1,20 +1,22 @@
 """What a run came to."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import timedelta
 from signal import Signals
+from statistics import fmean
 
 from harness.batch.ledger import Ledger
 from harness.batch.resume import RETRIED
-from harness.config.errors import HarnessError
+from runs.errors import HarnessError
 from runs.events import Replied
-from runs.wording import count
+from runs.wording import count, ending
 
 REASONS = {
     "max_turns": "the turns ran out",
     "timeout": "the attempt's time ran out",
+    "paused": "the run's time ran out",
     "malformed": "the model sent no code",
     "repeated": "the model repeated failing code",
     "context": "the prompt did not fit the context",
@@ -55,6 +57,23 @@ class Summary:
     attempts: int = 0
     tokens: int = 0
     cached_replies: int = 0
+    endings: Counter[str] = field(default_factory=Counter)
+    """The attempts that did not end with an answer, by how they ended."""
+    wasted: Counter[str] = field(default_factory=Counter)
+    """Their tokens."""
+    timed: list[float] = field(default_factory=list)
+    """The attempts' seconds, for each task that had no cached reply."""
+    projection: str = ""
+    """What the tasks that were not chosen would add."""
+
+    def project(self, total: int, workers: int) -> None:
+        """Onto all of a folder's tasks."""
+        if self.timed and not self.stopped and total > (tasks := len(self.answered) + len(self.failed)):
+            spent = timedelta(seconds=round(fmean(self.timed) * total / min(workers, total)))
+            self.projection = (
+                f"At this pace all {total:,} tasks would take about {spent} on {count(workers, 'worker')}, "
+                f"and {round(self.tokens / tasks * total):,} tokens."
+            )
 
     @property
     def signal(self) -> Signals | None:
@@ -65,7 +84,7 @@ class Summary:
         """Not 0 if the run did not do as it was asked, and neither the model nor one bad task is to blame."""
         if self.signal:
             return 128 + self.signal
-        blameless = all(failure.reason in RETRIED for failure in self.failed.values())
+        blameless = all(failure.reason in RETRIED - {"paused"} for failure in self.failed.values())
         halted = self.stopped == "outage" or any(failure.reason in HALTS for failure in self.failed.values())
         return int(bool(halted or self.faults or self.unreplaced or (blameless and not self.answered)))
 
@@ -94,6 +113,11 @@ class Summary:
             by_reason[failure.describe()].append(task_id)
         for reason, ids in by_reason.items():
             lines.append(f"{len(ids):,} failed, since {reason}: {_named(ids)}")
+        for how, tokens in self.wasted.most_common():
+            if tokens:
+                share = f"{tokens / self.tokens:.0%} of the tokens"
+                lines.append(f"{count(self.endings[how], 'attempt')} ({how}) used {share}.")
+        lines += filter(None, [self.projection])
         if self.faults:
             lines.append(f"A fault in the harness ended {count(self.faults, 'attempt')}.")
         if self.unreplaced:
@@ -117,6 +141,12 @@ def summarise(ledgers: Iterable[Ledger], seconds: float, stopped: str | None, qu
         summary.attempts += len(finishes)
         summary.faults += sum(finish.reason == "error" for finish in finishes)
         summary.tokens += sum(trace.tokens for trace in traces)
+        for trace in traces:
+            if not (trace.finished and trace.finished.reason == "answered"):
+                summary.endings[ending(trace)] += 1
+                summary.wasted[ending(trace)] += trace.tokens
+        if finishes and not any(trace.cached for trace in traces):
+            summary.timed.append(sum(finish.seconds for finish in finishes))
         summary.cached_replies += sum(event.reply.cached for trace in traces for event in trace.of(Replied))
         if ledger.standing.halted:
             summary.failed[task_id] = Failure(ledger.standing.halted)

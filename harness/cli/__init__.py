@@ -12,9 +12,8 @@ from typing import Any
 
 import click
 
-from harness.cli import answering, caching, data, exploring, inspection, learning, records, setup
-from harness.config.errors import HarnessError
-from runs.errors import RunError
+from harness.cli import answering, caching, data, exploring, inspection, learning, records, setup, voting
+from runs.errors import HarnessError, RunError
 
 
 class Harness(click.Group):
@@ -25,7 +24,7 @@ class Harness(click.Group):
         """A user's mistake becomes one sentence. Our own bug keeps its traceback."""
         try:
             return super().invoke(ctx)
-        except (HarnessError, RunError) as error:
+        except HarnessError as error:
             raise click.ClickException(_printable(str(error))) from None
         except click.ClickException as error:
             vars(error)["message"] = _printable(error.message)
@@ -77,15 +76,8 @@ def cli() -> None:
 
 for command in (
     *(answering.ask, answering.run, data.load, data.scout, data.shell),
-    *(
-        inspection.score,
-        inspection.show,
-        inspection.calibrate,
-        inspection.report,
-        records.replay,
-        records.export,
-        inspection.ensemble,
-    ),
+    *(inspection.score, inspection.show, inspection.compare, inspection.report, inspection.calibrate),
+    *(records.replay, records.export, voting.ensemble),
     *(learning.learn, learning.reflect, exploring.explore, setup.profile, setup.doctor, caching.cache),
 ):
     cli.add_command(command)

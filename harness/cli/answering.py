@@ -19,9 +19,7 @@ UNANSWERABLE = 3
 @click.command()
 @click.argument("question")
 @options.paths
-@click.option(
-    "--notes", type=click.Path(exists=True, dir_okay=False, path_type=Path), help="A file of definitions."
-)
+@options.notes
 @click.option(
     "--out", type=options.PATH, help="Also save the answer as .csv or .xlsx, safe for a spreadsheet."
 )
@@ -78,9 +76,22 @@ def _present(result: "harness.Result") -> None:
 @click.argument("input", type=options.PATH)
 @click.option("--out", required=True, type=options.PATH, metavar="DIR", help="Gets task_N/prediction.csv.")
 @options.context
-@click.option("--tasks", metavar="3,7,10-40", help="Only these tasks.")
+@click.option(
+    "--tasks",
+    metavar="3,7,10-40",
+    help="Only these tasks, or those that are unanswered, unsure, disputed or, with --gold, wrong.",
+)
 @click.option("--limit", type=click.IntRange(min=1), metavar="N", help="Only the first N tasks.")
 @click.option("--fresh", is_flag=True, help="Answer the chosen tasks again. The others stay.")
+@click.option(
+    "--base", type=options.PATH, metavar="OUT", help="Start from a copy of this run, and redo only --tasks."
+)
+@click.option(
+    "--base-records", type=options.PATH, metavar="DIR", help="Its records.  [default: OUT/.records]"
+)
+@options.gold(required=False)
+@options.rule()
+@options.notes
 @options.model
 @options.attempts
 @options.data

@@ -8,7 +8,7 @@ import click
 import harness
 from harness.cli import options
 from harness.cli.options import log
-from harness.config.errors import HarnessError
+from runs.errors import HarnessError
 
 
 @click.command()

@@ -9,6 +9,7 @@ import click
 
 if TYPE_CHECKING:
     from runs.folder import RunFolder
+    from runs.scoring import Gold
 
 log = logging.getLogger("harness")
 
@@ -90,6 +91,10 @@ context = click.option(
     "--context", type=PATH, metavar="DIR", help="The data of a task file.  [default: context/ beside it]"
 )
 
+notes = click.option(
+    "--notes", type=click.Path(exists=True, dir_okay=False, path_type=Path), help="A file of definitions."
+)
+
 toolkit = click.option("--toolkit", metavar="DIR", help="Functions that `harness learn` made.")
 
 budgets = together(
@@ -101,6 +106,12 @@ budgets = together(
 
 attempts = together(
     click.option("--attempts", metavar="N|auto", help="At most N attempts a task, which vote.  [default: 1]"),
+    click.option(
+        "--all-attempts",
+        is_flag=True,
+        default=None,
+        help="Make every attempt, even once the vote is settled.",
+    ),
     click.option("--time-limit", metavar="TIME", help="For everything, such as 90s, 45m or 2h."),
     budgets,
     toolkit,
@@ -111,6 +122,26 @@ attempts = together(
     click.option("--scheduler", metavar="ADDRESS", help="Run the attempts on this Dask cluster."),
     click.option("--records", metavar="DIR", help="Where traces and votes go."),
 )
+
+
+def gold(*, required: bool) -> Callable[[F], F]:
+    where = "A folder of task_N/gold.csv, a suite's root or a task file."
+    return together(
+        click.option("--gold", type=PATH, required=required, help=where),
+        click.option("--configs", type=PATH, metavar="DIR", help="The dataspace rule's task_N.json files."),
+    )
+
+
+def rule(flag: str = "--rule") -> Callable[[F], F]:
+    default = "[default: dataspace with --configs, dabstep for a file, else kdd]"
+    return click.option(flag, metavar="dataspace|kdd|dabstep", help=default)
+
+
+def scoring(*, required: bool) -> Callable[[F], F]:
+    cost = "What extra columns cost under the kdd rule."
+    return together(
+        gold(required=required), rule(), click.option("--penalty", default=0.1, show_default=True, help=cost)
+    )
 
 
 def settings(options: dict[str, Any]) -> dict[str, Any]:
@@ -128,3 +159,20 @@ def run_folder(out: Path, records: Path | None, config: Path | None) -> "RunFold
     from harness.api.scoring import run_folder
 
     return run_folder(out, records, config)
+
+
+def run_folders(outs: tuple[Path, ...], records: tuple[Path, ...], config: Path | None) -> "list[RunFolder]":
+    from runs.errors import RunError
+
+    if records and len(records) != len(outs):
+        raise RunError("The runs and their --records differ in number; give one for each run, in order.")
+    return [run_folder(out, records[index] if records else None, config) for index, out in enumerate(outs)]
+
+
+def gold_of(gold: Path | None, configs: Path | None, rule: str | None, penalty: float = 0.1) -> "Gold | None":
+    from runs.errors import RunError
+    from runs.scoring import Gold
+
+    if gold is None and (configs or rule):
+        raise RunError("--configs and --rule need answers to score against; add --gold PATH.")
+    return Gold(gold, configs=configs, rule=rule, penalty=penalty) if gold else None

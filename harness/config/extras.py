@@ -2,7 +2,7 @@
 
 from importlib.util import find_spec
 
-from harness.config.errors import HarnessError
+from runs.errors import HarnessError
 
 EXTRAS = {
     "video": ("av", "faster_whisper", "rapidocr", "safetensors"),

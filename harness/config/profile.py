@@ -1,7 +1,7 @@
 """A profile is data about a kind of model: a folder of prompt files and a settings.toml."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -9,15 +9,15 @@ from typing import TYPE_CHECKING, Any
 import prose
 from harness.config import settings as settings_module
 from harness.config import toolkit as toolkits
-from harness.config.errors import HarnessError
-from harness.config.settings import SessionSettings, Settings, SolverSettings, read_toml
+from harness.config.settings import BUILT_IN, SessionSettings, Settings, SolverSettings, read_toml
 from runs import fingerprint
+from runs.errors import HarnessError
 
 if TYPE_CHECKING:
     from jinja2 import Template
 
-BUILT_IN = Path(__file__).parent / "prompts"
 FALLBACKS = [Path(prose.__file__).parent / "prompts", BUILT_IN / "generic"]
+READING_PROMPTS = [path.name for path in FALLBACKS[0].glob("*.jinja")]
 SETTINGS_FILE = "settings.toml"
 SMALL_BELOW = 4e9
 OF_A_SOLVER = {"max_tokens", *SolverSettings.model_fields.keys() - SessionSettings.model_fields.keys()}
@@ -33,6 +33,13 @@ class Profile:
     toolkit: toolkits.Toolkit | None = None
     fallback: "tuple[Profile, dict[str, Any]] | None" = None
     """The profile of `fall_back_to`, and the settings that it changes."""
+    notes: str = ""
+    """The user's own definitions."""
+    used: set[str] = field(default_factory=set, compare=False)
+    """The prompt files that have been rendered."""
+
+    def watched(self) -> "Profile":
+        return replace(self, used=set())
 
     def with_toolkit(self, toolkit: toolkits.Toolkit | None) -> "Profile":
         return replace(self, toolkit=toolkit)
@@ -40,6 +47,7 @@ class Profile:
     def render(self, prompt: str, **variables: object) -> str:
         from jinja2 import TemplateError
 
+        self.used.add(f"{prompt}.jinja")
         try:
             return _template(self.prompts[f"{prompt}.jinja"]).render(variables).strip()
         except TemplateError as error:
@@ -48,11 +56,14 @@ class Profile:
     def say(self, situation: str, points: list[str] | None = None) -> str:
         return self.render("feedback", situation=situation, points=points or [])
 
+    def texts(self) -> dict[str, str]:
+        """All that shapes what the model is told, but for the toolkit."""
+        second = self.fallback[0].prompts if self.fallback else {}
+        notes = {"notes": self.notes} if self.notes else {}
+        return self.prompts | {f"fallback {name}": text for name, text in second.items()} | notes
+
     def fingerprints(self) -> dict[str, str]:
-        own = {name: fingerprint.of_text(text) for name, text in self.prompts.items()}
-        own |= (
-            {f"fallback {n}": f for n, f in self.fallback[0].fingerprints().items()} if self.fallback else {}
-        )
+        own = {name: fingerprint.of_text(text) for name, text in self.texts().items()}
         return own | (self.toolkit.fingerprints() if self.toolkit else {})
 
     def copy(self, out: Path) -> None:
@@ -106,7 +117,7 @@ def _lineage(folder: Path) -> list[Path]:
 
 
 def _defaults(folder: Path) -> dict[str, object]:
-    files = (read_toml(each / SETTINGS_FILE) for each in _lineage(folder))
+    files = (settings_module.read_settings(each / SETTINGS_FILE) for each in _lineage(folder))
     return {name: value for file in files for name, value in file.items() if name not in ("match", "extends")}
 
 
@@ -135,8 +146,20 @@ def configure(
         name = _matching(so_far.model, size_of(so_far))
     profile = open_profile(str(name))
     settings = settings_module.validate(_defaults(profile.folder) | chosen | {"profile": profile.name})
+    profile = replace(profile, notes=_text(settings.notes) if settings.notes else "")
     if settings.fall_back_to:
-        other = open_profile(settings.fall_back_to)
+        other = replace(open_profile(settings.fall_back_to), notes=profile.notes)
         changes = settings_module.validate(_defaults(other.folder)).model_dump(include=OF_A_SOLVER)
         profile = replace(profile, fallback=(other, changes | {"read_first": False}))
     return settings, profile.with_toolkit(toolkits.read(settings.toolkit) if settings.toolkit else None)
+
+
+def _text(path: Path) -> str:
+    from prose.errors import ProseError
+    from prose.reading import decode
+
+    try:
+        return decode(path)
+    except (OSError, ProseError) as error:
+        cause = getattr(error, "strerror", error)
+        raise HarnessError(f"Cannot read the notes in {path}: {cause}; give --notes a text file.") from None

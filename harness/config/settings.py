@@ -27,13 +27,16 @@ from pydantic import (
     ValidationError,
 )
 
-from harness.config.errors import HarnessError
+from runs.errors import HarnessError
 
 DEFAULT_MODEL = "local/HuggingFaceTB/SmolLM3-3B"
 COMPETITION_VARIABLES = {"MODEL_NAME": "model", "MODEL_API_URL": "api_base", "MODEL_API_KEY": "api_key"}
 SERVER_WORKERS = 8
 LEAST_WINDOW = 1024
-OWN = "own/"
+LOCAL, OWN = "local/", "own/"
+BUILT_IN = Path(__file__).parent / "prompts"
+PATHS = {"cache", "reply_cache", "dataset", "toolkit", "records", "notes"}
+NAMES_OR_PATHS = {"model", "profile", "fall_back_to", "embedding_model", "speech_model"}
 
 PRIVATE = {
     *("api_base", "api_key", "speech_api_base", "speech_api_key", "vision_api_base", "vision_api_key"),
@@ -43,11 +46,11 @@ PRIVATE = {
 
 OPERATIONAL = PRIVATE | {
     *("profile", "attempts", "time_limit", "workers", "retries", "quiet", "session_start"),
-    *("cache", "cache_mb", "reply_cache", "records", "toolkit", "vision_model"),
+    *("cache", "cache_mb", "reply_cache", "records", "toolkit", "vision_model", "notes", "all_attempts"),
 }
 """These do not change what an attempt answers, so a run may resume with other values.
 
-A profile and a toolkit count by their content, wherever they are.
+A profile, notes and a toolkit count by their content, wherever they are.
 """
 
 
@@ -117,7 +120,7 @@ class ModelSettings(BaseModel):
 
     @property
     def on_server(self) -> bool:
-        return self.model != "manual" and self.own_model is None and not self.model.startswith("local/")
+        return self.model != "manual" and self.own_model is None and not self.model.startswith(LOCAL)
 
     @property
     def in_flight(self) -> int:
@@ -198,7 +201,7 @@ class SolverSettings(SessionSettings):
     candidates: PositiveInt = 1
     """Under `sql_only`, how many likely queries the model writes. They are ranked by result."""
     retry_below: Annotated[float, Field(ge=0, le=1)] = 0
-    """Under `sql_only`, a first query of a smaller likelihood gets rivals from another view of the schema."""
+    """Under `sql_only`, a less likely query gets rivals, written without the unused definitions."""
     mend: bool = False
     """Mend a query that SQLite would refuse: add its joins, and find its columns."""
     rewrite: bool = False
@@ -228,12 +231,16 @@ class Settings(SolverSettings):
 
     profile: str | None = None
     """A profile's name or folder. By default, chosen by the model's size and name."""
+    notes: Path | None = None
+    """A file of definitions, which every task is told."""
     fall_back_to: str | None = None
     """A profile whose solver also tries when an answer is not `sure`. The likelier answer stands."""
     toolkit: Path | None = None
     """A toolkit's folder, whose functions the session gets."""
     attempts: PositiveInt | Literal["auto"] = 1
     """At most this many attempts a task. `auto` gives disputed tasks up to 10."""
+    all_attempts: bool = False
+    """Make every attempt, even once the vote is settled."""
     weigh: bool = False
     """An answer's vote counts as much as its `probability`."""
     time_limit: Duration | None = None
@@ -263,11 +270,32 @@ def read_toml(path: Path) -> dict[str, Any]:
         raise HarnessError(f"{path} is not valid TOML: {error}.") from None
 
 
+def read_settings(path: Path) -> dict[str, Any]:
+    return anchored({name.replace("-", "_"): value for name, value in read_toml(path).items()}, path.parent)
+
+
+def anchored(values: Mapping[str, Any], folder: Path) -> dict[str, Any]:
+    """With relative paths taken from `folder`. A name that may be a hub's is a path only if it is there."""
+    found = dict(values)
+    for name, value in values.items():
+        if isinstance(value, str | Path) and value and name in PATHS | NAMES_OR_PATHS:
+            prefix = LOCAL if name == "model" else ""
+            path = Path(
+                os.path.normpath(folder.absolute() / Path(str(value).removeprefix(prefix)).expanduser())
+            )
+            is_built_in = name in ("profile", "fall_back_to") and str(value) in (
+                each.name for each in BUILT_IN.iterdir()
+            )
+            if name in PATHS or (str(value).startswith(prefix) and path.is_dir() and not is_built_in):
+                found[name] = f"{prefix}{path}"
+    return found
+
+
 def gather(given: Mapping[str, object], config: Path | None) -> dict[str, object]:
     """What the user chose: `given` beats the environment, which beats the `config` file."""
     variables = COMPETITION_VARIABLES | {f"HARNESS_{name.upper()}": name for name in Settings.model_fields}
     environment = {name: os.environ[variable] for variable, name in variables.items() if os.getenv(variable)}
-    layers = [read_toml(config) if config else {}, environment, given]
+    layers = [read_settings(config) if config else {}, environment, given]
     return {
         name.replace("-", "_"): value
         for layer in layers

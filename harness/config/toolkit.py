@@ -6,9 +6,9 @@ from pathlib import Path
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
-from harness.config.errors import HarnessError
 from harness.config.settings import read_toml
 from runs import fingerprint
+from runs.errors import HarnessError
 from runs.files import write_atomically
 
 FORMAT = 1

@@ -9,11 +9,11 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from harness.config.errors import HarnessError
 from harness.data.holding import Hold
 from harness.data.inputs import file_fingerprint
 from harness.data.loaders.own import DRAFT, SEAL
 from harness.data.loaders.sources import broken_link
+from runs.errors import HarnessError
 
 if TYPE_CHECKING:
     from filelock import BaseFileLock

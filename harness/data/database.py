@@ -8,13 +8,13 @@ from contextlib import closing
 from functools import partial
 from pathlib import Path
 
-from harness.config.errors import HarnessError
 from harness.config.settings import DataSettings
 from harness.data import loaders
 from harness.data.documents import Documents, read_documents
 from harness.data.holding import Hold, remove_unheld
 from harness.data.inputs import Watch, dataset_of, is_private, keeps_spelling, read_steadily
 from harness.data.loaders import own
+from runs.errors import HarnessError
 from runs.events import Note
 from runs.files import SCRATCH, replacing
 from scouting.briefing import Join, Table

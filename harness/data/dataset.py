@@ -14,7 +14,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
-from harness.config.errors import HarnessError
+from runs.errors import HarnessError
 
 NAME = "dataset.toml"
 MAX_BYTES = 10**6

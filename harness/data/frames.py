@@ -9,8 +9,8 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from harness.config.errors import HarnessError
 from harness.data.loaders.sources import COMPRESSIONS
+from runs.errors import HarnessError
 
 
 def save(name: str, table: object, folder: Path) -> Path:

@@ -11,7 +11,6 @@ from functools import cache, lru_cache
 from pathlib import Path
 from typing import TypeVar
 
-from harness.config.errors import HarnessError
 from harness.config.settings import DataSettings
 from harness.data.dataset import NAME, Dataset, read_dataset
 from harness.data.loaders import Source, discover
@@ -19,6 +18,7 @@ from harness.data.loaders.snapshots import TRIES, Changing, version, with_logs
 from harness.data.loaders.sources import broken_link, format_of
 from harness.data.tasks import is_task
 from runs import fingerprint
+from runs.errors import HarnessError
 
 T = TypeVar("T")
 

@@ -5,9 +5,11 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from harness.config.errors import HarnessError
+from runs import selection as selecting
+from runs.errors import HarnessError
 from runs.events import Listed
-from runs.folder import natural_order
+from runs.folder import RunFolder, natural_order
+from runs.scoring import Gold
 from runs.taskfile import Line, read_lines
 
 TASK_FILE = "task.json"
@@ -18,8 +20,6 @@ class Task:
     id: str
     question: str
     paths: tuple[Path, ...]
-    notes: str = ""
-    """The user's own definitions."""
     problem: str | None = None
     """Why the task cannot be attempted."""
     listed: Listed | None = None
@@ -101,26 +101,12 @@ def find_tasks(path: Path, context: Path | None = None) -> list[Task]:
     return [read_task(folder) for folder in sorted(folders, key=lambda folder: natural_order(folder.name))]
 
 
-def select(tasks: list[Task], selection: str | None, limit: int | None) -> list[Task]:
-    """The tasks that a selection such as `3,7,10-40,task_52` names, up to `limit` of them."""
+def select(
+    tasks: list[Task], selection: str | None, limit: int | None, run: RunFolder, gold: Gold | None = None
+) -> list[Task]:
+    """Up to `limit` of the tasks that `--tasks` names. Outcomes are those in `run`."""
     if selection is None:
         return tasks[:limit]
-    chosen: set[str] = set()
-    for part in filter(None, map(str.strip, selection.split(","))):
-        named = {task.id for task in tasks if _names(part, task.id)}
-        if not named:
-            raise HarnessError(
-                f"No task matches {part!r}; give --tasks numbers or ranges, such as 3,7,10-40."
-            )
-        chosen |= named
-    if not chosen:
-        raise HarnessError("--tasks is empty; give numbers or ranges, such as 3,7,10-40.")
+    ids = {task.id: task.listed.task_id if task.listed else task.id for task in tasks}
+    chosen = set(selecting.select(ids, selection, run, gold))
     return [task for task in tasks if task.id in chosen][:limit]
-
-
-def _names(part: str, task_id: str) -> bool:
-    span = re.fullmatch(r"(\d+)(?:\s*-\s*(\d+))?", part)
-    number = re.search(r"\d+$", task_id)
-    if span and number:
-        return int(span[1]) <= int(number[0]) <= int(span[2] or span[1])
-    return part == task_id

@@ -3,8 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
-from harness.config.errors import HarnessError
 from runs import fingerprint
+from runs.errors import HarnessError
 from runs.events import Message, Reply
 
 PYTHON_TOOL = {

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable
 
-from harness.config.settings import ModelSettings, reveal
+from harness.config.settings import LOCAL, ModelSettings, reveal
 from harness.models import kinds
 from harness.models.base import Model
 from harness.models.cache import CachedModel
@@ -12,7 +12,6 @@ from harness.models.own import OwnModel
 from harness.models.server import ServerModel
 from harness.models.transports import Direct, LiteLLM, Transport
 
-LOCAL = "local/"
 OLLAMA = ("ollama/", "ollama_chat/")
 OLLAMA_BASE = "http://localhost:11434"
 BACK_ENDS: dict[str, Callable[[str], Model]] = {"manual": lambda _: ManualModel()}

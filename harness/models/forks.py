@@ -7,7 +7,7 @@ from typing import Generic, TypeVar
 
 from harness.models.base import Request
 
-Token = TypeVar("Token", int, str)
+Token = TypeVar("Token")
 
 LEAST_ODDS = 0.1
 MOST_TOKENS, LONGER = 110, 30
@@ -29,7 +29,7 @@ def forks(
     ends: Collection[Token],
 ) -> list[tuple[list[Token], float]]:
     """The starts of the likeliest other replies and their odds, the longest first: caches only rewind."""
-    tokens: list[Token] = [choice.token for choice in first]
+    tokens = [choice.token for choice in first]
     whole = _squeezed(decode(tokens))
 
     def is_open(at: int, token: Token) -> bool:
@@ -41,7 +41,7 @@ def forks(
         is_end = token in ends or "`" in decode([token])
         return text != whole if is_end else not whole.startswith(text)
 
-    found: list[tuple[float, int, Token]] = [
+    found = [
         (share / choice.probability, at, token)
         for at, choice in enumerate(first)
         for token, share in choice.rivals.items()
@@ -52,7 +52,7 @@ def forks(
     ]
     likeliest: list[tuple[list[Token], float]] = []
     room = MOST_TOKENS
-    for odds, at, token in sorted(found, reverse=True):
+    for odds, at, token in sorted(found, key=lambda fork: fork[:2], reverse=True):
         if len(likeliest) < request.alternatives and (cost := len(tokens) - at) <= room:
             likeliest.append(([*tokens[:at], token], odds))
             room -= cost

@@ -6,7 +6,6 @@ import re
 import threading
 import time
 from collections.abc import Callable
-from concurrent.futures import Future
 from contextlib import suppress
 from dataclasses import replace
 from functools import cache, cached_property
@@ -16,6 +15,7 @@ from urllib.parse import SplitResult
 from urllib.request import getproxies_environment
 
 from harness.models import kinds, ollama
+from harness.models.background import in_background
 from harness.models.base import Abilities, ModelUnusable
 from harness.models.faults import Fault, Response
 from harness.models.kinds import OLLAMA, Body, Kind
@@ -179,17 +179,8 @@ class LiteLLM(Transport):
 
 def _within(seconds: float, exchange: Callable[[], Response]) -> Response:
     """httpx times each read, so a server whose headers trickle in would never time out."""
-    outcome: Future[Response] = Future()
-
-    def run() -> None:
-        try:
-            outcome.set_result(exchange())
-        except Exception as error:
-            outcome.set_exception(error)
-
-    threading.Thread(target=run, daemon=True).start()
     try:
-        return outcome.result(seconds)
+        return in_background(exchange).result(seconds)
     except TimeoutError:
         return TIMED_OUT
 

@@ -7,7 +7,6 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from harness.batch.resume import new_manifest
-from harness.config.errors import HarnessError
 from harness.config.profile import Profile
 from harness.config.settings import Settings
 from harness.data.prepare import prepare
@@ -30,6 +29,7 @@ from harness.solvers.job import STOPS, Job
 from harness.solvers.loop import Loop
 from harness.solvers.meter import Meter
 from runs import trace
+from runs.errors import HarnessError
 from runs.events import Event, Finished, Skipped, Stop
 from runs.files import write_atomically
 from runs.folder import RunFolder

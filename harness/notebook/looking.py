@@ -2,7 +2,6 @@
 
 import logging
 
-from harness.config.errors import HarnessError
 from harness.config.profile import Profile
 from harness.config.settings import Settings
 from harness.models.base import (
@@ -17,6 +16,7 @@ from harness.models.connect import open_model
 from harness.notebook.notebook import Cell
 from harness.repair.text import split_thought
 from harness.solvers.meter import Sink
+from runs.errors import HarnessError
 from runs.events import Replied, Skipped
 from runs.wording import shorten
 

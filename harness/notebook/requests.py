@@ -3,10 +3,10 @@
 import difflib
 from collections.abc import Sequence
 
-from harness.config.errors import HarnessError
 from harness.notebook import cleaning
 from harness.notebook.book import Book
 from harness.notebook.notebook import Cell, escape
+from runs.errors import HarnessError
 from scouting.briefing import Briefing, Table
 
 HEADINGS = {"predict": "Predicting", "forecast": "Forecasting"}

@@ -43,15 +43,15 @@ class Attempt:
         self.signs, self.reasons = {}, []
 
     def assessed(self, trace: Trace) -> Assessed | None:
-        return trace.answer and assess(
-            trace, self.signs, self.reasons, self.missing, self.settings.calibration
-        )
+        if trace.answer is None:
+            return None
+        return assess(trace, self.signs, self.reasons, self.missing, self.settings.calibration)
 
     def run(self, cells: list[str], turn: Turn) -> Outcome:
         before, failed, repeated = self.answer, False, False
         for code in cells:
             self.host.load_toolkit(self.session)
-            result = self.session.run(code, min(self.settings.cell_timeout, max(self.meter.remaining, 1)))
+            result = self.session.run(code, self.meter.for_a_cell)
             if result.failed:
                 failed = True
                 repeated = any((ran.code, ran.output) == (code, result.output) for ran in self.ran)
@@ -75,7 +75,7 @@ class Attempt:
         """What a cell would answer. It is not recorded, and only the first gets a cell's whole time."""
         self._tried = []
         try:
-            seconds = min(self.settings.cell_timeout, max(self.meter.remaining, 1))
+            seconds = self.meter.for_a_cell
             self.host.load_toolkit(self.session)
             self.session.run(code, seconds if is_first else min(seconds, TRIAL_SECONDS))
             return next(iter(self._tried), None)

@@ -47,6 +47,8 @@ class Brief:
     compact: bool = False
     """The tables are shown as CREATE TABLE lines, and not with all that scouting found."""
     angle: Angle = ANGLES[0]
+    lean: bool = False
+    """Only the definitions of terms that the question uses are shown."""
     extracted: Sequence[str] = ()
     """The names of tables made from documents for this question."""
     excerpts: Sequence[str] = ()
@@ -56,8 +58,8 @@ class Brief:
         """The lines of the notes and of dataset.toml that bear on the question, and the excerpts."""
         question, terms = self.task.question, self.prepared.terms
         defined = "\n".join(f"{term} = {sql}" for term, sql in terms.items())
-        notes = f"{defined}\n{self.task.notes}\n{self.prepared.documents.knowledge}"
-        return [*bearing(question, notes, DEFINITION_TOKENS, self.angle.narrow), *self.excerpts]
+        notes = f"{defined}\n{self.profile.notes}\n{self.prepared.documents.knowledge}"
+        return [*bearing(question, notes, DEFINITION_TOKENS, self.lean or self.angle.narrow), *self.excerpts]
 
     @cached_property
     def alias(self) -> Aliases:
@@ -103,7 +105,7 @@ class Brief:
             knowledge=documents.knowledge.strip() if short else "",
             definitions=[*self.definitions, *solved],
             excerpts=self.excerpts,
-            notes="\n".join([task.notes, *([] if self.compact else defined + solved)]).strip(),
+            notes="\n".join([self.profile.notes, *([] if self.compact else defined + solved)]).strip(),
             warnings=prepared.warnings[:WARNINGS_SHOWN],
             more_warnings=len(prepared.warnings[WARNINGS_SHOWN:]),
         )

@@ -27,6 +27,9 @@ class Turn:
     reasoning: str = ""
     """Sent back beside native calls, as the templates of reasoning models expect within a tool loop."""
 
+    def messages(self, number: int, tools: bool) -> list[Message]:
+        return _native(self, number) if tools and self.cells else _fenced(self)
+
 
 class Conversation:
     def __init__(self, opening: Callable[[bool, float], list[Message]], tools: bool, shrunk: str) -> None:
@@ -49,7 +52,7 @@ class Conversation:
         *messages, task = self.opening(self.tools, self.scale)
         messages.append(task | {"content": f"{task['content']}\n\n{self.preface}".strip()})
         for number, turn in enumerate(self.turns):
-            messages += _native(turn, number) if self.tools and turn.cells else _fenced(turn)
+            messages += turn.messages(number, self.tools)
         return messages
 
     def size(self) -> int:

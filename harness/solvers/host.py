@@ -5,7 +5,6 @@ from contextlib import suppress
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from harness.config.errors import HarnessError
 from harness.config.profile import Profile
 from harness.config.settings import SessionSettings
 from harness.data.prepare import Prepared
@@ -15,6 +14,7 @@ from prose.asking import Prompt
 from prose.errors import ProseError
 from runs import fingerprint
 from runs.answer import Answer
+from runs.errors import HarnessError
 from runs.events import Ran, Reading, Translated
 from scouting import render
 

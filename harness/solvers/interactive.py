@@ -5,7 +5,6 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Self
 
-from harness.config.errors import HarnessError
 from harness.config.profile import Profile
 from harness.config.settings import Settings
 from harness.data.prepare import prepare
@@ -16,6 +15,7 @@ from harness.solvers.host import Host
 from prose.asking import Prompt
 from runs import fingerprint
 from runs.answer import Answer
+from runs.errors import HarnessError
 from runs.events import Reading, Replied
 from runs.trace import Trace
 

@@ -1,11 +1,11 @@
 """An attempt as a plain function of picklable data, so that a thread or a cluster's worker can run it."""
 
+import time
 import traceback
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, date, datetime
 
-from harness.config.errors import HarnessError
-from harness.config.profile import Profile, PromptError
+from harness.config.profile import READING_PROMPTS, Profile, PromptError
 from harness.config.settings import SolverSettings
 from harness.data.cache import CacheUnusable
 from harness.data.prepare import prepare
@@ -17,12 +17,14 @@ from harness.solvers.brief import Brief
 from harness.solvers.calls import image_reader, within_abilities
 from harness.solvers.falling_back import fall_back
 from harness.solvers.loop import Loop
-from harness.solvers.meter import Meter, Sink
+from harness.solvers.meter import WHOLE, Meter, Paused, Share, Sink
 from harness.solvers.toolkit_use import check_fit
-from runs.events import Event, FellBack, Finished, Started, Stop
+from runs.errors import HarnessError
+from runs.events import Event, FellBack, Finished, Reading, Replied, Started, Stop
 from runs.trace import Trace
 
 STOPS: dict[type[Exception], Stop] = {
+    Paused: "paused",
     ModelTimeout: "timeout",
     ContextOverflow: "context",
     ServiceFailure: "service",
@@ -42,6 +44,7 @@ class Job:
     number: int = 1
     disputed: bool = False
     """Earlier attempts disagree, so this one does not share their extractions."""
+    share: Share = WHOLE
 
     def started(self) -> Started:
         settings = self.settings
@@ -75,6 +78,7 @@ class Job:
 def run_job(job: Job, model: Model, sink: Sink) -> None:
     """Send `sink` the events from `Started` to `Finished`. Only a fault of the whole run is raised."""
     meter, attempt, assessed, trace = None, None, None, Trace()
+    job, ends = replace(job, profile=job.profile.watched()), time.monotonic() + job.share.left
 
     def record(event: Event) -> None:
         trace.events.append(event)
@@ -83,13 +87,20 @@ def run_job(job: Job, model: Model, sink: Sink) -> None:
     try:
         brief = _brief(job, model)
         started = job.started_on(brief)
-        meter = Meter(model, brief.settings, record, started, job.disputed)
+        meter = Meter(
+            model,
+            brief.settings,
+            record,
+            started,
+            job.disputed,
+            replace(job.share, left=ends - time.monotonic()),
+        )
         sink(started)
         attempt = Attempt(brief, meter)
         with attempt.session:
             solver = choosing.solver(attempt)
             reason, detail = solver.solve(Loop(solver, meter, job.profile)), ""
-            assessed = fall_back(attempt, trace)
+            assessed = None if reason == "paused" else fall_back(attempt, trace)
             reason = "answered" if assessed and trace.of(FellBack) else reason
     except (CacheUnusable, ModelUnusable, PromptError):
         raise
@@ -100,7 +111,9 @@ def run_job(job: Job, model: Model, sink: Sink) -> None:
         sink(job.started())
     if attempt and (assessed := assessed or attempt.assessed(trace)):
         sink(assessed)
-    sink(Finished(reason=reason, detail=detail, seconds=meter.spent if meter else 0))
+    has_read = trace.of(Reading) or any(each.purpose == "reading" for each in trace.of(Replied))
+    used = sorted({*job.profile.used, *(READING_PROMPTS if has_read else ())})
+    sink(Finished(reason=reason, detail=detail, seconds=meter.spent if meter else 0, prompts=used))
 
 
 def _brief(job: Job, model: Model) -> Brief:

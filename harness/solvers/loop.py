@@ -52,14 +52,18 @@ class Loop:
 
     def run(self, last_call: str | None) -> Stop:
         """Turns until there is an answer. When a budget runs out, `last_call` asks for one more."""
-        stumbles, most = 0, self.settings.max_stumbles
+        stumbles, most, hurry = 0, self.settings.max_stumbles, None
         while self.outcome != "answered" and self.turns_left > 0 and stumbles < most:
+            if last_call and (hurry := self.meter.hurry):
+                break
             stumbles = 0 if self.turn() in ("ran", "failed", "answered") else stumbles + 1
         stuck: Stop = "repeated" if self.outcome == "repeated" else "malformed"
         if self.outcome != "answered" and last_call:
             self.tell(last_call)
             self.turn()
-        return "answered" if self.outcome == "answered" else stuck if stumbles == most else "max_turns"
+        if self.outcome == "answered" and hurry != "paused":
+            return "answered"
+        return hurry or (stuck if stumbles == most else "max_turns")
 
     def turn(self) -> Outcome:
         self.turns_left -= 1

@@ -10,7 +10,6 @@ from harness.query.candidates import Candidate
 from harness.query.editing import answering, answering_query
 from harness.query.grammar import ANY_QUERY, grammar
 from harness.query.linking import holds
-from harness.query.view import ANGLES
 from harness.repair import Repair
 from harness.solvers.agent import Agent
 from harness.solvers.attempt import Attempt
@@ -38,8 +37,8 @@ class OneQuery(Agent):
         self.replies: list[Reply] = []
         self.pool: list[Candidate] = []
         self.written = 0
-        self.other_view = 0
-        """Which reply answers another view of the schema, if one does."""
+        self.lean_reply = 0
+        """Which reply was written with fewer definitions, if one was."""
 
     def shape(self, first_try: bool) -> Shape:
         """The first try is free to name what is not there, which tells more than a name forced on it."""
@@ -86,18 +85,18 @@ class OneQuery(Agent):
             with self.attempt.optional("asking whether the data can answer"):
                 self._ask_if_answerable(loop.conversation.opening(False, loop.conversation.scale))
         if self.replies and _likelihood(self.replies[0]) < self.settings.retry_below:
-            with self.attempt.optional("trying another view"):
-                reason = "answered" if self._try_another_view() == "answered" else reason
+            with self.attempt.optional("asking with fewer definitions"):
+                reason = "answered" if self._try_lean() == "answered" else reason
         with self.attempt.optional("weighing the answer"):
             self._weigh()
         return reason
 
-    def _try_another_view(self) -> Outcome:
-        attempt = self.attempt
-        attempt.brief = replace(
-            attempt.brief, angle=ANGLES[(ANGLES.index(attempt.brief.angle) + 1) % len(ANGLES)]
-        )
-        self.other_view = len(self.replies)
+    def _try_lean(self) -> Outcome | None:
+        """A small model that hesitates may be trying to apply every definition that it is shown."""
+        attempt, lean = self.attempt, replace(self.attempt.brief, lean=True)
+        if lean.definitions == attempt.brief.definitions:
+            return None
+        attempt.brief, self.lean_reply = lean, len(self.replies)
         return Loop(self, attempt.meter, attempt.profile).turn()
 
     def _sample_again(self, loop: Loop) -> None:
@@ -109,10 +108,10 @@ class OneQuery(Agent):
 
     def _gather(self, query: str, odds: float) -> None:
         self.written += 1
-        lead = _likelihood(self.replies[self.other_view])
+        lead = _likelihood(self.replies[self.lean_reply])
         odds *= (
             (lead / _likelihood(self.replies[0])) ** 0.5
-            if self.other_view
+            if self.lean_reply
             else LATER_TRY ** (len(self.replies) - 1)
         )
         written = Candidate(query, odds, self.written)

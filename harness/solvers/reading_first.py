@@ -32,7 +32,7 @@ def extracting_cells(task: Task, host: Host) -> Iterator[str]:
     """A call of `prose_helper` for each document whose records hold what the question asks about."""
     documents, tables = host.prepared.documents, host.prepared.briefing.tables
     samples = {column.name: _values(column) for table in tables for column in table.columns}
-    notes = f"{documents.knowledge}\n{task.notes}"
+    notes = f"{documents.knowledge}\n{host.profile.notes}"
     ranked = documents.library(host.settings).ranked(task.question)
     for document in [document for document in ranked if document in documents.with_data][:MOST_DOCUMENTS]:
         columns = None

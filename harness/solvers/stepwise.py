@@ -45,7 +45,7 @@ class Stepwise(Wrapper):
             verdict, lack = consult(attempt, "verify", ["enough", "more"], steps=steps)
             if verdict == "enough" or (steps[-1].answered and not verdict):
                 return
-            if loop.turns_left <= 0 or round == MOST_ROUNDS:
+            if loop.turns_left <= 0 or round == MOST_ROUNDS or attempt.meter.hurry:
                 return
             choices = ["add", *(f"replace {number}" for number in range(1, len(steps) + 1))]
             route, _ = consult(attempt, "route", choices, steps=steps, lack=lack)

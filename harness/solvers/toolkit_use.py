@@ -4,8 +4,8 @@ import ast
 import math
 from collections import Counter
 
-from harness.config.errors import HarnessError
 from harness.config.toolkit import Example, Toolkit, first_line
+from runs.errors import HarnessError
 from scouting.briefing import Briefing
 from scouting.relevance import terms
 

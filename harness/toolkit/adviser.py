@@ -2,7 +2,6 @@
 
 from pathlib import Path
 
-from harness.config.errors import HarnessError
 from harness.config.profile import Profile
 from harness.config.settings import Settings
 from harness.models.base import ContextOverflow, ModelTimeout, Request, ServiceFailure
@@ -11,6 +10,7 @@ from harness.solvers.calls import reading_request
 from harness.solvers.consulting import fresh_request
 from prose.asking import Prompt
 from runs import trace
+from runs.errors import HarnessError
 from runs.events import Purpose, Replied
 
 

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from harness.config import toolkit as folder
-from harness.config.errors import HarnessError
 from harness.config.profile import Profile
 from harness.config.settings import Settings
 from harness.config.toolkit import Toolkit
@@ -18,6 +17,7 @@ from harness.toolkit import distilling, solving
 from harness.toolkit.adviser import Adviser
 from harness.toolkit.training import Training
 from harness.toolkit.trial import Results, Trial
+from runs.errors import HarnessError
 from runs.wording import abridge, count
 
 log = logging.getLogger("harness")

@@ -10,7 +10,6 @@ from pathlib import Path
 from harness.batch.replay import recorded_setup
 from harness.batch.runner import Batch
 from harness.config import toolkit as folder
-from harness.config.errors import HarnessError
 from harness.config.profile import Profile
 from harness.config.settings import Settings
 from harness.config.toolkit import Toolkit
@@ -19,6 +18,7 @@ from harness.solvers.consulting import ONE_LINE, pattern_for, preview, read_verd
 from harness.toolkit import families
 from harness.toolkit.adviser import Adviser
 from harness.toolkit.training import Source, Training
+from runs.errors import HarnessError
 from runs.events import Ran
 from runs.folder import RunFolder
 from runs.trace import Trace

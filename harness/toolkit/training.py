@@ -6,9 +6,9 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
-from harness.config.errors import HarnessError
 from harness.data.tasks import Task, find_tasks
 from runs.answer import Answer
+from runs.errors import HarnessError
 from runs.files import write_atomically
 from runs.scoring import Gold
 

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
+from runs.report.rules import BEST, ByRule
 from runs.report.run import Run
 
 TICKS = 4
@@ -43,6 +44,8 @@ class Chart:
     """Taller bars, drawn hollow behind `series`."""
     histogram: bool = False
     """The labels mark the bars' left edges, and the values are counts."""
+    legend: list[str] = field(default_factory=list)
+    """What the series are, if not the runs."""
 
     @property
     def ticks(self) -> list[float]:
@@ -85,6 +88,20 @@ def against_attempts(runs: Sequence[Run]) -> list[Chart]:
             [[effort.tokens for effort in run] for run in efforts],
         ),
     ]
+
+
+def of_rules(found: ByRule) -> Chart:
+    rules = {rule: scores for rule, scores in found.items() if rule != BEST}
+    return Chart(
+        "Score by rule",
+        "Outline: the best possible choice.",
+        "attempts of each run",
+        [str(number + 1) for number in range(len(found[BEST]))],
+        [[*scores] for scores in rules.values()],
+        format=lambda share: f"{compact(100 * share)}%",
+        outlines=[[*found[BEST]] for _ in rules],
+        legend=list(rules),
+    )
 
 
 def spreads(runs: Sequence[Run]) -> list[Chart]:

@@ -2,17 +2,19 @@
 
 import math
 from collections import defaultdict
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from difflib import unified_diff
 from statistics import NormalDist, fmean, pstdev
 from typing import Any
 
-from runs.folder import Manifest, natural_order
-from runs.report.review import Outcome
-from runs.report.run import Run
+from runs.folder import RunFolder, natural_order
+from runs.report.review import PROMPT, Outcome, reviews
+from runs.report.run import Run, names
+from runs.scoring import Gold
 
 RISK = 0.05
 """The accepted chance of taking noise for a change."""
-PROMPT_DIGITS = 12
 
 
 @dataclass(frozen=True)
@@ -49,12 +51,30 @@ class Comparison:
     after: Run
     settings: list[tuple[str, Any, Any]]
     """Each setting that differs, with its two values."""
+    prompts: dict[str, str]
+    """Each prompt that differs, as a diff. It is empty where a record lacks the text."""
     paired: int
     gained: list[str]
     lost: list[str]
     apart: dict[str, list[str]]
     """The tasks that were not paired, by the reason."""
     change: Change | None
+
+    def as_json(self) -> dict[str, Any]:
+        runs = {
+            key: {"name": run.name, "score": run.merit}
+            for key, run in (("before", self.before), ("after", self.after))
+        }
+        return runs | {
+            "measure": "score" if self.before.gold else "answered",
+            "paired": self.paired,
+            "difference": self.change and asdict(self.change) | {"beyond_noise": self.change.real},
+            "won": self.gained,
+            "lost": self.lost,
+            "not_counted": self.apart,
+            "settings": {name: [was, now] for name, was, now in self.settings},
+            "prompts": self.prompts,
+        }
 
 
 def compare(before: Run, after: Run) -> Comparison:
@@ -66,13 +86,27 @@ def compare(before: Run, after: Run) -> Comparison:
             apart[reason].append(task_id)
         else:
             differences[task_id] = new[task_id].merit - old[task_id].merit
-    one, other = _settings(before.manifest), _settings(after.manifest)
+    settings: list[tuple[str, Any, Any]] = [("version", before.manifest.version, after.manifest.version)]
+    prompts: dict[str, str] = {}
+    for task_id in sorted(old.keys() & new.keys(), key=natural_order):
+        one, other = old[task_id].setup, new[task_id].setup
+        for name in one | other:
+            was, now = one.get(name), other.get(name)
+            if was == now or name in prompts or not (one and other):
+                continue
+            if not name.startswith(PROMPT):
+                settings += [(name, was, now)] * (
+                    name in one and name in other and (name, was, now) not in settings
+                )
+            elif (was and now) or not name.endswith(".jinja"):
+                prompts[name] = _diff(
+                    before.prompts.get(was) if was else "", after.prompts.get(now) if now else ""
+                )
     return Comparison(
         before=before,
         after=after,
-        settings=[
-            (name, one.get(name), other.get(name)) for name in one | other if one.get(name) != other.get(name)
-        ],
+        settings=[each for each in settings if each[1] != each[2]],
+        prompts={name.removeprefix(PROMPT): diff for name, diff in prompts.items()},
         paired=len(differences),
         gained=[task_id for task_id, difference in differences.items() if difference > 0],
         lost=[task_id for task_id, difference in differences.items() if difference < 0],
@@ -92,14 +126,25 @@ def _unfit(old: Outcome | None, new: Outcome | None) -> str:
     return ""
 
 
-def _settings(manifest: Manifest) -> dict[str, Any]:
-    prompts = {f"prompt {name}": digest[:PROMPT_DIGITS] for name, digest in manifest.prompts.items()}
-    basics = {"version": manifest.version, "input": manifest.input, "profile": manifest.profile}
-    return _flatten(manifest.settings) | basics | prompts
+def _diff(was: str | None, now: str | None) -> str:
+    lines = (
+        unified_diff(was.splitlines(), now.splitlines(), lineterm="", n=1)
+        if was is not None and now is not None
+        else ()
+    )
+    return "\n".join(list(lines)[2:])
 
 
-def _flatten(settings: dict[str, Any], prefix: str = "") -> dict[str, Any]:
-    flat: dict[str, Any] = {}
-    for name, value in settings.items():
-        flat |= _flatten(value, f"{prefix}{name}.") if isinstance(value, dict) else {prefix + name: value}
-    return flat
+def compare_folders(folders: Sequence[RunFolder], gold: Gold | None) -> Comparison:
+    before, after = (
+        Run(
+            index,
+            name,
+            folder.manifest(),
+            [each.outcome() for each in reviews(folder, gold)],
+            gold,
+            folder.prompts(),
+        )
+        for index, (folder, name) in enumerate(zip(folders, names(folders), strict=True))
+    )
+    return compare(before, after)

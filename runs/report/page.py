@@ -8,7 +8,7 @@ import base64
 import hashlib
 import json
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from importlib.resources import files
 from pathlib import Path
 
@@ -18,11 +18,12 @@ from markupsafe import Markup
 from runs import wording
 from runs.errors import RunError
 from runs.files import refuse_input, write_atomically
-from runs.folder import RunFolder, natural_order
+from runs.folder import RunFolder
 from runs.report import charts, turns
 from runs.report.compare import compare
-from runs.report.review import Review
-from runs.report.run import Run
+from runs.report.review import reviews
+from runs.report.rules import ByRule
+from runs.report.run import Run, names
 from runs.scoring import Gold
 
 HEAD_BYTES = 2**16
@@ -30,7 +31,9 @@ PLAIN_LIMIT = 20_000
 """The characters of details up to which a task stays readable in the page's source."""
 
 
-def write_report(folders: Sequence[RunFolder], path: Path, gold: Gold | None = None) -> None:
+def write_report(
+    folders: Sequence[RunFolder], path: Path, gold: Gold | None = None, by_rule: ByRule | None = None
+) -> None:
     """Write the page to `path`. Each run after the first is compared with the first."""
     if path.is_dir():
         raise RunError(f"{path} is a folder; give --out the name of a file, such as report.html.")
@@ -38,7 +41,7 @@ def write_report(folders: Sequence[RunFolder], path: Path, gold: Gold | None = N
         refuse_input(path, {source for folder in folders for source in folder.sources()})
     if path.is_file() and path.stat().st_size and not _is_report(path):
         raise RunError(f"{path} exists, and is not a report; give --out another name.")
-    write_atomically(path, render(folders, gold))
+    write_atomically(path, render(folders, gold, by_rule))
 
 
 def _is_report(path: Path) -> bool:
@@ -47,23 +50,24 @@ def _is_report(path: Path) -> bool:
     return head.startswith(b"<!doctype html>") and " · sql-harness</title>".encode() in head
 
 
-def render(folders: Sequence[RunFolder], gold: Gold | None = None) -> str:
+def render(folders: Sequence[RunFolder], gold: Gold | None = None, by_rule: ByRule | None = None) -> str:
     templates = _templates()
     manifests = [folder.manifest() for folder in folders]
     runs, details = [], {}
-    for index, (folder, name) in enumerate(zip(folders, _names(folders), strict=True)):
+    for index, (folder, name) in enumerate(zip(folders, names(folders), strict=True)):
         outcomes = []
-        for review in _reviews(folder, gold):
+        for review in reviews(folder, gold):
             outcomes.append(review.outcome())
             html = templates.get_template("task.html").render(review=review, outcome=outcomes[-1])
             details[f"{index}/{review.task_id}"] = _stored(html)
-        runs.append(Run(index, name, manifests[index], outcomes, gold))
+        runs.append(Run(index, name, manifests[index], outcomes, gold, folder.prompts()))
     script = _asset("page.js")
     return templates.get_template("page.html").render(
         runs=runs,
         gold=gold,
         comparisons=[compare(runs[0], run) for run in runs[1:]],
         curves=charts.against_attempts(runs),
+        rules=charts.of_rules(by_rule) if by_rule else None,
         spreads=charts.spreads(runs),
         details=details,
         style=_asset("page.css"),
@@ -72,23 +76,11 @@ def render(folders: Sequence[RunFolder], gold: Gold | None = None) -> str:
     )
 
 
-def _reviews(folder: RunFolder, gold: Gold | None) -> Iterator[Review]:
-    """One at a time, so that only one task's answers are in memory."""
-    for task_id in sorted(folder.predicted().union(folder.task_ids()), key=natural_order):
-        yield Review(folder, task_id, gold)
-
-
 def _stored(html: str) -> tuple[str, Markup]:
     """The type and text of the element that holds a task's details. Attempts repeat, so they pack well."""
     if len(html) <= PLAIN_LIMIT:
         return "text/plain", Markup(html)
     return "application/zlib", Markup(base64.b64encode(zlib.compress(html.encode())).decode())
-
-
-def _names(folders: Sequence[RunFolder]) -> list[str]:
-    """The folders' own names if they differ, else their paths."""
-    names = [folder.out.resolve().name for folder in folders]
-    return names if len(set(names)) == len(names) else [str(folder.out) for folder in folders]
 
 
 def _asset(name: str) -> Markup:

@@ -1,16 +1,21 @@
 """One task of a run, read from its records and held against the gold."""
 
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass
+from sys import intern
+from typing import Any
 
 from runs import fingerprint
-from runs.folder import RunFolder
+from runs.folder import RunFolder, natural_order
 from runs.scoring import Gold
 from runs.scoring.difference import NO_PREDICTION, Verdict
 from runs.scoring.table import Table
 from runs.trace import Trace
 from runs.vote import Vote, ballot, read_vote, vote
 from runs.wording import ending
+
+PROMPT = "prompt "
 
 
 @dataclass(frozen=True)
@@ -20,6 +25,7 @@ class Attempt:
     seconds: float | None
     """None if it is unfinished, or a cached reply makes its time meaningless."""
     tokens: int
+    ending: str
     merit: float
     """Its own answer's score; without gold, 1 for any answer."""
     voted: float
@@ -35,6 +41,8 @@ class Outcome:
     identity: str
     """The fingerprint of the input files and guidelines; empty if no attempt could read them."""
     models: set[str]
+    setup: dict[str, Any]
+    """The settings of its first attempt, and the fingerprint of each prompt that its attempts used."""
     attempts: list[Attempt]
     answered: bool
     agreement: float | None
@@ -71,7 +79,7 @@ class Review:
     """A task's attempts, their vote and, if the gold has the task, their verdicts."""
 
     def __init__(self, folder: RunFolder, task_id: str, gold: Gold | None) -> None:
-        self.task_id = task_id
+        self.folder, self.task_id = folder, task_id
         self.traces = folder.traces(task_id)
         self.question = self.traces[0].started.question if self.traces else ""
         self.briefing = next((t.started.briefing for t in self.traces if t.started.briefing), "")
@@ -99,6 +107,7 @@ class Review:
             question=self.question,
             identity=fingerprint.of_value([read.inputs, read.guidelines]) if read else "",
             models={trace.started.model for trace in self.traces},
+            setup=self._setup(),
             attempts=[self._attempt(index, trace) for index, trace in enumerate(self.traces)],
             answered=self.answered,
             agreement=self.vote.confidence if self.vote else None,
@@ -107,6 +116,14 @@ class Review:
             reason=reason,
             service=service,
         )
+
+    def _setup(self) -> dict[str, Any]:
+        found: dict[str, Any] = {}
+        for trace in reversed(self.traces):
+            prompts = trace.started.prompts or self.folder.manifest().prompts
+            found |= trace.started.settings
+            found |= {PROMPT + name: intern(digest) for name, digest in prompts.items() if trace.used(name)}
+        return found
 
     def _failure(self, service: bool) -> tuple[str, str]:
         """The cause and the reason."""
@@ -127,9 +144,16 @@ class Review:
         return Attempt(
             seconds=trace.finished.seconds if trace.finished and not trace.cached else None,
             tokens=trace.tokens,
+            ending=ending(trace),
             merit=self._merit(trace.started.attempt),
             voted=self._merit(so_far.winner) if so_far else 0,
         )
 
     def _merit(self, attempt: int) -> float:
         return self.verdicts[attempt].score if attempt in self.verdicts else float(attempt in self.answers)
+
+
+def reviews(folder: RunFolder, gold: Gold | None) -> Iterator[Review]:
+    """One at a time, so that only one task's answers are in memory."""
+    for task_id in sorted(folder.predicted().union(folder.task_ids()), key=natural_order):
+        yield Review(folder, task_id, gold)

@@ -1,11 +1,11 @@
 """A whole run's figures, from the outcomes of its tasks."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from statistics import fmean, median
 
-from runs.folder import Manifest
+from runs.folder import Manifest, RunFolder
 from runs.report.review import Attempt, Outcome
 from runs.scoring import Gold
 
@@ -34,6 +34,8 @@ class Run:
     manifest: Manifest
     outcomes: list[Outcome]
     gold: Gold | None
+    prompts: dict[str, str]
+    """Their texts, by fingerprint."""
 
     @property
     def judged(self) -> list[Outcome]:
@@ -69,6 +71,16 @@ class Run:
                 causes[outcome.cause].append(outcome)
         return sorted(causes.items(), key=lambda item: -len(item[1]))
 
+    @property
+    def waste(self) -> list[tuple[str, int, float]]:
+        """How attempts ended without an answer: how many, and their share of the tokens."""
+        tokens = defaultdict(list)
+        for attempt in self.attempts:
+            tokens[attempt.ending].append(attempt.tokens)
+        total = sum(map(sum, tokens.values())) or 1
+        found = [(how, len(each), sum(each) / total) for how, each in tokens.items() if how != "answered"]
+        return sorted(found, key=lambda each: -each[2])
+
     def efforts(self) -> list[Effort]:
         """For 1 attempt, 2 attempts and so on. A task that stopped earlier keeps its last result."""
         most = max((len(outcome.attempts) for outcome in self.outcomes), default=0)
@@ -82,3 +94,9 @@ class Run:
             seconds=mean(outcome.seconds(first) for outcome in self.outcomes),
             tokens=mean(sum(each.tokens for each in outcome.attempts[:first]) for outcome in self.outcomes),
         )
+
+
+def names(folders: Sequence[RunFolder]) -> list[str]:
+    """The folders' own names if they differ, else their paths."""
+    names = [folder.out.resolve().name for folder in folders]
+    return names if len(set(names)) == len(names) else [str(folder.out) for folder in folders]

@@ -6,8 +6,8 @@ from runs.errors import RunError
 from runs.events import Record
 from runs.folder import RunFolder
 from runs.scoring import Gold
-from runs.standing import Standing, assessment, fit, trust
-from runs.vote import read_vote
+from runs.standing import Standing, assessment, fit
+from runs.vote import trust_in
 
 LEAST_FITTED = 20
 
@@ -38,12 +38,10 @@ def standings(folder: RunFolder) -> Standings:
 
 def _each(folder: RunFolder) -> Iterator[TaskStanding]:
     for task_id in folder.task_ids():
-        vote = read_vote(folder, task_id)
-        winners = [trace for trace in folder.traces(task_id) if vote and trace.started.attempt == vote.winner]
-        if vote and winners:
-            found = trust(winners[0], vote.confidence)
+        if found := trust_in(folder, task_id):
+            winner, trust = found
             yield TaskStanding(
-                task_id=task_id, standing=found.standing, probability=found.probability, sql=winners[0].sql
+                task_id=task_id, standing=trust.standing, probability=trust.probability, sql=winner.sql
             )
         else:
             yield TaskStanding(task_id=task_id, standing="unsure", probability=0, sql="")

@@ -1,5 +1,6 @@
 """Score a folder of predictions against gold answers."""
 
+from collections.abc import Callable
 from pathlib import Path
 from statistics import fmean
 
@@ -17,6 +18,7 @@ class TaskScore(Record):
     score: float
     reason: str
     """Why the score is below 1; else empty."""
+    attempted: bool = True
 
 
 class Scores(Record):
@@ -33,13 +35,17 @@ def score_run(
     rule: str | None = None,
     penalty: float = PENALTY,
     records: Path | None = None,
+    only: Callable[[Gold], list[str]] | None = None,
 ) -> Scores:
     """Score `out`/task_N/prediction.csv for every task of the suite. Records only help to explain a miss."""
     if not out.is_dir():
         raise RunError(f"{out} is not a folder; give the one that holds task_N/prediction.csv.")
     suite = Gold(gold, configs=configs, rule=rule, penalty=penalty)
-    tasks = [_score_task(RunFolder(out, records), task_id, suite) for task_id in suite.task_ids]
-    return Scores(rule=suite.rule, mean=fmean(task.score for task in tasks), tasks=tasks)
+    tasks = [
+        _score_task(RunFolder(out, records), name, suite)
+        for name in (only(suite) if only else suite.task_ids)
+    ]
+    return Scores(rule=suite.rule, mean=fmean([task.score for task in tasks] or [0]), tasks=tasks)
 
 
 def _score_task(folder: RunFolder, task_id: str, suite: Gold) -> TaskScore:
@@ -49,4 +55,9 @@ def _score_task(folder: RunFolder, task_id: str, suite: Gold) -> TaskScore:
     if not path.exists() and (traces := folder.traces(task_id)):
         reason += f" ({', '.join(dict.fromkeys(map(ending, traces)))})"
     listed = suite.lines[task_id].task_id if suite.rule == "dabstep" else task_id
-    return TaskScore(task_id=listed, score=verdict.score, reason=reason)
+    return TaskScore(
+        task_id=listed,
+        score=verdict.score,
+        reason=reason,
+        attempted=path.exists() or bool(folder.trace_paths(task_id)),
+    )

@@ -56,6 +56,10 @@ class Gold:
             names = [path.parent.name for path in self.folder.glob("*/gold.csv")]
         self.task_ids = sorted(names, key=natural_order)
 
+    def listed_ids(self) -> dict[str, str]:
+        """Each task's id as its task file has it, by its name in a run."""
+        return {name: self.lines[name].task_id if self.rule == "dabstep" else name for name in self.task_ids}
+
     def key(self, task_id: str) -> "Key | TextKey":
         if self.rule == "dabstep":
             return TextKey(self.lines[task_id])

@@ -54,7 +54,7 @@ class Recorder(RunFolder):
         path.parent.mkdir(exist_ok=True)
         for event in events:
             trace.append(path, event)
-        publish(self, task_id, map(ballot, self.traces(task_id)))
+        publish(self, task_id, list(map(ballot, self.traces(task_id))))
 
 
 @pytest.fixture

@@ -17,7 +17,6 @@ from typing import TypeVar
 import adbc_driver_manager
 import pyarrow as pa
 
-from harness.config.errors import HarnessError
 from harness.data import catalog
 from harness.data.dataset import Dataset, FileOptions
 from harness.data.loaders.databases import copy_database
@@ -36,6 +35,7 @@ from harness.data.loaders.types.keys import align_keys
 from harness.data.loaders.wording import shorten
 from harness.data.loaders.writing import entries_of, write_tables
 from prose.document import Document
+from runs.errors import HarnessError
 from scouting.profiles import TableProfile
 
 T = TypeVar("T")

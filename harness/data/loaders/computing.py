@@ -14,9 +14,9 @@ from typing import Literal
 
 import psutil
 
-from harness.config.errors import HarnessError
 from harness.data.loaders import dumping
 from harness.data.loaders.limits import MAX_FILE_BYTES
+from runs.errors import HarnessError
 
 Engine = Literal["sqlite", "duckdb"]
 

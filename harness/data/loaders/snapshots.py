@@ -6,7 +6,7 @@ import sqlite3
 from contextlib import closing, suppress
 from pathlib import Path
 
-from harness.config.errors import HarnessError
+from runs.errors import HarnessError
 
 LOGS = ("-wal", "-journal", ".wal")
 """The ends of the files in which SQLite and DuckDB keep part of a database's state."""

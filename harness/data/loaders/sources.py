@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import Literal
 
-from harness.config.errors import HarnessError
 from harness.data.dataset import NAME
 from harness.data.loaders.dialects import holds_a_table
 from harness.data.loaders.own import is_derived
 from prose.reading import SUFFIXES as DOCUMENT_SUFFIXES
+from runs.errors import HarnessError
 
 Kind = Literal["table", "document", "other"]
 

@@ -51,16 +51,20 @@ async function route() {
   const rows = [...body.rows].filter((row) => row.dataset.task === task);
   const chosen = (current = rows.find((row) => row.dataset.run === run) ?? rows[0]);
   if (!chosen) return dialog.close();
-  const html = await details(chosen);
+  // Beside the first run's attempts stand those of the chosen run, or of the second.
+  const ordered = rows.sort((a, b) => a.dataset.run - b.dataset.run);
+  const shown = [ordered[0], chosen === ordered[0] ? ordered[1] : chosen].filter(Boolean);
+  const parts = await Promise.all(shown.map(details));
   if (chosen !== current) return; // another task was opened meanwhile
   $("#title").textContent = task;
   for (const tab of all("#runs a")) {
     const row = rows.find((row) => row.dataset.run === tab.dataset.run);
     tab.hidden = !row;
     tab.href = row ? address(row) : "";
-    tab.ariaCurrent = String(row === current);
+    tab.ariaCurrent = String(shown.includes(row));
   }
-  $("article").innerHTML = html;
+  const heading = (row) => $(`#runs a[data-run="${row.dataset.run}"]`)?.innerHTML ?? "";
+  $("article").innerHTML = shown.map((row, at) => `<div><p class="whose">${heading(row)}</p>${parts[at]}</div>`).join("");
   if (!dialog.open) dialog.showModal();
   $("article").scrollTop = 0;
 }

@@ -1,3 +1,4 @@
+import asyncio
 import threading
 
 import pytest
@@ -76,3 +77,22 @@ def test_a_bad_scheduler_address_gets_one_sentence(serve, tmp_path):
     flags = ["--scheduler", "nonsense://127.0.0.1", *serve(answer(1)).flags]
     result = command("run", write_tasks(tmp_path / "input", 1), "--out", tmp_path / "out", *flags)
     assert "dask scheduler" in refusal(result)
+
+
+def test_a_cluster_says_when_it_has_no_workers_runs_in_an_event_loop_and_keeps_no_data(
+    serve, tmp_path, monkeypatch
+):
+    monkeypatch.setattr("harness.batch.executors.WORKER_SECONDS", 2)
+    tasks, shape = write_tasks(tmp_path / "input", 1), {"host": "127.0.0.1", "dashboard_address": None}
+    with distributed.LocalCluster(n_workers=0, **shape) as cluster:
+        settings = serve(answer(7)).settings | {"scheduler": cluster.scheduler_address}
+        with pytest.raises(harness.HarnessError, match="no workers"):
+            harness.run(tasks, tmp_path / "out", **settings)
+        cluster.scale(1)
+        cluster.wait_for_workers(1)
+
+        async def cell():
+            return harness.run(tasks, tmp_path / "out", **settings)
+
+        assert asyncio.run(cell()).answered == ["task_1"]
+        assert "What is the total" not in str(cluster.scheduler.get_events())

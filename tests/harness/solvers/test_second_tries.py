@@ -1,4 +1,4 @@
-"""A leaner view after an unlikely query, and another solver after an unsure answer."""
+"""Fewer definitions after an unlikely query, and another solver after an unsure answer."""
 
 import pytest
 from driving import command, write_task

@@ -5,7 +5,6 @@ from dataclasses import replace
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from harness.config.errors import HarnessError
 from harness.data.dataset import NAME, ColumnType
 from harness.data.loaders.arrays import each_distinct, matching
 from harness.data.loaders.tables import Column, Spool
@@ -13,6 +12,7 @@ from harness.data.loaders.types.numbers import plain
 from harness.data.loaders.types.reading import Conventions, Reading
 from harness.data.loaders.types.trials import BOOLEANS, Trial, best_trial, try_reading
 from harness.data.loaders.wording import examples
+from runs.errors import HarnessError
 from scouting.notation.words import TRUTH
 
 _COMPACT_DAY = "^([12][0-9]{3})([01][0-9])([0-3][0-9])$"

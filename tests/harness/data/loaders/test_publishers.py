@@ -6,7 +6,7 @@ from contextlib import closing
 
 import pytest
 
-from harness.config.errors import HarnessError
+from runs.errors import HarnessError
 
 CITIES = "city,amount\nOslo,10\nLima,20\nRome,35\n"
 

@@ -3,8 +3,8 @@ import sys
 
 import pytest
 
-from harness.config.errors import HarnessError
 from harness.data.loaders import discover
+from runs.errors import HarnessError
 
 
 def make(folder, *names, text="x"):
