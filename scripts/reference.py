@@ -27,7 +27,7 @@ def reference() -> str:
     small = read_toml(open_profile("small").folder / "settings.toml")
     for group in (each for each in reversed(Settings.__mro__) if each.__module__ == Settings.__module__):
         lines += ["", f"### {group.__doc__}", "", HEADER]
-        for name in group.__annotations__:
+        for name in filter(Settings.model_fields.__contains__, group.__annotations__):
             field = Settings.model_fields[name]
             default = None if field.default_factory else field.default
             values = " | ".join(

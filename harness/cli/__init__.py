@@ -13,7 +13,7 @@ from typing import Any
 import click
 
 from harness.cli import answering, caching, data, exploring, inspection, learning, records, setup, voting
-from runs.errors import HarnessError, RunError
+from runs.errors import HarnessError
 
 
 class Harness(click.Group):
