@@ -11,6 +11,7 @@ from harness.query.editing import scopes
 from harness.query.linking import numbers
 from harness.query.provenance import parse
 from harness.query.scope import Context, Scope, conjuncts
+from scouting.names import ID, words
 from scouting.relevance import terms
 
 Faults = Iterator[tuple[str, float]]
@@ -65,11 +66,17 @@ def _subqueries(found: list[Scope]) -> Faults:
 
 
 def _names(tree: exp.Query, context: Context) -> Faults:
-    """A table or a column that the question names in full, while no name of the query has those words."""
+    """A table or a column that the question names in full, while no name of the query has those words.
+
+    Ids are left out, or a needless join would count as using them.
+    """
     asked = terms(context.asked)
     used = {term for node in tree.find_all(exp.Column, exp.Table) for term in terms(node.name)}
     for table in context.view.tables:
-        for name in (table.name, *(column.name for column in table.columns)):
+        for name in (
+            table.name,
+            *(column.name for column in table.columns if ID.isdisjoint(words(column.name))),
+        ):
             if terms(name) and terms(name) <= asked and terms(name).isdisjoint(used):
                 yield f"the question names {name.lower()}, and it is not used", UNUSED_NAME
 
@@ -79,6 +86,8 @@ def _by_the_words(scope: Scope) -> Faults:
         yield f"the question points at {key.left_column}, and it joins on another key", OTHER_KEY
     for output in suggesting.unasked_outputs(scope):
         yield f"the question may not ask for {output.unalias().sql()}", EXTRA
+    for test in suggesting.unasked_tests(scope):
+        yield f"the question may not ask for {test.sql()}", EXTRA
     for _, column in suggesting.listed_values(scope):
         yield f"it lists values of {column.name} that the question does not give", UNUSED
 

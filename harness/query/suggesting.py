@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from sqlglot import exp
 
 from harness.query.focus import likeness
+from harness.query.linking import numbers
 from harness.query.rewriting import compared_texts, totals
 from harness.query.scope import Scope, conjuncts, equality
 from scouting.briefing import Column, Join
@@ -90,4 +91,34 @@ def grouped_by_listed(scope: Scope) -> None:
             scope.say(f"grouped by {column.name}, in place of listing its values")
 
 
-RULES = (named_keys, grouped_by_listed, fewer_outputs)
+def unasked_tests(scope: Scope) -> list[exp.Expr]:
+    """Conditions on a table that is joined for them alone, if neither names nor values are asked for."""
+    question = scope.context.view.question
+    asked, given = terms(question), numbers(question)
+    placed = {place.column for place in scope.context.view.places}
+    elsewhere = (node for node in scope.columns() if not node.find_ancestor(exp.Where))
+    needed = {table.name for node in elsewhere for table in scope.owners(node)} | {scope.tables[0].name}
+
+    def is_unasked(test: exp.Expr) -> bool:
+        found, values = list(map(scope.resolve, scope.columns(test))), list(test.find_all(exp.Literal))
+        names = [part.name for each in found if each and each[0].name not in needed for part in each]
+        is_given = any(
+            likeness(value.name, asked) if value.is_string else value.name in given for value in values
+        )
+        is_named = any(likeness(name, asked) or name in placed for name in names)
+        return bool(values) and len(names) == 2 * len(found) > 0 and not (is_given or is_named)
+
+    return list(filter(is_unasked, conjuncts(scope.select.args.get("where"))))
+
+
+def fewer_tests(scope: Scope) -> None:
+    joins = scope.select.args.get("joins") or []
+    if (unasked := unasked_tests(scope)) and not any(join.side or join.find(exp.Literal) for join in joins):
+        scope.set_where([test for test in conjuncts(scope.select.args.get("where")) if test not in unasked])
+        used = {table.name for node in scope.columns() for table in scope.owners(node)}
+        if used <= {scope.tables[0].name}:
+            scope.rejoin(scope.tables[:1])
+        scope.say(f"left out {exp.and_(*unasked).sql()}, which the question does not ask for")
+
+
+RULES = (fewer_tests, named_keys, grouped_by_listed, fewer_outputs)

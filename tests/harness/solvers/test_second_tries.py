@@ -76,3 +76,17 @@ def test_a_sure_answer_needs_no_second_solver_and_one_that_fails_loses_nothing(t
         (0, [[2]]),
         (1, [[2]]),
     ]
+
+
+@pytest.mark.parametrize(
+    ("question", "likelihood", "rows"),
+    [("List the boats.", 0.01, 2), ("List the boats.", 0.9, 1), ("List the boats with no delay.", 0.01, 1)],
+)
+def test_a_filter_that_nobody_asked_for_yields_if_the_model_hesitated(tmp_path, question, likelihood, rows):
+    files = {
+        "boats.csv": "boat_id,name\n1,Ada\n2,Bo\n",
+        "trips.csv": "trip_id,boat_id,delay\n7,1,0\n8,2,5\n9,2,6\n",
+    }
+    sql = "SELECT name FROM boats JOIN trips ON trips.boat_id = boats.boat_id WHERE trips.delay = 0"
+    model, task = Scripted(query(sql, likelihood)), write_task(tmp_path, files=files)
+    assert len(harness.ask(question, task, model=model, profile="small").answer.rows) == rows
