@@ -44,7 +44,7 @@ def preview(library: Library, documents: Sequence[Document], allowance: Allowanc
         ]
         headings = outline(document, PREVIEWED_HEADINGS)
         shown = [f"Outline: {' | '.join(headings)}"] if headings else []
-        shown += [f"[{chunk.place}] {excerpt(chunk.text, HIT_CHARS)}" for chunk in chunks]
+        shown += [f"[{chunk.place}] " + excerpt(chunk.text, HIT_CHARS, breaks="\n") for chunk in chunks]
         lines += [f"{document.name}: {library.summary(document)}", *_affordable(shown, allowance)]
     if len(documents) > PREVIEWED_DOCUMENTS:
         lines.append(f"And {len(documents) - PREVIEWED_DOCUMENTS} more documents; name one with doc=.")

@@ -63,10 +63,12 @@ def pieces(text: str, chars: int) -> Iterator[str]:
     yield text[start:]
 
 
-def excerpt(text: str, chars: int, around: int = 0) -> str:
-    """At most `chars` of the text near an offset, on one line, with its cuts marked."""
+def excerpt(text: str, chars: int, around: int = 0, breaks: str = " ") -> str:
+    """At most `chars` of the text near an offset, with its cuts marked and `breaks` between its lines."""
     start = max(min(around - chars // 3, len(text) - chars), 0)
-    body = " ".join(text[start : start + chars].split())
+    body = breaks.join(
+        " ".join(line.split()) for line in text[start : start + chars].splitlines() if line.strip()
+    )
     return ("…" if start else "") + body + ("…" if start + chars < len(text) else "")
 
 

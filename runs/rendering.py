@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Sequence
 from decimal import ROUND_HALF_UP, Context, Decimal
 
 from runs.answer import Answer, Cell
@@ -20,6 +21,8 @@ DEMAND = re.compile(
 )
 POLAR = re.compile(r"(?i)(?:is|are|was|were|do|does|did|has|have|had|can|could|will|would|should)\b")
 OPEN = re.compile(r"(?i)(?:\w+ )?(?:how|what)\b|(?:which|who|when|where)\b.*\?")
+NAMED = re.compile(r"@(\w+)\[(.*?)\]")
+"""DABench's form of an answer."""
 EXACT = Context(prec=500, rounding=ROUND_HALF_UP)
 
 
@@ -27,12 +30,31 @@ def render(answer: Answer, guidelines: str, question: str = "") -> str:
     if is_empty(answer):
         return "" if re.search(r"(?i)empty string", guidelines) else NOT_APPLICABLE
     places = _places(guidelines, question)
+    if names := list(dict.fromkeys(name for name, _ in NAMED.findall(guidelines))):
+        named = {name: _listed(cells, places) for name, cells in _by_name(answer, names).items()}
+        return " ".join(f"@{name}[{text}]" for name, text in named.items())
     yes_no = answer.rows in ([[0]], [[1]]) and _wants_yes_or_no(guidelines, question)
     rows = [[_text(cell, places, yes_no) for cell in row if cell is not None] for row in answer.rows]
     pair = re.search(r"[}>](: ?)[{<]|\[\w+(: ?)\w+", guidelines)  # {name}:{fee}, or [name: fee, ...]
     within = pair[pair.lastindex or 0] if pair else ", " if len(rows) == 1 else ": "
     text = ", ".join(within.join(row) for row in rows if row)
     return f"[{text}]" if pair and pair[2] else text
+
+
+def _listed(cells: Sequence[Cell], places: int | None) -> str:
+    known = [cell for cell in cells if cell is not None]
+    return ", ".join(str(cell) if isinstance(cell, bool) else _text(cell, places, False) for cell in known)
+
+
+def _by_name(answer: Answer, names: list[str]) -> dict[str, Sequence[Cell]]:
+    """From the columns or the rows of those names, or else in order."""
+    columns = dict(zip(answer.columns, zip(*answer.rows, strict=True), strict=True))
+    for found in (columns, {str(row[0]): row[1:] for row in answer.rows if row[1:]}):
+        if found.keys() >= {*names}:
+            return {name: found[name] for name in names}
+    cells = [cell for row in answer.rows for cell in row]
+    in_order = columns.values() if len(columns) == len(names) else [cells] if len(names) == 1 else zip(cells)
+    return dict(zip(names, in_order, strict=False))
 
 
 def _clauses(text: str, ends: str) -> list[str]:

@@ -1,10 +1,12 @@
-"""Tasks as JSON lines, as DABStep gives them."""
+"""Tasks as JSON lines or a JSON list, as DABStep, DABench and KramaBench give them."""
 
+import json
+from contextlib import suppress
 from pathlib import Path
 from typing import TypeVar
 from urllib.parse import quote
 
-from pydantic import ConfigDict, Field, ValidationError
+from pydantic import AliasChoices, ConfigDict, Field, JsonValue, ValidationError, model_validator
 
 from runs import fingerprint
 from runs.errors import RunError
@@ -17,7 +19,7 @@ LONGEST_NAME = 255
 class Identified(Record):
     model_config = ConfigDict(coerce_numbers_to_str=True)
 
-    task_id: str = Field(min_length=1, max_length=1000)
+    task_id: str = Field(min_length=1, max_length=1000, validation_alias=AliasChoices("task_id", "id"))
 
     @property
     def folder(self) -> str:
@@ -27,9 +29,32 @@ class Identified(Record):
 
 
 class Line(Identified):
-    question: str | None = None
+    question: str | None = Field(None, validation_alias=AliasChoices("question", "query"))
     guidelines: str | None = None
-    answer: str | None = None
+    answer: JsonValue = None
+    answer_type: str | None = None
+    """KramaBench's."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_dabench(cls, line: object) -> object:
+        """Its questions have constraints, a format and a file, and its labels are pairs."""
+        if not isinstance(line, dict):
+            return line
+        said = [line.get(name) for name in ("constraints", "format")]
+        found = {"guidelines": " ".join(part for part in said if isinstance(part, str)) or None}
+        with suppress(KeyError, TypeError, ValueError):
+            found["answer"] = " ".join(f"@{name}[{value}]" for name, value in line["common_answers"])
+        if isinstance(line.get("question"), str) and isinstance(line.get("file_name"), str):
+            line = line | {"question": f"{line['question']} (Use {line['file_name']}.)"}
+        return found | line
+
+    @property
+    def answer_text(self) -> str:
+        values = self.answer if isinstance(self.answer, list) else [self.answer]
+        return ", ".join(
+            each if isinstance(each, str) else json.dumps(each) for each in values if each is not None
+        )
 
     def changes(self, started: Started) -> list[str]:
         """What this line says otherwise than an attempt was told."""
@@ -46,7 +71,7 @@ L = TypeVar("L", bound=Identified)
 def read_lines(path: Path, kind: type[L]) -> dict[str, L]:
     """By the name that each task has in a run."""
     lines: dict[str, L] = {}
-    for number, text in enumerate(path.read_bytes().removeprefix(b"\xef\xbb\xbf").splitlines(), 1):
+    for number, text in enumerate(_items(path), 1):
         if not text.strip():
             continue
         try:
@@ -62,3 +87,12 @@ def read_lines(path: Path, kind: type[L]) -> dict[str, L]:
                 f"Line {number} of {path} repeats the task_id {line.task_id}; give each task its own."
             )
     return lines
+
+
+def _items(path: Path) -> list[bytes]:
+    """A file's lines, or the items of its one JSON list."""
+    data = path.read_bytes().removeprefix(b"\xef\xbb\xbf")
+    if data.lstrip().startswith(b"["):
+        with suppress(ValueError, RecursionError):
+            return [json.dumps(item).encode() for item in json.loads(data)]
+    return data.splitlines()

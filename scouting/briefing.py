@@ -1,11 +1,14 @@
 """What scouting found, as data. It is cached as JSON, and `render` turns it into text."""
 
+from collections.abc import Sequence
 from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, computed_field
 
 from scouting.notes import Notes
-from scouting.profiles import Value
+from scouting.profiles import TableProfile, Value
+
+LARGE_FAMILY = 4
 
 Kind = Literal[
     "dates", "duplicates", "json", "look-alike", "nulls", "numbers-as-text", "probable-key",
@@ -89,3 +92,13 @@ class Briefing(BaseModel):
 
     tables: list[Table]
     joins: list[Join] = []
+
+    @property
+    def entries(self) -> list[Table]:
+        """The tables that are listed. The stack of a large family stands for its parts."""
+        hidden = hidden_parts(self.tables)
+        return [table for table in self.tables if table.name not in hidden]
+
+
+def hidden_parts(tables: Sequence[Table] | Sequence[TableProfile]) -> set[str]:
+    return {part for table in tables if len(table.parts) >= LARGE_FAMILY for part in table.parts}

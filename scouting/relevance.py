@@ -3,11 +3,14 @@
 import math
 import re
 from collections import Counter, defaultdict, deque
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import lru_cache
-from itertools import pairwise
+from itertools import dropwhile, pairwise
+from pathlib import PurePosixPath
+from statistics import median
 
-from scouting.briefing import Briefing, Column, Table
+from scouting.briefing import LARGE_FAMILY, Briefing, Column, Table
 from scouting.names import FILLER, lexicon, words
 from scouting.notation.words import HAN
 
@@ -23,7 +26,8 @@ OPENING = 3  # characters
 HAN_OPENING = re.compile(f"[{HAN}]{{{OPENING}}}")
 YEAR_DIGITS = 4  # a shorter number in a question is seldom a value of a text column
 ADJECTIVES = ["", "n", "an", "ian", "ese"]  # Asian for Asia
-PART_WEIGHT = 0.6
+PART_WEIGHT = AROUND_WEIGHT = 0.6
+SUMMARY_COLUMNS, SUMMARY_CHARACTERS, FEW_PATHS = 20, 200, 6
 SHORTEST_PART = 4  # of a word that is sought inside another: boat in lifeboat
 
 
@@ -45,17 +49,24 @@ def terms(text: str) -> frozenset[str]:
     return frozenset(found)
 
 
-def rank(briefing: Briefing, question: str) -> list[Match]:
-    """Every table, the best first. Ties keep the briefing's order."""
-    asked = terms(question)
+def rank(briefing: Briefing, question: str, meanings: Mapping[str, float] | None = None) -> list[Match]:
+    """Every listed table, the best first. Ties keep the briefing's order.
+
+    `meanings` has the cosine of the question's embedding with that of each table's `summary`.
+    """
+    asked, tables = terms(question), briefing.entries
     spread = Counter(
         term
-        for table in briefing.tables
-        for term in asked.intersection(terms(table.name).union(*(terms(c.name) for c in table.columns)))
+        for table in tables
+        for term in asked.intersection(
+            terms(called(table)).union(terms(titles(table)), *(terms(c.name) for c in table.columns))
+        )
     )
-    weights = {term: math.log(1 + len(briefing.tables) / max(spread[term], 1)) for term in sorted(asked)}
-    matches = [match(table, question, weights) for table in briefing.tables]
+    weights = {term: math.log(1 + len(tables) / max(spread[term], 1)) for term in sorted(asked)}
+    matches = [match(table, question, weights) for table in tables]
     share_values(matches)
+    if meanings:
+        add_meanings(matches, meanings)
     best = max((found.score for found in matches), default=0)
     for found in matches:
         found.score *= found.score >= TOUCHED * best
@@ -63,13 +74,42 @@ def rank(briefing: Briefing, question: str) -> list[Match]:
     return sorted(matches, key=lambda found: -found.score)
 
 
+def titles(table: Table) -> str:
+    """What stands round a table: its folders, and the lines above it."""
+    above = (note.detail for note in table.notes if note.kind == "quoted" and "below" not in note.text)
+    return " ".join([*PurePosixPath(table.source).parent.parts[-2:], *above])
+
+
+def summary(table: Table) -> str:
+    """The text whose embedding stands for a table."""
+    columns = ", ".join(" ".join(words(column.name)) for column in table.columns[:SUMMARY_COLUMNS])
+    return f"{' '.join(words(called(table)))}. {titles(table)[:SUMMARY_CHARACTERS]}. {columns}"
+
+
+def called(table: Table) -> str:
+    """A large stack goes by its folders and files too, where they are few."""
+    added = list(dropwhile(lambda column: not column.name.startswith("source_file"), table.columns))[1:]
+    few = [c for c in added if len(table.parts) >= LARGE_FAMILY and len(c.values) <= FEW_PATHS and c.complete]
+    return " ".join([table.name, *(str(value) for column in few for value in column.values)])
+
+
+def add_meanings(matches: list[Match], meanings: Mapping[str, float]) -> None:
+    """The nearest table gains as much as the best has by its words, and the middling one nothing."""
+    middle, nearest = median(meanings.values()), max(meanings.values())
+    most = max((found.score for found in matches), default=0) or 1
+    for found in matches:
+        found.score += most * max(meanings.get(found.table.name, 0) - middle, 0) / (nearest - middle or 1)
+
+
 def match(table: Table, question: str, weights: dict[str, float]) -> Match:
     """Each term counts once, for the name of which it makes up the most."""
     found, earned = Match(table), dict.fromkeys(weights, 0.0)
-    own = terms(table.name) - FILLER
+    own = terms(called(table)) - FILLER
     inside = [term for term in weights if term in own or any(contains(term, word) for word in own)]
     for term in inside:
         earned[term] = TABLE_WEIGHT * min(len(inside) / len(own), 1) * (1 if term in own else PART_WEIGHT)
+    for term in terms(titles(table)) & weights.keys():
+        earned[term] = max(earned[term], AROUND_WEIGHT)
     for column in table.columns:
         named = terms(column.name)
         hits = named & weights.keys()

@@ -1,7 +1,7 @@
 """A briefing as text, within a token budget."""
 
 import difflib
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
 
 from scouting import lines
@@ -12,39 +12,61 @@ from scouting.relevance import Match, rank
 from scouting.tokens import count
 
 JOINS = "Joins (many-to-one unless marked):"
-OTHERS = "Other tables (see schema(table)): "
+OTHERS = "Other tables (see schema(table) or schema(search=words)): "
 ALSO = "  Also: "
+OUTLINES_SHARE = 0.5  # of the budget, the most that is held back for the columns of further tables
+MOST_FOUND = 12
 NAMES_SHARE = 0.25  # of the budget, the most that is held back for the other tables' names
 SMALLEST_SHARE = 250  # tokens: the least that is worth spending on a table cut short
 FAIR_SHARE = 3  # a table that is too long leaves room for this many tables, itself included
 
+Meanings = Callable[[], Mapping[str, float]]
+"""Gives what `rank` takes. It may be slow, so it is called only if the tables do not all fit."""
 
-def render(briefing: Briefing, question: str, tokens: int) -> str:
+
+def render(briefing: Briefing, question: str, tokens: int, meanings: Meanings = dict) -> str:
     """Everything, if it fits. Else what the question touches in full, and the rest as room allows."""
-    matches = [replace(found, table=condensed(found.table)) for found in rank(briefing, question)]
     page = Page(briefing, tokens)
-    if all(page.add(found.table, full(found)) for found in matches):
+    if all(page.add(found.table, full(found)) for found in ranked(briefing, question)):
         return page.text()
-    page = Page(briefing, tokens)
+    matches, page = ranked(briefing, question, meanings()), Page(briefing, tokens)
     touched = [found for found in matches if found.score] or affordable(briefing, matches, tokens)
+    outlines = [cost([outline(found.table)]) for found in matches]
     for place, found in enumerate(touched):
-        room = page.room(found.table)
+        held = min(sum(outlines[place + 1 :]), int(tokens * OUTLINES_SHARE)) * (place >= FAIR_SHARE)
+        room = page.room(found.table) - held
         block = full(found)
         waiting = sum(cost(full(later)) for later in touched[place + 1 : place + FAIR_SHARE])
         share = max(room // FAIR_SHARE, room - waiting, min(room, SMALLEST_SHARE))
         if cost(block) > share:
             block = abridged(found, share)
-        if not page.add(found.table, block):
+        if (place and share < SMALLEST_SHARE and block != full(found)) or not page.add(found.table, block):
             break
     page.outline(found.table for found in matches)
     return page.text([found.table for found in matches])
+
+
+def ranked(briefing: Briefing, question: str, meanings: Mapping[str, float] | None = None) -> list[Match]:
+    return [replace(found, table=condensed(found.table)) for found in rank(briefing, question, meanings)]
+
+
+def search(briefing: Briefing, words: str, tokens: int, meanings: Mapping[str, float]) -> str:
+    """The tables that match best, with their columns: the touched first, and fewer of a later table."""
+    entries = []
+    for found in [found for found in ranked(briefing, words, meanings) if found.score][:MOST_FOUND]:
+        names = sorted(
+            (column.name for column in found.table.columns), key=lambda name: name not in found.columns
+        )
+        opening = f"{identifier(found.table.name)} ({found.table.rows} rows): "
+        entries += listing(opening, names, cost([opening]) + tokens // (FAIR_SHARE + 2 * len(entries)))
+    return "\n".join(within(entries, tokens)) or "No table matches; try other words, or schema()."
 
 
 def affordable(briefing: Briefing, matches: list[Match], tokens: int) -> list[Match]:
     """With nothing to go by: the first tables, as long as all the others keep their columns' names."""
     if len(matches) <= FAIR_SHARE:
         return matches
-    tokens -= cost([JOINS, OTHERS, *map(outline, briefing.tables), *map(lines.join_line, briefing.joins)])
+    tokens -= cost([JOINS, OTHERS, *map(outline, briefing.entries), *map(lines.join_line, briefing.joins)])
     for place, found in enumerate(matches):
         tokens -= cost(full(found)) - cost([outline(found.table)])
         if tokens < 0:
@@ -55,11 +77,11 @@ def affordable(briefing: Briefing, matches: list[Match], tokens: int) -> list[Ma
 def overview(briefing: Briefing, tokens: int) -> str:
     """Every table in brief: its size, its columns' names and its joins."""
     page = Page(briefing, tokens)
-    if all(page.add(table, [outline(table)]) for table in briefing.tables):
+    if all(page.add(table, [outline(table)]) for table in briefing.entries):
         return page.text()
     page = Page(briefing, tokens, names_share=1)
-    page.outline(briefing.tables)
-    return page.text(briefing.tables)
+    page.outline(briefing.entries)
+    return page.text(briefing.entries)
 
 
 def describe(briefing: Briefing, table: str) -> str:
@@ -147,7 +169,7 @@ class Page:
     def __init__(self, briefing: Briefing, tokens: int, names_share: float = NAMES_SHARE) -> None:
         self.briefing, self.tokens = briefing, tokens
         self.most_held = int(tokens * names_share)
-        self.unshown = {table.name: count(f", {identifier(table.name)}") for table in briefing.tables}
+        self.unshown = {table.name: count(f", {identifier(table.name)}") for table in briefing.entries}
         self.blocks: list[str] = []
         self.joins: list[str] = []
 

@@ -4,7 +4,7 @@ from collections import defaultdict
 from pathlib import Path
 
 from scouting import values
-from scouting.briefing import Briefing, Column, Finding, Join, Table
+from scouting.briefing import Briefing, Column, Finding, Join, Table, hidden_parts
 from scouting.credentials import withheld
 from scouting.dates import date_findings, holds_dates
 from scouting.grain import grain
@@ -22,12 +22,20 @@ KEPT_TEXTS, KEPT_TEXTS_A_COLUMN = 60_000, 1_000  # kept so that a question's wor
 
 def scout(database: Path, tables: list[TableProfile]) -> Briefing:
     """Read `database`, never writing to it. The same input gives the same briefing, in any thread."""
-    with sampled(database, tables) as samples:
+    hidden = hidden_parts(tables)
+    with sampled(database, [table for table in tables if table.name not in hidden]) as samples:
         joins = joins_among(samples)
         text_columns = sum(column.is_text for table in samples for column in table.columns)
         kept = min(KEPT_TEXTS // max(text_columns, 1), KEPT_TEXTS_A_COLUMN)
         briefed = [withheld(brief_table(table, samples, joins, kept), table) for table in samples]
-        return Briefing(tables=briefed, joins=joins)
+    by_name = {table.name: table for table in briefed}
+    return Briefing(tables=[by_name.get(table.name) or outline(table) for table in tables], joins=joins)
+
+
+def outline(part: TableProfile) -> Table:
+    """A part of a large family, whose stack is scouted in its place."""
+    columns = [Column(name=c.name, type=c.type, nulls=c.nulls, distinct=c.distinct) for c in part.columns]
+    return Table(name=part.name, source=part.source, rows=part.rows, columns=columns, notes=part.notes)
 
 
 def brief_table(table: TableSample, tables: list[TableSample], joins: list[Join], kept: int) -> Table:

@@ -22,7 +22,7 @@ SHORT_SCALE = 12
 EXAMINED = 300  # the most distinct texts that are parsed or compared in a column
 SCALES = {
     r"千万": "10,000,000",
-    r"百万|million|[_( ]mn\b|[$£€]m\b": "1,000,000",
+    r"百万|million|[_( ](?-i:mn|MN)\b|(?:usd|eur|gbp|inr|rs|[$£€₹])[_ ]?mn\b|\(mn\)|[$£€]m\b": "1,000,000",
     r"万亿": "1,000,000,000,000",
     r"亿": "100,000,000",
     r"万": "10,000",

@@ -40,7 +40,7 @@ class Earlier:
         self.folder, self.manifest, self.fresh, self.inherited = folder, manifest, fresh, inherited
         self.chosen = {task.id: task for task in tasks}
         source = Path(manifest.input)
-        self.lines = read_lines(source, Line) if source.is_file() else {}
+        self.lines = read_lines(source, Line) if (tasks[0].listed if tasks else source.is_file()) else {}
         try:
             self.prompts = folder.manifest().prompts
         except RunError:

@@ -133,8 +133,8 @@ def gold(*, required: bool) -> Callable[[F], F]:
 
 
 def rule(flag: str = "--rule") -> Callable[[F], F]:
-    default = "[default: dataspace with --configs, dabstep for a file, else kdd]"
-    return click.option(flag, metavar="dataspace|kdd|dabstep", help=default)
+    default = "dataspace, kdd, dabstep, dabench or kramabench.  [default: by the gold]"
+    return click.option(flag, metavar="RULE", help=default)
 
 
 def scoring(*, required: bool) -> Callable[[F], F]:

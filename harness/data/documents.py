@@ -121,11 +121,11 @@ def _document(wanted: _Reading) -> Document:
 def _library(readings: tuple[_Reading, ...], settings: DataSettings) -> "Library":
     from prose.library import Library
 
-    return Library([_document(wanted) for wanted in readings], _embedder(settings))
+    return Library([_document(wanted) for wanted in readings], embedder(settings))
 
 
 @lru_cache
-def _embedder(settings: DataSettings) -> "Embed | None":
+def embedder(settings: DataSettings) -> "Embed | None":
     from prose import embedding
 
     name = settings.embedding_model

@@ -84,7 +84,9 @@ def find_tasks(path: Path, context: Path | None = None) -> list[Task]:
     """The task at `path`, those in the folders below it, or its lines."""
     if not path.exists():
         raise HarnessError(f"{path} does not exist; give a task folder or a folder of them.")
-    if path.is_file() and (context or path.suffix.lower() in (".jsonl", ".ndjson")):
+    if path.is_file() and (
+        context or (path.suffix.lower() in (".json", ".jsonl", ".ndjson") and path.name != TASK_FILE)
+    ):
         return read_task_file(path, context)
     if context:
         raise HarnessError(f"{path} is a folder, whose tasks have their own data; leave out --context.")

@@ -80,6 +80,8 @@ def _is_whole(code: str, intent: Intent, sql_is_answer: bool) -> bool:
 
 def _helper_call(helper: str, arguments: dict[str, object], code: str) -> str:
     given = {key: value for key, value in arguments.items() if value is not None and value != ""}
+    if helper == "schema" and isinstance(given.get("search"), str):
+        return f"schema(search={literal(str(given['search']))})"
     if helper == "schema":
         table = next((value for value in given.values() if isinstance(value, str)), None)
         return f"schema({literal(table.strip())})" if table else "schema()"

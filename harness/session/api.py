@@ -60,6 +60,10 @@ class Host(Protocol):
 
     def schema(self, table: str | None) -> str: ...
 
+    def search(self, words: str) -> str:
+        """The tables that match best. A host without it answers with `schema(None)`."""
+        return self.schema(None)
+
     def prose(self, arguments: dict[str, Any]) -> ProseResult: ...
 
     def answered(self, answer: Answer) -> None: ...

@@ -66,6 +66,8 @@ def refusal(event: str, arguments: tuple[Any, ...], readable: Sequence[Path]) ->
             if isinstance(path, str | bytes | os.PathLike) and is_readable(os.fspath(path), readable)
             else NO_READING
         )
+    if event == "os.putenv":  # scikit-learn does so as it loads, and no process is there to inherit it
+        return None
     if event == "import":
         return f"{NO_READING} {NO_WRITING}" if arguments[0].startswith(ARROW_FILE_MODULES) else None
     return REFUSED.get(event) or REFUSED.get(event.partition(".")[0])

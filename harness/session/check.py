@@ -1,6 +1,7 @@
 """The check of a cell before it runs. It is advice to the model, not a barrier: the kernel is that."""
 
 import ast
+from importlib.util import find_spec
 
 NO_READING = (
     "Files cannot be read here. The tables are loaded: use sql(query). For documents use prose_helper()."
@@ -22,7 +23,9 @@ HARMLESS_MODULES = frozenset(
     ipaddress itertools json math numbers numpy operator pandas pprint random re statistics string struct
     textwrap time traceback typing unicodedata urllib.parse uuid warnings zlib zoneinfo""".split()  # noqa: SIM905
 )
-ANALYSIS_MODULES = frozenset({"matplotlib", "mpl_toolkits", "scipy", "sklearn", "statsmodels"})
+STATISTICS_MODULES = frozenset({"scipy", "sklearn", "statsmodels"})
+"""Allowed where they are installed."""
+ANALYSIS_MODULES = frozenset({"matplotlib", "mpl_toolkits"})
 MODULE_ADVICE = {
     **dict.fromkeys(["docx", "fitz", "glob", "openpyxl", "os", "pathlib", "pdfplumber", "pypdf"], NO_READING),
     **dict.fromkeys(["pickle", "shutil", "tempfile"], NO_WRITING),
@@ -86,6 +89,8 @@ def _fault(node: ast.AST, also: frozenset[str]) -> tuple[str, str] | None:
 def _import_fault(names: list[str], also: frozenset[str]) -> tuple[str, str] | None:
     for name in names:
         parts = name.split(".")
+        if parts[0] in STATISTICS_MODULES and find_spec(parts[0]):
+            continue
         if parts[0] not in HARMLESS_MODULES | also and ".".join(parts[:2]) not in HARMLESS_MODULES:
             advice = PREDEFINED if parts[-1] in HELPERS else NO_PACKAGE
             advice = MODULE_ADVICE.get(parts[0], advice)

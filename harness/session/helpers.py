@@ -16,6 +16,7 @@ from harness.session.output import Text
 from scouting.notation.names import quote
 
 MAX_NOTES, MAX_MISSING_CHARS = 20, 300
+MAX_SEARCH_CHARS = 2000
 MAX_QUERIES = 1000
 MAX_QUERY_CHARS = 1_000_000
 """How many of a cell's queries are reported, and how much text in all: the last ones."""
@@ -32,8 +33,10 @@ class Helpers:
         self.answer_query: str | None = None
         """The query behind the answer that the running cell last wrote."""
 
-    def schema(self, table: str | None = None) -> str:
-        """All tables in brief, or one in full."""
+    def schema(self, table: str | None = None, search: str = "") -> str:
+        """All tables in brief, one in full, or those that best match some words."""
+        if search:
+            return Text(self._call(SchemaCall(None, str(search)[:MAX_SEARCH_CHARS])).text)
         temporary = self._database.columns("temp")
         if table is None:
             lines = [f"{name} (temporary): {', '.join(columns)}" for name, columns in temporary.items()]

@@ -65,6 +65,7 @@ class Ready:
 @dataclass
 class SchemaCall:
     table: str | None
+    search: str = ""
     kind: Literal["schema"] = "schema"
 
 

@@ -143,7 +143,8 @@ def ask_host(host: Host, call: Call) -> Reply:
 
     match call:
         case SchemaCall():
-            return Reply(host.schema(call.table))
+            search = getattr(host, "search", None) if call.search else None
+            return Reply(search(call.search) if search else host.schema(call.table))
         case AnswerCall():
             host.answered(Answer(columns=call.answer.columns, rows=call.answer.rows))
             return Reply()

@@ -8,6 +8,7 @@ import signal
 import sqlite3
 import sys
 import warnings
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -42,6 +43,8 @@ def prepare() -> None:
     """The set-up that every session shares."""
     for module in HARMLESS_MODULES:  # Some need system libraries, which a confined worker cannot load.
         importlib.import_module(module)
+    with suppress(ImportError):  # scikit-learn would look for thread pools through ctypes; there are none.
+        importlib.import_module("threadpoolctl").ThreadpoolController._load_libraries = lambda _: None
     for option, value in DISPLAY.items():
         pd.set_option(option, value)
     np.set_printoptions(legacy="1.25")  # 3, not np.int64(3)

@@ -11,6 +11,8 @@ from harness.config.profile import Profile
 from harness.config.settings import ModelSettings, SolverSettings
 from harness.config.toolkit import Toolkit
 from harness.data.dataset import Example
+from harness.data.loaders.loading import NAME_TAKEN
+from harness.data.meanings import meanings
 from harness.data.prepare import Prepared
 from harness.data.tasks import Task
 from harness.query.aliases import Aliases
@@ -24,7 +26,8 @@ if TYPE_CHECKING:
     from harness.query.scope import Context
 
 # The share of the context window that each part may take, and its most tokens in any window.
-TABLES = (1 / 4, 4000)
+TABLES = (1 / 4, 16_000)
+FOUND = (1 / 12, 3000)
 KNOWLEDGE = (1 / 8, 4000)
 DOCUMENTS = (1 / 16, 1500)
 WARNINGS_SHOWN = 10
@@ -62,6 +65,10 @@ class Brief:
         return [*bearing(question, notes, DEFINITION_TOKENS, self.lean or self.angle.narrow), *self.excerpts]
 
     @cached_property
+    def meanings(self) -> dict[str, float]:
+        return meanings(self.prepared.briefing, self.task.question, self.settings)
+
+    @cached_property
     def alias(self) -> Aliases:
         return Aliases(self.prepared.briefing, self.prepared.terms)
 
@@ -96,18 +103,19 @@ class Brief:
         chars, most = 3 * budget(DOCUMENTS, settings, scale), budget(TABLES, settings, scale)
         defined = [f"{term} = {sql}" for term, sql in prepared.terms.items()]
         solved = [f"{example.question} => {' '.join(example.sql.split())}" for example in self.verified]
+        warnings = [text for text in prepared.warnings if not text.endswith(NAME_TAKEN)]  # a heading says it
         return self.profile.render(
             "briefing",
             tables=self.view.text(most)
             if self.compact
-            else render.render(prepared.briefing, task.question, most),
+            else render.render(prepared.briefing, task.question, most, lambda: self.meanings),
             documents=documents.library(settings).listing(task.question, chars) if listed else "",
             knowledge=documents.knowledge.strip() if short else "",
             definitions=[*self.definitions, *solved],
             excerpts=self.excerpts,
             notes="\n".join([self.profile.notes, *([] if self.compact else defined + solved)]).strip(),
-            warnings=prepared.warnings[:WARNINGS_SHOWN],
-            more_warnings=len(prepared.warnings[WARNINGS_SHOWN:]),
+            warnings=warnings[:WARNINGS_SHOWN],
+            more_warnings=len(warnings[WARNINGS_SHOWN:]),
         )
 
     def system(self, tools: bool, can_decline: bool) -> str:

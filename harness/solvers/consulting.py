@@ -11,10 +11,11 @@ from harness.solvers.attempt import Attempt
 from runs.answer import Answer
 from runs.events import Purpose
 from runs.wording import size
+from scouting.relevance import stands_alone
+from scouting.render import outline
 
 PREVIEW_ROWS, PREVIEW_CHARS = 10, 1500
-MOST_CHARS = 1200
-BRIEFING_SHARE = 1 / 2
+MOST_CHARS, MOST_ADDED = 1200, 8
 ONE_LINE = r"[^\n`]{1,240}"
 
 
@@ -24,11 +25,23 @@ def consult(
     """Ask with the prompt named `role`. Returns the verdict, empty if none is clear, and the other words."""
     brief, meter = attempt.brief, attempt.meter
     prompt = brief.profile.render(
-        role, question=brief.task.question, briefing=brief.text(BRIEFING_SHARE), **shown
+        role, question=brief.task.question, briefing=_as_the_agent_sees_it(attempt), **shown
     )
     request = fresh_request(prompt, brief.settings, pattern_for(verdicts) if verdicts else ONE_LINE)
     request = replace(request, temperature=meter.temperature, seed=meter.seed)
     return read_verdict(meter.consult(role, request).content, verdicts)
+
+
+def _as_the_agent_sees_it(attempt: Attempt) -> str:
+    """With the tables that it has since found and used."""
+    text, code = attempt.brief.text(), "\n".join(ran.code for ran in attempt.ran if not ran.setup)
+    used = [table for table in attempt.brief.prepared.briefing.tables if stands_alone(table.name, code)]
+    unseen = [
+        table
+        for table in used
+        if not re.search(rf"""(?m)^(CREATE TABLE )?"?{re.escape(table.name)}"? \(""", text)
+    ]
+    return "\n".join([text, *map(outline, unseen[:MOST_ADDED])])
 
 
 def fresh_request(prompt: str, settings: SolverSettings, pattern: str | None) -> Request:

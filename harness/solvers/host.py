@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from harness.config.profile import Profile
 from harness.config.settings import SessionSettings
+from harness.data.meanings import meanings
 from harness.data.prepare import Prepared
 from harness.session import CellResult, HelperError, Limits, ProseResult, Session
 from harness.solvers import brief
@@ -88,6 +89,10 @@ class Host:
             return render.describe(self.prepared.briefing, table)
         except LookupError as error:
             raise HelperError(error.args[0]) from None
+
+    def search(self, words: str) -> str:
+        briefing, tokens = self.prepared.briefing, brief.budget(brief.FOUND, self.settings)
+        return render.search(briefing, words, tokens, meanings(briefing, words, self.settings))
 
     def prose(self, arguments: dict[str, Any]) -> ProseResult:
         self.extracting = arguments.get("mode") == "table"

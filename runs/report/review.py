@@ -121,7 +121,7 @@ class Review:
         found: dict[str, Any] = {}
         for trace in reversed(self.traces):
             prompts = trace.started.prompts or self.folder.manifest().prompts
-            found |= trace.started.settings
+            found |= trace.started.settings or self.folder.manifest().settings
             found |= {PROMPT + name: intern(digest) for name, digest in prompts.items() if trace.used(name)}
         return found
 

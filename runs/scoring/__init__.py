@@ -54,7 +54,7 @@ def _score_task(folder: RunFolder, task_id: str, suite: Gold) -> TaskScore:
     reason = verdict.difference.reason if verdict.difference else ""
     if not path.exists() and (traces := folder.traces(task_id)):
         reason += f" ({', '.join(dict.fromkeys(map(ending, traces)))})"
-    listed = suite.lines[task_id].task_id if suite.rule == "dabstep" else task_id
+    listed = suite.lines[task_id].task_id if suite.lines else task_id
     return TaskScore(
         task_id=listed,
         score=verdict.score,

@@ -8,40 +8,45 @@ from pathlib import Path
 from runs.answer import Answer
 from runs.errors import RunError
 from runs.folder import RunFolder, natural_order
-from runs.rendering import render
-from runs.scoring import dabstep, dataspace, kdd, table
+from runs.rendering import NAMED, render
+from runs.scoring import dabench, dabstep, dataspace, kdd, kramabench, table
 from runs.scoring.difference import NO_PREDICTION, Difference, Verdict
 from runs.scoring.table import InvalidTable, Table
 from runs.submission import UNANSWERED, Entry
 from runs.taskfile import Line, read_lines
 
-RULES = ("dataspace", "kdd", "dabstep")
+TEXT_RULES: dict[str, Callable[[Line, str], Verdict]] = {
+    "dabstep": lambda line, given: dabstep.judge(line.answer_text, given),
+    "dabench": lambda line, given: dabench.judge(line.answer_text, given),
+    "kramabench": kramabench.judge,
+}
+RULES = ("dataspace", "kdd", *TEXT_RULES)
 PENALTY = 0.1
 
 
 class Gold:
     """`folder` holds task_N/gold.csv, or is a suite's root. With configs the rule is `dataspace`.
 
-    Or it is a task file with answers, and the rule is `dabstep`.
+    Or it is a task file with answers, whose form gives the rule.
     """
 
     def __init__(
         self, folder: Path, *, configs: Path | None = None, rule: str | None = None, penalty: float = PENALTY
     ) -> None:
-        self.rule = rule or ("dataspace" if configs else "dabstep" if folder.is_file() else "kdd")
+        self.lines = _answered(folder) if folder.is_file() and rule in (None, *TEXT_RULES) else {}
+        self.rule = rule or ("dataspace" if configs else _rule_of(self.lines) if self.lines else "kdd")
         if self.rule not in RULES:
             raise RunError(f"There is no rule called {rule!r}; choose {' or '.join(RULES)}.")
         if not 0 <= penalty < math.inf:
             raise RunError(f"The penalty cannot be {penalty}; give a number from 0 up, such as {PENALTY}.")
         self.penalty = penalty
         self.configs = None
-        if (self.rule == "dabstep") != folder.is_file():
+        if (self.rule in TEXT_RULES) != folder.is_file():
             raise RunError(
                 f"The {self.rule} rule cannot use {folder}; "
-                "give --gold a task file for dabstep, else a folder."
+                f"give --gold a task file for {', '.join(TEXT_RULES)}, else a folder."
             )
-        if self.rule == "dabstep":
-            self.lines = _answered(folder)
+        if self.lines:
             self.task_ids = sorted(self.lines, key=natural_order)
             return
         self.folder = _holder([folder, folder / "output"], "*/gold.csv", "--gold")
@@ -58,11 +63,11 @@ class Gold:
 
     def listed_ids(self) -> dict[str, str]:
         """Each task's id as its task file has it, by its name in a run."""
-        return {name: self.lines[name].task_id if self.rule == "dabstep" else name for name in self.task_ids}
+        return {name: self.lines[name].task_id if self.lines else name for name in self.task_ids}
 
     def key(self, task_id: str) -> "Key | TextKey":
-        if self.rule == "dabstep":
-            return TextKey(self.lines[task_id])
+        if self.lines:
+            return TextKey(self.lines[task_id], TEXT_RULES[self.rule])
         path = self.folder / task_id / "gold.csv"
         strict = self.configs is not None
         others = [other for other in path.parent.glob("gold_*.csv") if other.stem[5:].isdecimal()]
@@ -120,15 +125,16 @@ class Key:
 class TextKey:
     """One task's answer as a string, ready to judge a submission."""
 
-    def __init__(self, line: Line) -> None:
-        self._line = line
-        self._gold = line.answer or ""
-        self.table = Table(["answer"], [(self._gold,)], 1)
+    def __init__(self, line: Line, rule: Callable[[Line, str], Verdict]) -> None:
+        self._line, self._rule = line, rule
+        self.table = Table(["answer"], [(line.answer_text,)], 1)
 
     def judge(self, answer: Answer) -> Verdict:
-        return dabstep.judge(
-            self._gold, render(answer, self._line.guidelines or "", self._line.question or "")
-        )
+        line = self._line
+        form = (
+            line.answer_text if NAMED.match(line.answer_text) else ""
+        )  # DABench's labels have no guidelines
+        return self._rule(line, render(answer, line.guidelines or form, line.question or ""))
 
     def judge_run(self, run: RunFolder, task_id: str) -> Verdict:
         if not run.submission_path.exists():
@@ -137,7 +143,7 @@ class TextKey:
         entry = _submitted(run.submission_path, status.st_ino, status.st_mtime_ns).get(task_id)
         if entry is None or entry.reasoning_trace == UNANSWERED:
             return Verdict(0, NO_PREDICTION)
-        return dabstep.judge(self._gold, entry.agent_answer)
+        return self._rule(self._line, entry.agent_answer)
 
 
 @lru_cache(maxsize=8)
@@ -147,9 +153,15 @@ def _submitted(path: Path, *_version: int) -> dict[str, Entry]:
 
 def _answered(path: Path) -> dict[str, Line]:
     lines = {name: line for name, line in read_lines(path, Line).items() if line.answer is not None}
-    if not any(line.answer for line in lines.values()):
+    if not any(line.answer_text for line in lines.values()):
         raise RunError(f'No task in {path} has an "answer"; give a task file that has them.')
     return lines
+
+
+def _rule_of(lines: dict[str, Line]) -> str:
+    if any(line.answer_type for line in lines.values()):
+        return "kramabench"
+    return "dabench" if all(NAMED.match(line.answer_text) for line in lines.values()) else "dabstep"
 
 
 def _holder(places: list[Path], pattern: str, option: str) -> Path:

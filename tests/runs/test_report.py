@@ -16,7 +16,7 @@ from runs.scoring import Gold
 
 def reviewed(folder, gold=None):
     outcomes = [Review(folder, task_id, gold).outcome() for task_id in folder.task_ids()]
-    return Run(0, "run", folder.manifest(), outcomes, gold)
+    return Run(0, "run", folder.manifest(), outcomes, gold, folder.prompts())
 
 
 def replied(purpose="agent", messages=(), **reply):
@@ -40,12 +40,13 @@ def test_show_tells_the_attempts_in_order(record, suite):
     run.attempt("task_1", None, None)
     text = rest = unstyle(describe_task(run, "1", Gold(suite("n\n6\n"))))
     for part in [
-        *("task_1: How many?", "Attempt 1: answered · 3 turns · 100 tokens · 2.0 s"),
+        "task_1: How many?",
+        "By the kdd rule: scores 0.00, a value differs: 'n' has '5' where the gold has '6'",
+        *("attempt 1 wins with 50% agreement", "Attempt 1: answered · 3 turns · 100 tokens · 2.0 s"),
         *("Turn 1", "sql({)", "repaired: wrong_tool", "sql('x')", "reading call", "no such table"),
         *("Turn 2", "cut off", "Look again.", "Hmm", "The reply was cut off."),
         *("Turn 3", "write_answer(df)", "SELECT n FROM t", "wrote an answer: 1 row, 1 column"),
-        *("Attempt 2: unfinished", "attempt 1 wins with 50% agreement"),
-        "By the kdd rule: scores 0.00, a value differs: 'n' has '5' where the gold has '6'",
+        "Attempt 2: unfinished",
     ]:
         assert part in rest
         rest = rest.partition(part)[2]
@@ -111,8 +112,8 @@ def test_failures_are_grouped_by_cause(record, suite):
 
 
 def test_a_comparison_pairs_only_what_is_comparable(record, suite):
-    before = record("before", aids={"hints": False}, seed=1, prompts={"system": "a"})
-    after = record("after", aids={"hints": True}, seed=1, prompts={"system": "b"})
+    before = record("before", mend=False, seed=1, prompts={"system": "a"})
+    after = record("after", mend=True, seed=1, prompts={"system": "b"})
     for number, (old, new) in enumerate([(2, 1), (1, 2), (1, 1), (1, None)], 1):
         before.attempt(f"task_{number}", old)
         after.attempt(f"task_{number}", new, "answered" if new else "service")
@@ -121,7 +122,7 @@ def test_a_comparison_pairs_only_what_is_comparable(record, suite):
     after.attempt("task_6", 1, inputs={"a.csv": "2"})
     gold = Gold(suite(*["n\n1\n"] * 6))
     found = compare(reviewed(before, gold), reviewed(after, gold))
-    assert found.settings == [("aids.hints", False, True), ("prompt system", "a", "b")]
+    assert (found.settings, found.prompts) == ([("mend", False, True)], {"system": ""})
     assert (found.paired, found.gained, found.lost, found.change.mean) == (3, ["task_1"], ["task_2"], 0)
     assert found.apart == {
         "Service failures": ["task_4"],

@@ -159,7 +159,12 @@ def test_the_suite_defines_the_tasks(record, suite):
     scores = score_run(run.out, root, rule="dataspace")
     assert (scores.rule, scores.mean) == ("dataspace", 1 / 9)
     assert [task.reason for task in scores.tasks[:2]] == ["no prediction", "no prediction (out of turns)"]
-    assert scores.tasks[-1].model_dump() == {"task_id": "task_10", "score": 1, "reason": ""}
+    assert scores.tasks[-1].model_dump() == {
+        "task_id": "task_10",
+        "score": 1,
+        "reason": "",
+        "attempted": True,
+    }
     scores = score_run(run.out, root)
     assert (scores.rule, scores.mean) == ("kdd", 1 / 10)
 

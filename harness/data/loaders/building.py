@@ -27,7 +27,7 @@ from harness.data.loaders.limits import Unreadable, is_machine_fault
 from harness.data.loaders.own import is_loaded
 from harness.data.loaders.profiling import profile_table
 from harness.data.loaders.schema import TableNames, claim, name_columns
-from harness.data.loaders.sources import Source, format_of
+from harness.data.loaders.sources import Source, format_of, is_listing
 from harness.data.loaders.stacking import stack, stack_name
 from harness.data.loaders.tables import Opened, Spool, Table, run_all
 from harness.data.loaders.types.inference import infer_types
@@ -81,7 +81,7 @@ def build(
             # What `load` wrote goes last, or it would hide later changes to the files that it was made from.
             copies = [source for source in sources if source.kind == "table" and is_loaded(source.path)]
             for source in sorted(sources, key=lambda source: format_of(source.name) != "database"):
-                if source.kind != "document" and source not in copies:
+                if source not in copies and (source.kind != "document" or _is_only_lines(source, documents)):
                     builder.add_source(source, database)
             families = list(find_families(builder.tables))
             stacks = [claim([stack_name(family)], builder.names.taken) for family in families]
@@ -106,7 +106,13 @@ def build(
             profiles.append(stacked)
             entries += own
         catalog.add_entries(database, entries, as_written)
+    needless = {builder.names.renamed.get(part) for profile in profiles for part in profile.parts}
+    warnings[:] = [warning for warning in warnings if warning not in needless]
     return [*builder.stored, *profiles]
+
+
+def _is_only_lines(source: Source, documents: Sequence[Document]) -> bool:
+    return any(each.name == source.name and not each.tables for each in documents) and is_listing(source)
 
 
 class Builder:

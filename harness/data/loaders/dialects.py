@@ -106,7 +106,7 @@ def sniff(text: str, stated: str | None = None) -> Dialect:
         or (len(even) > 1 and len(even[0]) > 2)
         or even[:1] == dialect.split(start)[:1]
     ):
-        return Dialect(" ", spaced=True) if _are_figures_apart(start) else Dialect()
+        return Dialect(" ", spaced=True) if _are_figures_apart(start) else _printed(start) or Dialect()
     return dialect
 
 
@@ -148,11 +148,27 @@ def _are_figures_apart(start: str) -> bool:
     )
 
 
+def _printed(start: str) -> Dialect | None:
+    """Columns with two or more spaces between them all the way down, and perhaps single ones within."""
+    lines = [line for line in start.splitlines() if line.strip()]
+    width = max(map(len, lines), default=0)
+    shadow = "".join(
+        "#" if "".join(cells).strip() else " " for cells in zip(*(x.ljust(width) for x in lines), strict=True)
+    )
+    starts = [0]
+    for gap in re.finditer(r"(?<=#)  +", shadow if len(lines) > 2 else ""):
+        is_flush_left = all(line[gap.end() : gap.end() + 1].strip() for line in lines)
+        starts.append(gap.end() if is_flush_left else gap.start() + 1)  # further down, a figure may be longer
+    dialect = Dialect(" ", starts=tuple(starts))
+    is_filled = len(starts) > 1 and all(all(row) for row in dialect.split(lines[0]))
+    return dialect if is_filled and dialect.evenness(start) > 0.9 else None
+
+
 def holds_a_table(start: str) -> bool:
     """Whether most lines of a text split into the same number of cells, the first into short names."""
     dialect = sniff(start)
     even, rows = dialect.even_rows(start)
-    if len(even) < max(2, 0.7 * rows) or (dialect.delimiter == " " and not dialect.starts):
+    if len(even) < max(2 if dialect.delimiter != " " or dialect.starts else 3, 0.7 * rows):
         return False
     is_sentence = dialect.delimiter in ",;" and re.search(f"{dialect.delimiter} ", start.partition("\n")[0])
     if is_sentence and (len(even) < 3 or even[0][-1].endswith((".", "!", "?"))):

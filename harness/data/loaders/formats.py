@@ -9,6 +9,7 @@ from shutil import copyfileobj
 from harness.data.loaders.columnar import read_duckdb, read_parquet
 from harness.data.loaders.delimited import read_delimited
 from harness.data.loaders.limits import Unreadable, check_size
+from harness.data.loaders.lines import read_lines
 from harness.data.loaders.markup import read_markup
 from harness.data.loaders.records import read_json
 from harness.data.loaders.scripts import read_dump
@@ -26,6 +27,7 @@ READERS: dict[str, Callable[[Opened], list[Table]]] = {
     "statistics": read_statistics,
     "markup": read_markup,
     "dump": read_dump,
+    "lines": read_lines,
 }
 """By the names in `sources.FORMATS`. SQLite files are copied, and archives unpacked."""
 
@@ -37,7 +39,7 @@ _MARKUP = re.compile(
 def sniff(source: Source) -> str:
     if broken := broken_link(source.path):
         raise Unreadable(broken)
-    if source.kind != "table" or not (named := format_of(source.name)):
+    if source.kind == "other":
         raise Unreadable("this kind of file is not supported; save it as CSV, JSON, Excel or Parquet")
     check_size(source.path.stat().st_size)
     with source.path.open("rb") as file:
@@ -46,7 +48,9 @@ def sniff(source: Source) -> str:
         raise Unreadable("it is empty; export it again")
     if start.startswith(b"SQLite format 3"):
         return "sqlite"
-    if named == "database":
+    if source.kind != "table":
+        return "lines"
+    if (named := format_of(source.name) or "delimited") == "database":
         if start[8:12] == b"DUCK":
             return "duckdb"
         raise Unreadable("it is not a SQLite or DuckDB file, or is encrypted; export it again")
@@ -76,6 +80,8 @@ def unpacked(source: Source, folder: Path) -> Iterator[Source]:
             yield Source(
                 path,
                 f"{source.name}/{inner}",
-                "other" if format_of(inner.name) == "archive" else kind_of(path),
+                "other"
+                if format_of(inner.name) == "archive" or (kind := kind_of(path)) == "document"
+                else kind,
             )
             path.unlink()

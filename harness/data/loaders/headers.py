@@ -104,7 +104,7 @@ def labels(row: Row, below: Sequence[Row]) -> bool:
 
 def read_header(rows: Sequence[Row]) -> Header:
     first, below = rows[0], rows[1:LOOK_AHEAD]
-    if _is_data(first, below):
+    if _is_data(first, below) or _starts_a_list(rows[: 4 * LOOK_AHEAD]):
         return Header.missing()
     height = 1
     while height < min(MAX_HEADER_ROWS, len(rows) - 1):
@@ -117,6 +117,10 @@ def read_header(rows: Sequence[Row]) -> Header:
         under = levels.pop()
         pairs = (f"{name}: {cell}" for name, cell in zip(_join(levels), under, strict=False) if cell.strip())
         notes.append(Note("quoted", "the row under the header is not data", line(pairs)))
+    if len(first) == 1 and not certain and len({_case(row[0]) for row in rows[:LOOK_AHEAD] if row}) == 1:
+        notes.append(
+            Note("remark", "the first line is taken for a header, though it may be an item", line(first))
+        )
     if len(levels) > 1:
         notes.append(Note("remark", f"{len(levels)} header rows were joined into the column names"))
     return Header(_join(levels), height, certain, notes)
@@ -133,6 +137,26 @@ def _is_data(row: Row, below: Sequence[Row]) -> bool:
         if by_period or (rising and "".join(figures).isdecimal()):
             return False  # columns named 10, 20, 50, or by a year
     return figure_columns([row]) <= figure_columns(below)
+
+
+def _starts_a_list(rows: Sequence[Row]) -> bool:
+    """Whether the first line of a single column is too like the others to be their name."""
+    if len(rows) < 3 or any(len(row) != 1 for row in rows):
+        return False
+    first, *others = (row[0].strip() for row in rows)
+    alike = [other for other in others if _case(other) == _case(first)]
+    codes = [other for other in alike if re.search(r"\d", other)]
+    words = first.split()
+    kin = [other for other in others if words[1:] and other.split()[-1:] == words[-1:]]
+    is_code = bool(re.search(r"\d", first)) and 3 * len(codes) >= len(others)
+    is_sorted = len(others) > 6 and [first, *others] == sorted([first, *others])
+    return len(alike) >= 0.8 * len(others) and (
+        is_code or is_sorted or first in others or 2 * len(kin) > len(others)
+    )
+
+
+def _case(text: str) -> tuple[bool, bool]:
+    return text.isupper(), text.islower()
 
 
 def _continues(above: Sequence[Row], row: Row, below: Sequence[Row]) -> bool:

@@ -10,6 +10,9 @@ from harness.data.loaders.sources import Source
 from prose.document import Document
 from scouting.profiles import TableProfile
 
+NAME_TAKEN = ", since its name is taken."
+"""How the warning of a renamed table ends."""
+
 
 class Loaded(BaseModel):
     tables: list[TableProfile]

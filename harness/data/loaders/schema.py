@@ -6,6 +6,7 @@ from itertools import chain, count
 from pathlib import PurePosixPath
 
 from harness.data.catalog import PREFIX
+from harness.data.loaders.loading import NAME_TAKEN
 from harness.data.loaders.tables import Keys, Table
 from harness.data.loaders.wording import counted, examples
 from scouting.notation.names import quote, quote_all
@@ -28,6 +29,8 @@ class TableNames:
     def __init__(self, warnings: list[str]) -> None:
         self.taken: set[str] = set()
         self.warnings = warnings
+        self.renamed: dict[str, str] = {}
+        """The warning for each table that has another name than it wanted."""
 
     def assign(self, wanted: str, source: str) -> str:
         name = re.sub(f"^(?=sqlite_|{PREFIX})", "_", _printable(wanted) or "data", flags=re.IGNORECASE)
@@ -35,7 +38,8 @@ class TableNames:
         hints = [path.parent.name, path.stem, path.suffix[1:]]
         name = claim([name, *(f"{name}_{hint}" for hint in hints if hint and hint != name)], self.taken)
         if name != _printable(wanted):
-            self.warnings.append(f"The table {wanted} of {source} is named {name}, since its name is taken.")
+            self.renamed[name] = f"The table {wanted} of {source} is named {name}{NAME_TAKEN}"
+            self.warnings.append(self.renamed[name])
         return name
 
 

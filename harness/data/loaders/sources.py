@@ -1,6 +1,7 @@
 """Finding the files of a task, and telling tables from documents."""
 
 import os
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -13,7 +14,8 @@ from harness.data.loaders.own import is_derived
 from prose.reading import SUFFIXES as DOCUMENT_SUFFIXES
 from runs.errors import HarnessError
 
-Kind = Literal["table", "document", "other"]
+Kind = Literal["table", "document", "lines", "other"]
+"""`lines` is any other text."""
 
 FORMATS = {
     **dict.fromkeys([".csv", ".tsv", ".tab", ".psv"], "delimited"),
@@ -32,6 +34,9 @@ COMPRESSIONS = (".gz", ".bz2", ".xz", ".zst")
 _HIDDEN_STARTS = (".", "~$", "__macosx")
 _HIDDEN_ENDS = ("-wal", "-shm", "-journal", ".wal", ".lock", "~", "thumbs.db", "desktop.ini")
 _PEEK_BYTES = 16_000
+_BINARY = re.compile(r"(?:[\x02-\x08\x0e-\x19][^\x02-\x08\x0e-\x19]*){3}")
+_WORD = re.compile(r"[A-Za-z]{2,}|[\xe4-\xe9]..[\xe4-\xe9]..")
+MOST_ITEM_WORDS = 6
 
 
 @dataclass(frozen=True)
@@ -121,14 +126,34 @@ def _unique(name: str, path: Path, taken: set[str]) -> str:
 def kind_of(path: Path, suffix: str = "") -> Kind:
     """`suffix` stands in for the file's own."""
     suffix = suffix or path.suffix.lower()
+    is_document = suffix in DOCUMENT_SUFFIXES
     if broken_link(path):
         return "other"
+    if suffix not in TEXT_SUFFIXES and (is_document or format_of(path.name)):
+        return "document" if is_document else "table"
     with suppress(OSError):  # the cause is reported when the file is read
-        if suffix in TEXT_SUFFIXES:
-            with path.open("rb") as file:
-                start = file.read(_PEEK_BYTES).replace(b"\0", b"").decode("latin-1")  # only ASCII matters
-            if holds_a_table(start):
-                return "table"
-        elif format_of(path.name):
+        start = peek(path)
+        is_text = not _BINARY.search(start)
+        if start.startswith("SQLite format 3") or (is_text and holds_a_table(start)):
             return "table"
-    return "document" if suffix in DOCUMENT_SUFFIXES else "other"
+        if is_text and start.strip() and not is_document:
+            return "lines"
+    return "document" if is_document else "other"
+
+
+def peek(path: Path) -> str:
+    """A file's start, of which only ASCII matters."""
+    with path.open("rb") as file:
+        return file.read(_PEEK_BYTES).replace(b"\0", b"").decode("latin-1")
+
+
+def is_listing(source: Source) -> bool:
+    """Whether a document of plain text has an item or a record on each line, and not sentences."""
+    if split_name(source.name)[1] not in (".txt", ".text"):
+        return False
+    lines = [line.strip() for line in peek(source.path).splitlines() if line.strip()]
+    items = [line for line in lines if len(_WORD.findall(line)) <= MOST_ITEM_WORDS or line[0].isdigit()]
+    items = [
+        line for line in items if not line.endswith((".", "!", "?", ":", "\xe3\x80\x82"))
+    ]  # and Chinese's stop
+    return len(lines) > 2 and len(items) >= 0.8 * len(lines)

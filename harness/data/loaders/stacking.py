@@ -3,11 +3,12 @@
 import math
 import re
 import sqlite3
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from harness.data import catalog
 from harness.data.loaders.families import column_key, columns_of, shared_name
+from harness.data.loaders.origins import origins
 from harness.data.loaders.overlaps import remove_repeats
 from harness.data.loaders.profiling import describe, profile_stored
 from harness.data.loaders.schema import claim, create_table
@@ -31,20 +32,26 @@ def stack(
     summary = _summary(family, database)
     parts = [part for part in family if part is not summary]
     columns = list(map(_merged, columns_of(parts).values()))
-    origin = claim(["source_file"], {column.name.lower() for column in columns})
+    taken = {column.name.lower() for column in columns}
+    origin = claim(["source_file"], taken)
+    paths = {claim([key], taken): values for key, values in origins([part.source for part in parts]).items()}
     guesses = [note for part in parts for note in part.notes if note.kind == "guess"][:1]
     table = Table(name, f"{len(parts)} files", columns, 0, guesses)
     table.notes.append(Note("remark", f"the rows of {len(parts)} tables; {origin} names the file"))
+    if paths:
+        table.notes.append(Note("remark", f"{', '.join(paths)}: from the file's path"))
     if summary:
         table.notes.append(Note("set-aside", f"{summary.name} is left out, since it adds up the others"))
     with database:
         database.execute("BEGIN")
-        _fill(table, origin, parts, database)
+        _fill(table, {origin: [part.source for part in parts], **paths}, parts, database)
         if overlap := remove_repeats(table, origin, shared_name(parts), database):
             table.notes.append(overlap)
             warnings.append(f"The files stacked in {name} overlap: {overlap}.")
     profile = profile_stored(database, name, table.source)
     profile.parts, profile.notes = [part.name for part in parts], table.notes
+    titles = [[note for note in part.notes if note.kind == "quoted"] for part in parts]
+    profile.notes += [note for note in titles[0] if all(note in others for others in titles)]
     describe(profile, columns)
     return profile, list(entries_of(table))
 
@@ -63,23 +70,28 @@ def _merged(group: list[Column]) -> Column:
     return column
 
 
-def _fill(table: Table, origin: str, parts: Sequence[Table], database: sqlite3.Connection) -> None:
+def _fill(
+    table: Table, added: Mapping[str, Sequence[object]], parts: Sequence[Table], database: sqlite3.Connection
+) -> None:
     """A row's rowid is its part's, after those of the parts before, which also places its spellings."""
     names = {column_key(column.name): column.name for column in table.columns}
     declared = [(column.name, column.type or "") for column in table.columns]
-    database.execute(create_table(table.name, [*declared, (origin, "TEXT")], Keys()))
+    declared += [
+        (name, "INTEGER" if isinstance(values[0], int) else "TEXT") for name, values in added.items()
+    ]
+    database.execute(create_table(table.name, declared, Keys()))
     if respelt := [column.name for column in table.columns if column.written]:
         database.execute(catalog.create_companion(table.name, respelt))
     offset = 0
-    for part in parts:
+    for at, part in enumerate(parts):
         low, high = database.execute(f"SELECT min(_rowid_), max(_rowid_) FROM {quote(part.name)}").fetchone()
         shift, offset = offset + 1 - (low or 0), offset + 1 + (high or 0) - (low or 0)
         own = [column.name for column in part.columns]
         database.execute(
             f"INSERT INTO {quote(table.name)} "
-            f" (_rowid_, {quote_all(names[column_key(name)] for name in own)}, {quote(origin)})"
-            f" SELECT _rowid_ + ?, {quote_all(own)}, ? FROM {quote(part.name)}",
-            [shift, part.source],
+            f" (_rowid_, {quote_all(names[column_key(name)] for name in own)}, {quote_all(added)})"
+            f" SELECT _rowid_ + ?, {quote_all(own)}{', ?' * len(added)} FROM {quote(part.name)}",
+            [shift, *(values[at] for values in added.values())],
         )
         if own := [column.name for column in part.columns if column.written]:
             database.execute(

@@ -12,6 +12,7 @@ from scouting.notation.words import TRUTH
 
 SUMS = ("sum", "avg", "total", "median", "stddev", "variance")
 TRUE_WORDS = ", ".join(quote_text(word) for word, value in TRUTH.items() if value)
+COMPACT_DATE = re.compile(r"(19|20)\d\d(0[1-9]|1[0-2])([0-3]\d)?")
 MOMENT_TYPES = {"date": "date", "datetime": "datetime", "time": "time"}
 
 
@@ -133,7 +134,7 @@ def division(query: Query, node: exp.Expr) -> None:
         return
     is_cut = isinstance(parent, exp.Mod) or call_name(parent) in ("floor", "trunc")
     is_cut |= isinstance(parent, exp.Cast) and query.kind(parent) == "integer"
-    if is_cut or (divisor.is_int and _makes_groups(query, node)):
+    if is_cut or (divisor.is_int and (_makes_groups(query, node) or _cuts_a_date(query, node))):
         return
     query.edit(node.this, f"CAST({query.text(node.this)} AS REAL)", "division", node, doubt=divisor.is_int)
 
@@ -144,6 +145,13 @@ def count_of_a_test(query: Query, node: exp.Expr) -> None:
     is_test = isinstance(test, exp.Predicate | exp.And | exp.Not)
     if test and (is_test or (isinstance(test, exp.Case) and test.text("default") == "0")):
         query.edit(node.expressions[0], f"nullif({query.text(test)}, 0)", "counted_test", node, doubt=True)
+
+
+def _cuts_a_date(query: Query, node: exp.Expr) -> bool:
+    """202301 / 100 is a year, and 20230115 / 100 a month."""
+    column = query.names.stored(bare(node.this)) if bare(node.expression).name in ("100", "10000") else None
+    sample = query.evidence.sample(column) if column else []
+    return bool(sample) and all(COMPACT_DATE.fullmatch(str(value)) for value in sample)
 
 
 def _makes_groups(query: Query, node: exp.Expr) -> bool:

@@ -184,7 +184,7 @@ def test_a_query_kept_in_a_variable_named_sql_runs(session, host):
         ("open('notes.md')", "prose_helper"),
         ("from urllib import request; request", "no network"),
         ("import matplotlib.pyplot as plt; plt.show()", "Print the numbers"),
-        ("import scipy; scipy.stats", "Use pandas, numpy"),
+        ("import torch; torch.nn", "Use pandas, numpy"),
         ("eval('1')", "literal_eval"),
         ("sql('SELECT 1').to_excel('a.xlsx')", "write_answer"),
     ],

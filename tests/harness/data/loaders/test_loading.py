@@ -31,7 +31,7 @@ GOOD = "id,n\n1,5\n"
         ("a.db", b"SQLite format 3\0" + bytes(200), "not a database"),
         ("a.sav", "x", "Unable to read"),
         ("a.xml", "<a><b></a>", "not well-formed"),
-        ("a.rds", "x", "not supported"),
+        ("a.rds", "\2\3\4", "not supported"),
     ],
     ids=lambda value: repr(value[:12]),
 )

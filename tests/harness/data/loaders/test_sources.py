@@ -14,7 +14,7 @@ def make(folder, *names, text="x"):
 
 
 def test_a_task_folder_is_its_context_without_hidden_and_side_files(tmp_path):
-    wanted = {"csv/a.CSV.gz": "table", "db/b.db": "table", "knowledge.md": "document", "run.exe": "other"}
+    wanted = {"csv/a.CSV.gz": "table", "db/b.db": "table", "knowledge.md": "document", "run.tle": "lines"}
     make(tmp_path / "context", *wanted, ".git/c.csv", "~$d.xlsx", "db/b.db-wal", ".~lock.a.csv#")
     make(tmp_path, "task.json", "gold.csv")
     assert {source.name: source.kind for source in discover([tmp_path])} == wanted

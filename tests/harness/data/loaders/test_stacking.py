@@ -3,7 +3,7 @@ import pytest
 
 def test_files_with_the_same_columns_are_stacked_by_name(loaded):
     result = loaded({"sales_01.csv": "id,Net Sum\n1,5\n", "sales_02.csv": "net_sum,id\n6,2\n"})
-    assert result.rows("sales_all") == [(1, 5, "sales_01.csv"), (2, 6, "sales_02.csv")]
+    assert result.rows("sales_all") == [(1, 5, "sales_01.csv", 1), (2, 6, "sales_02.csv", 2)]
     assert (result.tables["sales_all"].parts, result.warnings) == (["sales_01", "sales_02"], [])
 
 
@@ -24,7 +24,7 @@ def test_one_file_settles_what_another_leaves_open(loaded):
         {"k1.csv": "d,w\n01/25/2024,2 kg\n01/26/2024,1 kg\n", "k2.csv": "d,w\n02/03/2024,500 g\n"}
     )
     assert result.rows("k2") == [("2024-02-03", 0.5)]
-    assert result.written("k_all")[2] == ("02/03/2024", "500 g", "k2.csv")
+    assert result.written("k_all")[2] == ("02/03/2024", "500 g", "k2.csv", 2)
 
 
 def test_files_that_prove_different_habits_are_typed_apart(loaded):
