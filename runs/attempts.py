@@ -23,7 +23,8 @@ def scored(folder: RunFolder, gold: Gold | None) -> Iterator[tuple[Trace, float 
     for task_id in folder.task_ids():
         key = gold.key(task_id) if gold and task_id in known else None
         for trace in folder.traces(task_id):
-            yield trace, None if key is None else key.judge(trace.answer).score if trace.answer else 0
+            answer, guidelines = trace.answer, trace.started.guidelines
+            yield trace, None if key is None else key.judge(answer, guidelines).score if answer else 0
 
 
 def table(folder: RunFolder, gold: Gold | None) -> Answer:

@@ -3,10 +3,10 @@
 import math
 import re
 import unicodedata
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterable, Sequence
 from functools import cache
-from itertools import pairwise
+from itertools import chain, combinations, pairwise
 
 from runs.answer import Answer, Cell
 from runs.matching import assign
@@ -17,6 +17,7 @@ HALF_A_CENT = 0.005
 """A larger difference is real, in all but numbers too large for a float to hold their cents."""
 FLOAT_LIMIT = 1e-14
 NEARLY_ZERO = 1e-12
+MANY_ROWS = 200
 
 _NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,99})(\.[0-9]+)?(e[+-][0-9]{2,3})?")
 
@@ -27,19 +28,18 @@ def is_empty(answer: Answer) -> bool:
 
 def group(answers: dict[int, Answer], *, ordered: bool) -> list[list[int]]:
     """The keys of `answers` in ascending order, grouped by equal value."""
-    shapes: defaultdict[tuple[int, int], list[list[int]]] = defaultdict(list)
+    shapes: defaultdict[tuple[int, int], dict[Hashable, list[int]]] = defaultdict(dict)
     for key, answer in sorted(answers.items()):
-        copies = shapes[len(answer.columns), len(answer.rows)]
-        if same := next((keys for keys in copies if answers[keys[0]].rows == answer.rows), None):
-            same.append(key)
-        else:
-            copies.append([key])
-    return sorted(sorted(keys) for copies in shapes.values() for keys in _merge(copies, answers, ordered))
+        rows = map(tuple, answer.rows)
+        content = tuple(rows) if ordered else frozenset(Counter(rows).items())
+        shapes[len(answer.columns), len(answer.rows)].setdefault(content, []).append(key)
+    alike = (list(copies.values()) for copies in shapes.values())
+    return sorted(sorted(keys) for copies in alike for keys in _merge(copies, answers, ordered))
 
 
 def _merge(copies: list[list[int]], answers: dict[int, Answer], ordered: bool) -> list[list[int]]:
     """Merge groups of identical answers, all of one shape, that are equal by value."""
-    if len(copies) == 1:
+    if len(copies) == 1 or _are_plainly_unlike([answers[keys[0]] for keys in copies], ordered):
         return copies
     tables = _without_noise([answers[keys[0]] for keys in copies])
     merged: list[tuple[list[int], list[list[Cell]], list[int]]] = []
@@ -53,6 +53,24 @@ def _merge(copies: list[list[int]], answers: dict[int, Answer], ordered: bool) -
         else:
             merged.append((outline, columns, keys))
     return [members for _, _, members in merged]
+
+
+def _are_plainly_unlike(answers: Sequence[Answer], ordered: bool) -> bool:
+    """Whether large tables all differ in their cells, or in the first ones if order counts."""
+    if len(answers[0].rows) < MANY_ROWS:
+        return False
+    cells = [Counter(chain.from_iterable(each.rows[: MANY_ROWS if ordered else None])) for each in answers]
+    for one, other in combinations(cells, 2):
+        rests = [_surplus(one, other), _surplus(other, one)]
+        ours, theirs = (Counter(chain.from_iterable(columns)) for columns in _without_noise(rests))
+        if ours == theirs:
+            return False
+    return True
+
+
+def _surplus(one: Counter[Cell], other: Counter[Cell]) -> Answer:
+    cells = (cell for cell, times in one.items() - other.items() for _ in range(times - other[cell]))
+    return Answer.model_construct(columns=[""], rows=[[cell] for cell in cells])
 
 
 def _without_noise(answers: Sequence[Answer]) -> list[list[list[Cell]]]:

@@ -31,7 +31,10 @@ def render(answer: Answer, guidelines: str, question: str = "") -> str:
         return "" if re.search(r"(?i)empty string", guidelines) else NOT_APPLICABLE
     places = _places(guidelines, question)
     if names := list(dict.fromkeys(name for name, _ in NAMED.findall(guidelines))):
-        named = {name: _listed(cells, places) for name, cells in _by_name(answer, names).items()}
+        named = {
+            name: _listed(cells, _places_of(name, guidelines, places))
+            for name, cells in _by_name(answer, names).items()
+        }
         return " ".join(f"@{name}[{text}]" for name, text in named.items())
     yes_no = answer.rows in ([[0]], [[1]]) and _wants_yes_or_no(guidelines, question)
     rows = [[_text(cell, places, yes_no) for cell in row if cell is not None] for row in answer.rows]
@@ -39,6 +42,16 @@ def render(answer: Answer, guidelines: str, question: str = "") -> str:
     within = pair[pair.lastindex or 0] if pair else ", " if len(rows) == 1 else ": "
     text = ", ".join(within.join(row) for row in rows if row)
     return f"[{text}]" if pair and pair[2] else text
+
+
+def _places_of(name: str, guidelines: str, otherwise: int | None) -> int | None:
+    """By the clause that speaks of this name, or of what stands in its brackets."""
+    marks = {name, dict(NAMED.findall(guidelines))[name]} - {""}
+    for clause in re.split(r"\.\s|\n|(?=@)|\bwhere\b|\band\b", guidelines)[::-1]:
+        is_about = any(re.search(rf"(?<!\w){re.escape(mark)}(?!\w)", clause) for mark in marks)
+        if is_about and (places := _places(clause, "")) is not None:
+            return places
+    return otherwise
 
 
 def _listed(cells: Sequence[Cell], places: int | None) -> str:

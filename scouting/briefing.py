@@ -1,10 +1,12 @@
 """What scouting found, as data. It is cached as JSON, and `render` turns it into text."""
 
+import re
 from collections.abc import Sequence
 from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, computed_field
 
+from scouting.names import words
 from scouting.notes import Notes
 from scouting.profiles import TableProfile, Value
 
@@ -101,4 +103,24 @@ class Briefing(BaseModel):
 
 
 def hidden_parts(tables: Sequence[Table] | Sequence[TableProfile]) -> set[str]:
-    return {part for table in tables if len(table.parts) >= LARGE_FAMILY for part in table.parts}
+    """Customers and suppliers may have the same columns, but they are few and not named alike."""
+    series = (
+        table.parts
+        for table in tables
+        if len(table.parts) >= 2 * LARGE_FAMILY
+        or (
+            len(table.parts) >= LARGE_FAMILY
+            and len({_stem(part) for part in table.parts}) <= len(table.parts) / 2
+        )
+    )
+    referred = {
+        tuple(words(column.name))[:-1]
+        for table in tables
+        for column in table.columns
+        if column.name.lower().endswith("id")
+    }
+    return {part for parts in series for part in parts if tuple(words(part)) not in referred}
+
+
+def _stem(name: str) -> str:
+    return re.split(r"[\W\d_]", name.lower())[0]

@@ -29,7 +29,7 @@ SHORTEST_TOKEN = 12
 
 
 def withheld(table: Table, sample: TableSample) -> Table:
-    hidden = secret_columns(sample)
+    hidden = {*secret_columns(sample), *(column.name for column in table.columns if WITHHELD in column.notes)}
     if not hidden:
         return table
     columns = [

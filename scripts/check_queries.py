@@ -19,7 +19,7 @@ from typing import Any
 
 from pydantic import BaseModel
 from scripted_server import Json, Raw, Script, ScriptedServer, call, say, turn
-from suite import reference_query, score
+from suite import reference_query, score, tasks_of
 
 import harness
 from runs.folder import RunFolder
@@ -95,7 +95,7 @@ def check_suite(suite: Path, only: list[str], **settings: Any) -> Iterator[tuple
         ScriptedServer(lambda request: standing_by(query(request))(request)) as server,
         TemporaryDirectory() as out,
     ):
-        harness.run(suite / "input", out, tasks=",".join(tasks), api_base=server.url, **settings)
+        harness.run(tasks_of(suite), out, tasks=",".join(tasks), api_base=server.url, **settings)
         scores = {task.task_id: task.score for task in score(Path(out), suite).tasks}
         for task in tasks:
             trace = next(iter(RunFolder(Path(out)).traces(task)), Trace())

@@ -14,6 +14,7 @@ from pathlib import Path
 import psutil
 from scripted_server import Json
 
+from harness.data.tasks import find_tasks
 from runs.folder import RunFolder
 from runs.scoring import Scores, score_run
 from runs.trace import Trace
@@ -23,14 +24,17 @@ TIMED = 0.9
 """The share of a run's tasks that must be uncached for its seconds to mean something."""
 
 
+def tasks_of(suite: Path) -> Path:
+    return suite / "input" if (suite / "input").exists() else suite / "tasks.jsonl"
+
+
 def reference_query(suite: Path) -> Callable[[Json], str]:
     """Gives the suite's reference query for a request's question."""
     queries: dict[str, str] = {}
+    questions = {task.id: task.question for task in find_tasks(tasks_of(suite))}
     for line in (suite / "output" / "gold_sql.jsonl").read_bytes().splitlines():
-        gold = json.loads(line)
-        task = json.loads((suite / "input" / gold["task_id"] / "task.json").read_bytes())
-        if "gold_sql" in gold:
-            queries[task["question"].strip()] = gold["gold_sql"]
+        if "gold_sql" in (gold := json.loads(line)):
+            queries[questions[gold["task_id"]].strip()] = gold["gold_sql"]
 
     def query(request: Json) -> str:
         asked = "".join(message["content"] for message in request["messages"] if message["role"] == "user")

@@ -71,12 +71,14 @@ def test_the_entrants_loop(run, serve, tmp_path):
     assert len((tmp_path / "chats.jsonl").read_text().splitlines()) == 9
 
 
-def test_the_three_extensions_work_together(run, tmp_path):
+def test_the_extensions_work_together(run, serve, tmp_path):
     (tmp_path / "t.pairs").write_text("city=Oslo amount=-1,200\ncity=Lima amount=5\n")
-    asking = "import harness; r = harness.ask('?', 't.pairs', model='fixed/SELECT SUM(amount) FROM t')"
+    asking = "import harness; r = harness.ask('?', 't.pairs')"
+    model = {"MODEL_NAME": "m", "MODEL_API_URL": serve(query("SELECT SUM(amount) FROM t")).url}
     script = "\n".join([*blocks("architecture.md", "python"), asking, "print(r.answer.rows, r.doubts)"])
     assert (
-        run(sys.executable, "-c", script) == "[[-1195]] ['The answer is doubtful: a figure is negative.']\n"
+        run(sys.executable, "-c", script, **model)
+        == "[[-1195]] ['The answer is doubtful: a figure is negative.']\n"
     )
 
 

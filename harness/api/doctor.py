@@ -1,7 +1,6 @@
 """Whether a model and this machine will work, and what to change if not."""
 
 import base64
-import re
 import struct
 import zlib
 from dataclasses import dataclass, replace
@@ -186,10 +185,9 @@ def _context_size(probe: _Probe, size: int, greeting: Reply) -> int:
         words = int(size * CONTEXT_SHARE) - PROBE_TOKENS  # " the" is one token in every vocabulary
         try:
             reply = probe.ask(" the" * words + "\nReply with the one word: ready", timeout=probe.seconds)
-        except ContextOverflow as error:
-            numbers = [int(number) for number in re.findall(r"\b\d{4,8}\b", str(error))]
-            if stated := [number for number in numbers if LEAST_WINDOW <= number < words]:
-                return max(stated)
+        except ContextOverflow:
+            if (stated := probe.model.abilities().context_window or size) < size:
+                return stated
             size //= 2
         else:
             was_cut = greeting.prompt_tokens < reply.prompt_tokens < words * CONTEXT_SHARE

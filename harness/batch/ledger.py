@@ -102,7 +102,13 @@ class Ledger:
         return self.foreign
 
     def _can_replace(self) -> bool:
-        """With an attempt that has answered and ended, or once every attempt has had a fair try in vain."""
+        """With an attempt that has answered and ended, or once every attempt has had a fair try in vain.
+
+        Where the earlier run has no answer, a paused attempt's will do.
+        """
+        paused = (each for each in self.live.values() if each.finished and each.answer)
+        if any(paused) and not self.folder.prediction_path(self.id).exists():
+            return True
         over = not (self.standing.running or self.standing.halted or self.standing.wants_attempt())
         return any(kept(each) and each.answer for each in self.held) or (over and all(map(kept, self.held)))
 

@@ -86,7 +86,11 @@ class Summary:
             return 128 + self.signal
         blameless = all(failure.reason in RETRIED - {"paused"} for failure in self.failed.values())
         halted = self.stopped == "outage" or any(failure.reason in HALTS for failure in self.failed.values())
-        return int(bool(halted or self.faults or self.unreplaced or (blameless and not self.answered)))
+        return int(
+            bool(
+                halted or self.faults or self.unreplaced or (blameless and self.failed and not self.answered)
+            )
+        )
 
     def require_whole(self) -> None:
         """For a run that is one step of something larger: stop that too, unless every task had a fair try."""

@@ -22,6 +22,8 @@ SETTINGS_FILE = "settings.toml"
 SMALL_BELOW = 4e9
 OF_A_SOLVER = {"max_tokens", *SolverSettings.model_fields.keys() - SessionSettings.model_fields.keys()}
 OF_A_SOLVER -= {"seed", "attempt_timeout"}
+OF_THE_MODEL = ("tools", "reasoning", "temperature", "top_p", "top_k", "presence_penalty")
+"""What the user says of these holds for a second solver too."""
 
 
 @dataclass(frozen=True)
@@ -149,7 +151,8 @@ def configure(
     profile = replace(profile, notes=_text(settings.notes) if settings.notes else "")
     if settings.fall_back_to:
         other = replace(open_profile(settings.fall_back_to), notes=profile.notes)
-        changes = settings_module.validate(_defaults(other.folder)).model_dump(include=OF_A_SOLVER)
+        own = {name: value for name, value in chosen.items() if name in OF_THE_MODEL}
+        changes = settings_module.validate(_defaults(other.folder) | own).model_dump(include=OF_A_SOLVER)
         profile = replace(profile, fallback=(other, changes | {"read_first": False}))
     return settings, profile.with_toolkit(toolkits.read(settings.toolkit) if settings.toolkit else None)
 

@@ -321,5 +321,7 @@ def validate(values: Mapping[str, object]) -> Settings:
         raise HarnessError(f"The value{shown} does not fit the setting {name}: {reason}.") from None
     if settings.api_base and "model" not in values:
         raise HarnessError("A server is named but no model; add --model NAME, or set MODEL_NAME.")
+    if own is not None and settings.reply_cache:
+        raise HarnessError("A reply cache cannot tell your own models apart; leave out reply_cache.")
     settings._own_model = own
     return settings

@@ -90,10 +90,6 @@ class ContextOverflow(Exception):
     """The prompt is too long for the model."""
 
 
-class ImagesRefused(ServiceFailure):
-    """The model sees no images. The caller uses OCR."""
-
-
 class ToolsRefused(Exception):
     """The server takes no tools. The caller asks again for fenced code."""
 

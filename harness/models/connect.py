@@ -1,7 +1,6 @@
 """From the settings to the model."""
 
 import os
-from collections.abc import Callable
 
 from harness.config.settings import LOCAL, ModelSettings, reveal
 from harness.models import kinds
@@ -14,23 +13,20 @@ from harness.models.transports import Direct, LiteLLM, Transport
 
 OLLAMA = ("ollama/", "ollama_chat/")
 OLLAMA_BASE = "http://localhost:11434"
-BACK_ENDS: dict[str, Callable[[str], Model]] = {"manual": lambda _: ManualModel()}
-"""Those that need only their name, by what it starts with."""
 
 
 def open_model(settings: ModelSettings) -> Model:
     """Nothing is loaded or contacted until the model is first used."""
     model: Model
     source = name = settings.model
-    prefix, _, rest = name.partition("/")
     if settings.own_model is not None:
         model = OwnModel(settings.own_model)
-    elif prefix in BACK_ENDS:
-        model = BACK_ENDS[prefix](rest)
+    elif name == "manual":
+        model = ManualModel()
     elif name.startswith(LOCAL):
         from harness.models.local import LocalModel
 
-        model = LocalModel(rest, settings)
+        model = LocalModel(name.removeprefix(LOCAL), settings)
     else:
         transport = _transport(settings)
         model, source = ServerModel(transport, settings), f"{name} at {transport.address}"

@@ -124,7 +124,12 @@ def named_parameter(response: Response, names: Collection[str]) -> str | None:
 
 def stated_window(response: Response) -> int | None:
     """The context size that an overflow's message gives."""
-    return int(found[1]) if (found := STATED_WINDOW.search(_own_words(response))) else None
+    words = _own_words(response)
+    return (
+        int(found[1])
+        if (found := re.search(r"\d > (\d{4,8})", words) or STATED_WINDOW.search(words))
+        else None
+    )
 
 
 def explanation(response: Response) -> str:

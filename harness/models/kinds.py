@@ -12,7 +12,7 @@ Body = dict[str, Any]
 Look = Callable[[str, Body | None], object]
 """Takes a route from the server's root and perhaps a body to post. Gives the JSON reply, or None."""
 
-SIZE = re.compile(r"(?<![a-z\d.])(?:(\d+)x|e)?(\d+(?:[._]\d+)?)([bm])(?![a-z\d])")
+SIZE = re.compile(r"(?<![a-z\d.])(?:(\d+)x|e)?((?<=-)\d_\d|\d+(?:\.\d+)?)([bm])(?![a-z\d])")
 LEAST_PARAMETERS = 5e7
 """A name's 1M is its context."""
 CONTINUE = {"continue_final_message": True, "add_generation_prompt": False}

@@ -35,6 +35,10 @@ def weighed(request: Request, ask: Ask, continues: bool) -> Reply:
     likelihood, others, replies = _likelihood(first), [], [reply]
     with suppress(ContextOverflow, ModelTimeout, ServiceFailure):
         for number, (written, odds) in enumerate(forks(first, request, "".join, [""]), 1):
+            if "\ufffd" in written[-1] or not reply.content.lstrip().startswith(
+                "".join(written[:-1]).lstrip()
+            ):
+                continue  # a character is split between tokens, or a key was hidden
             start = "".join(written) * continues
             left = request.timeout - sum(each.seconds for each in replies)
             asked = replace(request, timeout=left, max_tokens=min(request.max_tokens, len(first) + LONGER))
@@ -48,7 +52,10 @@ def weighed(request: Request, ask: Ask, continues: bool) -> Reply:
             content = other.content if other.content.startswith(start.strip()) else start + other.content
             if other.finish_reason != "length" and content != reply.content:
                 others.append(Alternative(content=content, odds=odds))
-    spent = {name: sum(getattr(each, name) for each in replies) for name in ("seconds", "waited")}
+    # The tokens written stay the first reply's, since by them a cut is recognised.
+    spent = {
+        name: sum(getattr(each, name) for each in replies) for name in ("seconds", "waited", "prompt_tokens")
+    }
     return reply.model_copy(update={"likelihood": likelihood, "alternatives": others, **spent})
 
 

@@ -13,7 +13,6 @@ from harness.models import odds
 from harness.models.base import (
     Abilities,
     ContextOverflow,
-    ImagesRefused,
     ModelTimeout,
     ModelUnusable,
     Request,
@@ -72,8 +71,8 @@ class _Tries:
     """Parameters left out on suspicion."""
     last_refused: set[str] = field(default_factory=set)
     """The parameters of the last try that was refused."""
-    alone: int = 0
-    """How often the server's cache was full with no other request of ours in it."""
+    limit: int = 1
+    """How many requests could be in flight when it was last sent."""
     retries: int = 0
     seconds: float = 0
     started: float = field(default_factory=time.monotonic)
@@ -106,7 +105,7 @@ class ServerModel:
 
     def complete(self, request: Request) -> Reply:
         if self.abilities().vision is False and any(isinstance(m["content"], list) for m in request.messages):
-            raise ImagesRefused("The model sees no images.")  # Ollama would drop them in silence
+            raise ServiceFailure("The model sees no images.")  # Ollama would drop them in silence
         return odds.weighed(request, self._ask, self._transport.kind.continuing is not None)
 
     def abilities(self) -> Abilities:
@@ -148,7 +147,7 @@ class ServerModel:
             self._check(request)
             if tries.seconds >= request.timeout:
                 raise ModelTimeout(f"No reply within {request.timeout:.0f} s.")
-            sent = time.monotonic()
+            sent, tries.limit = time.monotonic(), self._throttle.limit
             response = self._transport.send(body, self._patience(request, tries))
             tries.seconds += time.monotonic() - sent
         if response.fault is not Fault.UNREACHABLE:
@@ -198,15 +197,15 @@ class ServerModel:
             where = {"address": self._address, "model": self._transport.model}
             self._unusable = self._unusable or REMEDIES[fault].format(why=why, **where)
             raise ModelUnusable(self._unusable)
-        if fault is Fault.CROWDED:
-            if self._throttle.crowded():
-                return None
-            tries.alone += 1
-            fault = Fault.OVERFLOW if tries.alone > 1 else Fault.TRANSIENT
+        if fault is Fault.CROWDED and tries.limit > 1:
+            return self._throttle.crowded(tries.limit)
+        if fault is Fault.CROWDED:  # by another client, if this request would fit alone
+            fits = _size(request) + tries.max_tokens <= (self.abilities().context_window or 0)
+            fault = Fault.TRANSIENT if fits or not tries.retries else Fault.OVERFLOW
         if fault is Fault.OVERFLOW:
             return self._shorten_the_reply(response, request, tries)
         if fault is Fault.IMAGES:
-            raise ImagesRefused(why)
+            raise ServiceFailure(why)
         if fault is Fault.TOOLS and request.tools:
             self._refused.add("tools")
             raise ToolsRefused(why)
@@ -219,8 +218,7 @@ class ServerModel:
         if (stated := stated_window(overflow)) and stated >= 2 * LEAST_REPLY:
             self._stated, shorter = stated, stated // 4
         else:
-            prompt = tokens.count(json.dumps(request.messages, ensure_ascii=False))
-            shorter = max(tries.max_tokens // 2, prompt // 3)
+            shorter = max(tries.max_tokens // 2, _size(request) // 3)
         if max(shorter, LEAST_REPLY) >= tries.max_tokens:
             raise ContextOverflow(self._why(overflow))
         tries.max_tokens = max(shorter, LEAST_REPLY)
@@ -263,3 +261,7 @@ class ServerModel:
                 rf"(?i)(\w+://\S*?)?(?<![\w.]){re.escape(host)}(?!\w)[\w:/.\]]*", "[server]", words
             )
         return words if len(words) <= MAX_EXPLANATION else f"{words[:MAX_EXPLANATION]}..."
+
+
+def _size(request: Request) -> int:
+    return tokens.count(json.dumps(request.messages, ensure_ascii=False))

@@ -15,8 +15,6 @@ class Throttle:
         self._limit = float(most)
         self._in_flight = 0
         self._growth = 1.0
-        self._peak = 0
-        """The most in flight since there were none."""
         self._streak = 0
         self._changed = threading.Condition()
 
@@ -28,7 +26,6 @@ class Throttle:
         with self._changed:
             self._changed.wait_for(lambda: self._in_flight < self.limit)
             self._in_flight += 1
-            self._peak = max(self._peak, self._in_flight) if self._in_flight > 1 else 1
 
     def __exit__(self, *_: object) -> None:
         with self._changed:
@@ -47,11 +44,10 @@ class Throttle:
             if self._streak >= OVERLOAD_STREAK:
                 self._limit = max(1, min(self.limit - 1, self._in_flight))
 
-    def crowded(self) -> bool:
-        """A request has failed for want of shared memory. Returns whether others of ours were in flight.
+    def crowded(self, limit: int) -> None:
+        """A request that was sent under `limit` has failed for want of shared memory.
 
         All in flight fail together, and their work is lost, so the limit grows back slowly.
         """
         with self._changed:
-            self._limit, self._growth = min(self._limit, max(1, self._peak // 2)), SLOW_GROWTH
-            return self._peak > 1
+            self._limit, self._growth = min(self._limit, max(1, limit // 2)), SLOW_GROWTH

@@ -26,7 +26,9 @@ from prose import endpoint
 if TYPE_CHECKING:
     import httpx
 
-CONNECT_SECONDS, LOOK_SECONDS = 3, 2
+CONNECT_SECONDS, LOOK_SECONDS, LOADING_SECONDS = 3, 2, 120
+MOST_LOOKS = 3
+UNASKED_WINDOW = 32_768
 MAX_BODY_BYTES = 32 * 2**20
 TIMED_OUT = Response(0, "timed out", fault=Fault.TIMED_OUT)
 OLLAMA_PATH = re.compile(r"(/v1(/chat/completions)?|/api(/chat)?)?/*$")
@@ -75,7 +77,7 @@ class Direct(Transport):
         self._key = api_key
         self._lock = threading.Lock()
         self._abilities: Abilities | None = None
-        self._window = context_window
+        self._window, self._looks = context_window, 0
         self.model, self.kind = model, kind
         self.address = address_of(url if kind is OLLAMA else self._url)
         self.secrets = Secrets([api_key, *keys_in(url)])
@@ -85,13 +87,30 @@ class Direct(Transport):
         with self._lock:
             if self._abilities:
                 return
-            listing = self._exchange(self._beside("/models"), None, LOOK_SECONDS)
-            if listing.fault is Fault.UNREACHABLE or listing.status == 503:
+            listing = self._listing()
+            if listing.fault is Fault.UNREACHABLE:
+                return
+            self._looks += 1
+            if listing.status in (0, *endpoint.PASSING) and self._looks < MOST_LOOKS:
                 return
             if self.kind is OLLAMA:
                 self._abilities = kinds.of_ollama(self.model, self._look) or Abilities()
-            else:
-                self.kind, self._abilities = kinds.identify(decoded(listing.body), self.model, self._look)
+                return
+            self.kind, self._abilities = kinds.identify(decoded(listing.body), self.model, self._look)
+            if self.kind is OLLAMA:  # it allocates the whole context, and nobody has asked it for so much
+                self._window = min(
+                    self._window, self._abilities.context_window or UNASKED_WINDOW, UNASKED_WINDOW
+                )
+                self._abilities = replace(self._abilities, context_window=self._window)
+
+    def _listing(self) -> Response:
+        """llama.cpp listens while it loads its model."""
+        deadline = time.monotonic() + LOADING_SECONDS
+        while True:
+            listing = self._exchange(self._beside("/models"), None, LOOK_SECONDS)
+            if listing.status != 503 or "Loading model" not in listing.body or time.monotonic() > deadline:
+                return listing
+            time.sleep(0.2)
 
     def abilities(self) -> Abilities:
         self.prepare()

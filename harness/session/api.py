@@ -56,13 +56,12 @@ class HelperError(Exception):
 
 
 class Host(Protocol):
-    """The side of the helpers that runs in the harness, where the documents and keys are."""
+    """The side of the helpers that runs in the harness, where the documents and keys are.
+
+    One that also has `search(words)` answers `schema(search=words)` with it.
+    """
 
     def schema(self, table: str | None) -> str: ...
-
-    def search(self, words: str) -> str:
-        """The tables that match best. A host without it answers with `schema(None)`."""
-        return self.schema(None)
 
     def prose(self, arguments: dict[str, Any]) -> ProseResult: ...
 

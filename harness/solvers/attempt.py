@@ -40,6 +40,7 @@ class Attempt:
         """For another solver. The session and the answer stay."""
         self.brief, self.settings, self.profile = brief, brief.settings, brief.profile
         self.meter.settings = brief.settings
+        self.meter.temperature = max(self.meter.temperature, brief.settings.temperature)
         self.signs, self.reasons = {}, []
 
     def assessed(self, trace: Trace) -> Assessed | None:

@@ -1,5 +1,6 @@
 """An unsure answer is tried again by another profile's solver, in the same session. The likelier stands."""
 
+import json
 from dataclasses import replace
 
 from harness.solvers import choosing
@@ -14,7 +15,8 @@ from runs.trace import Trace
 def fall_back(attempt: Attempt, trace: Trace) -> Assessed | None:
     """The assessment of the answer that stands afterwards, if there is one."""
     first, answer, old = attempt.assessed(trace), attempt.answer, attempt.brief
-    if not old.profile.fallback or (first and (first.missing or first.probability >= old.settings.sure_from)):
+    is_sure = first and first.probability >= old.settings.sure_from and not trace.doubts
+    if not old.profile.fallback or is_sure or (first and first.missing):
         return first
     profile, changes = old.profile.fallback
     cells = [ran.code for ran in attempt.ran if ran.answer_query is not None][-1:]
@@ -34,4 +36,7 @@ def fall_back(attempt: Attempt, trace: Trace) -> Assessed | None:
     if second.probability > first.probability:
         return second.model_copy(update={"reasons": ["the first solver gave another result"]})
     attempt.run(cells, Turn(""))
+    if attempt.answer != answer:  # the second solver has changed what that cell read
+        table = f"json.loads({json.dumps(answer.rows)!r}), columns={answer.columns!r}, dtype=object"
+        attempt.run([f"import json\nwrite_answer(pd.DataFrame({table}))"], Turn(""))
     return first.model_copy(update={"reasons": [*first.reasons, "a second solver gave another result"]})

@@ -120,7 +120,7 @@ class Meter:
         request = replace(request, attempt=self.attempt)
         asked = self.spent
         reply = self._complete(self.model, request)
-        self.pace = self.spent - asked
+        self.pace = 0 if reply is self.share.replies.get(request.fingerprint()) else self.spent - asked
         layout = [self.sent.index(message) if message in self.sent else None for message in request.messages]
         new = [message for message in request.messages if message not in self.sent]
         self.sent = request.messages

@@ -94,7 +94,7 @@ class OneQuery(Agent):
     def _try_lean(self) -> Outcome | None:
         """A small model that hesitates may be trying to apply every definition that it is shown."""
         attempt, lean = self.attempt, replace(self.attempt.brief, lean=True)
-        if lean.definitions == attempt.brief.definitions:
+        if attempt.missing or lean.definitions == attempt.brief.definitions:
             return None
         attempt.brief, self.lean_reply = lean, len(self.replies)
         return Loop(self, attempt.meter, attempt.profile).turn()

@@ -66,5 +66,7 @@ class Training:
         """How the answer is wrong, if it is."""
         if answer is None:
             return "no answer was written"
-        difference = self.gold.key(task.id).judge(answer).difference
+        difference = (
+            self.gold.key(task.id).judge(answer, task.listed.guidelines if task.listed else "").difference
+        )
         return difference.reason if difference else None

@@ -95,7 +95,9 @@ class Review:
             key = gold.key(task_id)
             self.gold = key.table
             self.verdict = key.judge_run(folder, task_id)
-            self.verdicts = {n: key.judge(answer) for n, answer in self.answers.items()}
+            self.verdicts = {
+                n: key.judge(answer, self.traces[0].started.guidelines) for n, answer in self.answers.items()
+            }
 
     def outcome(self) -> Outcome:
         stops = {trace.finished.reason for trace in self.traces if trace.finished}

@@ -26,7 +26,8 @@ def scores(folders: Sequence[RunFolder], gold: Gold, rules: Rules) -> ByRule:
     for name in attempted:
         attempts, key = [folder.traces(name) for folder in folders], gold.key(name)
         answers = {each.fingerprint: each.answer for run in attempts for each in map(ballot, run)}
-        merits = {mark: key.judge(answer).score if answer else 0 for mark, answer in answers.items()}
+        told = next((each.started.guidelines for run in attempts for each in run), "")
+        merits = {mark: key.judge(answer, told).score if answer else 0 for mark, answer in answers.items()}
         for first in counts:
             for rule in get_args(Rule):
                 ballots = list(map(ballot, voters(attempts, replace(rules, rule=rule, first=first))))

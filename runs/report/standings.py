@@ -61,5 +61,7 @@ def calibration(folders: Sequence[RunFolder], gold: Gold) -> str:
         raise RunError(
             f"Only {len(answered)} attempts answered a task of the gold; run at least {LEAST_FITTED}."
         )
-    right = [gold.key(trace.started.task_id).judge(answer).score == 1 for trace, answer in answered]
+    right = [
+        gold.key(t.started.task_id).judge(answer, t.started.guidelines).score == 1 for t, answer in answered
+    ]
     return fit([assessment(trace).signs for trace, _ in answered], right)

@@ -102,7 +102,7 @@ class Key:
         self._judges = judges
         self._strict = strict
 
-    def judge(self, answer: Answer) -> Verdict:
+    def judge(self, answer: Answer, guidelines: str = "") -> Verdict:
         return self._judge(answer.to_csv().encode())
 
     def _judge(self, csv: bytes) -> Verdict:
@@ -129,12 +129,11 @@ class TextKey:
         self._line, self._rule = line, rule
         self.table = Table(["answer"], [(line.answer_text,)], 1)
 
-    def judge(self, answer: Answer) -> Verdict:
-        line = self._line
-        form = (
-            line.answer_text if NAMED.match(line.answer_text) else ""
-        )  # DABench's labels have no guidelines
-        return self._rule(line, render(answer, line.guidelines or form, line.question or ""))
+    def judge(self, answer: Answer, guidelines: str = "") -> Verdict:
+        """`guidelines` are those that the attempt had, for a gold that lacks them."""
+        return self._rule(
+            self._line, render(answer, self._line.guidelines or guidelines, self._line.question or "")
+        )
 
     def judge_run(self, run: RunFolder, task_id: str) -> Verdict:
         if not run.submission_path.exists():

@@ -157,3 +157,10 @@ def test_publish_writes_the_winners_own_table(tmp_path):
     folder.vote_path("task_1").write_text("{")
     with pytest.raises(RunError, match=r"vote\.json is damaged"):
         read_vote(folder, "task_1")
+
+
+def test_large_tables_vote_by_value_too():
+    rows = [[n, n / 7] for n in range(300)]
+    tables = [[*rows[:-1], [299, 0.5]], rows, [[b * (1 + 1e-13), str(a)] for a, b in reversed(rows)]]
+    found = vote([Ballot(n, Answer(columns=["a", "b"], rows=each), True) for n, each in enumerate(tables, 1)])
+    assert (found.groups, found.orders) == ([[2, 3], [1]], [[2], [3]])

@@ -75,6 +75,10 @@ class Dialect:
 def _aligned(line: str, spans: list[tuple[int, int | None]]) -> list[str]:
     """A line that runs over a column's edge, such as (3 rows affected), is one cell."""
     is_cut = any(line[start - 1 : start].strip() for start, _ in spans[1:])
+    if is_cut and len(cells := re.split("  +", line.strip())) == len(
+        spans
+    ):  # a cell is wider than those above
+        return cells
     return [line] if is_cut or len(line) < spans[1][0] else [line[start:end].strip() for start, end in spans]
 
 
@@ -160,8 +164,12 @@ def _printed(start: str) -> Dialect | None:
         is_flush_left = all(line[gap.end() : gap.end() + 1].strip() for line in lines)
         starts.append(gap.end() if is_flush_left else gap.start() + 1)  # further down, a figure may be longer
     dialect = Dialect(" ", starts=tuple(starts))
-    is_filled = len(starts) > 1 and all(all(row) for row in dialect.split(lines[0]))
-    return dialect if is_filled and dialect.evenness(start) > 0.9 else None
+    if len(starts) < 2 or dialect.evenness(start) <= 0.9 or not all(dialect.split(lines[0])[0]):
+        return None
+    columns = zip(*dialect.even_rows(start)[0][1:], strict=True)  # words beside words may be a glossary
+    return (
+        dialect if any(all(re.match(r"[-+.$]?\d|$", cell) for cell in cells) for cells in columns) else None
+    )
 
 
 def holds_a_table(start: str) -> bool:

@@ -43,7 +43,11 @@ def find_families(tables: Sequence[Table]) -> Iterator[list[Table]]:
     for columns, parts in (group for groups in named.values() for group in groups):
         # Tables from one sheet often break each other down, and lists of names are alike by chance.
         separate = len({part.source for part in parts}) == len(parts)
-        telling = {name for name in columns - _LOOKUP_LABELS if not re.fullmatch(r"id|code|column\d+", name)}
+        telling = {
+            name
+            for name in columns - _LOOKUP_LABELS
+            if not re.fullmatch(r"id|code|column\d+|line|text", name)
+        }
         if len(parts) > 1 and separate and (telling or shared_name(parts)):
             yield sorted(parts, key=lambda part: places[id(part)])
 

@@ -77,11 +77,8 @@ def unpacked(source: Source, folder: Path) -> Iterator[Source]:
                     copyfileobj(packed, file)
             except (RuntimeError, NotImplementedError) as error:
                 raise Unreadable("it needs a password or another unzipper; unpack it first") from error
-            yield Source(
-                path,
-                f"{source.name}/{inner}",
-                "other"
-                if format_of(inner.name) == "archive" or (kind := kind_of(path)) == "document"
-                else kind,
-            )
+            kind = "other" if format_of(inner.name) == "archive" else kind_of(path)
+            if kind == "document":
+                kind = "lines" if inner.suffix.lower() in (".txt", ".md") else "other"
+            yield Source(path, f"{source.name}/{inner}", kind)
             path.unlink()

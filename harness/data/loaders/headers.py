@@ -144,15 +144,17 @@ def _starts_a_list(rows: Sequence[Row]) -> bool:
     if len(rows) < 3 or any(len(row) != 1 for row in rows):
         return False
     first, *others = (row[0].strip() for row in rows)
-    alike = [other for other in others if _case(other) == _case(first)]
-    codes = [other for other in alike if re.search(r"\d", other)]
-    words = first.split()
+    words, shape = first.split(), _shape(first)
     kin = [other for other in others if words[1:] and other.split()[-1:] == words[-1:]]
-    is_code = bool(re.search(r"\d", first)) and 3 * len(codes) >= len(others)
-    is_sorted = len(others) > 6 and [first, *others] == sorted([first, *others])
-    return len(alike) >= 0.8 * len(others) and (
-        is_code or is_sorted or first in others or 2 * len(kin) > len(others)
-    )
+    codes = [other for other in others if _shape(other) == shape and "0" in shape]
+    are_alike = sum(_case(other) == _case(first) for other in others) >= 0.8 * len(others)
+    is_item = 3 * len(codes) >= len(others) or first in others or 2 * len(kin) > len(others)
+    return are_alike and is_item and not figure_columns(rows[1:])
+
+
+def _shape(code: str) -> str:
+    """BRD8 and DHX15 have one, and ICD10 and B20 two."""
+    return re.sub(r"\d+", "0", re.sub(r"a{3,}", "aa", re.sub(r"[^\W\d]", "a", code)))
 
 
 def _case(text: str) -> tuple[bool, bool]:

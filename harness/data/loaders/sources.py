@@ -1,10 +1,13 @@
 """Finding the files of a task, and telling tables from documents."""
 
+import gzip
 import os
 import re
+import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path, PurePosixPath
 from typing import Literal
 
@@ -32,7 +35,20 @@ TEXT_SUFFIXES = (".txt", ".dat")
 COMPRESSIONS = (".gz", ".bz2", ".xz", ".zst")
 
 _HIDDEN_STARTS = (".", "~$", "__macosx")
-_HIDDEN_ENDS = ("-wal", "-shm", "-journal", ".wal", ".lock", "~", "thumbs.db", "desktop.ini")
+_HIDDEN_ENDS = (
+    "-wal",
+    "-shm",
+    "-journal",
+    ".wal",
+    ".lock",
+    "~",
+    ".bak",
+    ".old",
+    ".orig",
+    ".tmp",
+    "thumbs.db",
+    "desktop.ini",
+)
 _PEEK_BYTES = 16_000
 _BINARY = re.compile(r"(?:[\x02-\x08\x0e-\x19][^\x02-\x08\x0e-\x19]*){3}")
 _WORD = re.compile(r"[A-Za-z]{2,}|[\xe4-\xe9]..[\xe4-\xe9]..")
@@ -132,19 +148,28 @@ def kind_of(path: Path, suffix: str = "") -> Kind:
     if suffix not in TEXT_SUFFIXES and (is_document or format_of(path.name)):
         return "document" if is_document else "table"
     with suppress(OSError):  # the cause is reported when the file is read
-        start = peek(path)
-        is_text = not _BINARY.search(start)
-        if start.startswith("SQLite format 3") or (is_text and holds_a_table(start)):
-            return "table"
-        if is_text and start.strip() and not is_document:
-            return "lines"
+        status = path.stat()
+        return _kind_of_text(path, is_document, status.st_ino, status.st_size, status.st_ctime_ns)
     return "document" if is_document else "other"
+
+
+@lru_cache(maxsize=20_000)
+def _kind_of_text(path: Path, is_document: bool, *_version: int) -> Kind:
+    start = peek(path)
+    is_text = bool(start.strip()) and not _BINARY.search(start)
+    if start.startswith("SQLite format 3") or (is_text and holds_a_table(start)):
+        return "table"
+    return "document" if is_document else "lines" if is_text else "other"
 
 
 def peek(path: Path) -> str:
     """A file's start, of which only ASCII matters."""
-    with path.open("rb") as file:
+    with (
+        suppress(EOFError, zlib.error),
+        gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as file,
+    ):
         return file.read(_PEEK_BYTES).replace(b"\0", b"").decode("latin-1")
+    return ""
 
 
 def is_listing(source: Source) -> bool:

@@ -78,7 +78,9 @@ def test_a_run_on_a_few_tasks_projects_onto_all(suite, serve):
     assert "440 tokens" in said
 
 
-@pytest.mark.parametrize(("tasks", "redone"), [("unanswered", {3}), ("wrong", {2, 3}), ("1,disputed", {1})])
+@pytest.mark.parametrize(
+    ("tasks", "redone"), [("unanswered", {3}), ("wrong", {2, 3}), ("1", {1}), ("disputed", set())]
+)
 def test_a_rerun_lies_over_its_base(suite, base, serve, tasks, redone):
     before, server, out = snapshot(base), serve(TOTAL), suite / "out"
     rerun = ["run", suite / "in", "--out", out, "--base", base, "--tasks", tasks, "--gold", suite / "gold"]

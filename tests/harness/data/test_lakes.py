@@ -76,6 +76,8 @@ def test_a_family_is_one_entry_and_its_parts_can_still_be_read(tmp_path):
         ),
         ("x.csv", "ABC1\nXY22\nQRS\n", [["ABC1"], ["XY22"], ["QRS"]]),
         ("x.csv", "SKU\nA100\nB200\n", [["A100"], ["B200"]]),
+        ("x.csv", "ICD10\nB20\nA01\n", [["B20"], ["A01"]]),
+        ("x.csv", "Sales 2020\n15\n17\n", [[15], [17]]),
         ("x.csv", "City\nOslo\nLima\n", [["Oslo"], ["Lima"]]),
     ],
 )
@@ -91,6 +93,36 @@ def test_a_private_key_and_prose_become_no_table(tmp_path):
     assert [
         table.name for table in harness.load(write_task(tmp_path / "t", files=files), tmp_path / "db").tables
     ] == ["a"]
+
+
+def test_settings_files_show_the_model_nothing_and_a_backup_is_not_stacked(tmp_path):
+    files = {"a.csv": "a,b\n1,2\n", "a.csv.bak": "a,b\n1,2\n"}
+    files |= {"c.yaml": "db:\n  password: hunter3\n", "pgpass": "db:5432:shop:admin:hunter4\n"}
+    said = command("scout", write_task(tmp_path, files=files)).stdout
+    assert "pgpass (1 row" in said
+    assert "hunter" not in said
+    assert "_all" not in said
+
+
+def test_unrelated_tables_of_one_shape_keep_their_entries_and_joins(tmp_path):
+    names = ["customers", "suppliers", "employees", "carriers"]
+    files = {f"{name}.csv": f"id,name,city\n1,{name} a,Oslo\n2,{name} b,Lima\n" for name in names}
+    files["orders.csv"] = "order_id,customer_id\n7,1\n8,2\n9,2\n"
+    assert "orders.customer_id = customers.id" in command("scout", write_task(tmp_path, files=files)).stdout
+
+
+def test_an_aligned_file_keeps_the_rows_whose_cells_outgrow_the_first(tmp_path):
+    lines = [f"{'Bo Li' if n < 400 else 'Maximilian Longname':<24}{n:>6}" for n in range(500)]
+    assert rows(
+        tmp_path, {"x.dat": "\n".join([f"{'name':<24}{'n':>6}", *lines])}, "SELECT COUNT(n) FROM x"
+    ) == [[500]]
+
+
+def test_each_of_dabenchs_names_has_its_own_rounding():
+    told = (
+        '@r[r_value] @p[p_value] where "r_value" has two decimal places and "p_value" has four decimal places'
+    )
+    assert render(Answer(columns=["r", "p"], rows=[[0.51234, 0.00123]]), told) == "@r[0.51] @p[0.0012]"
 
 
 def test_a_preview_keeps_lines_apart(tmp_path):

@@ -21,7 +21,7 @@ import harness
 from harness.api.arguments import announced
 from harness.config.profile import open_profile
 from harness.models import gbnf
-from harness.models.base import ContextOverflow, ImagesRefused, ModelTimeout, Request
+from harness.models.base import ContextOverflow, ModelTimeout, Request, ServiceFailure
 from harness.models.kinds import size_in
 from runs.events import Replied
 
@@ -94,9 +94,14 @@ def test_the_servers_own_context_sizes_the_budgets(serve, tmp_path, pages):
     assert [request["max_tokens"] for request in server.requests] == [1024]
 
 
+def test_a_cache_that_another_client_has_filled_is_waited_for(serve, open_model):
+    server = serve(*[CROWDED] * 3, say("Hi"), pages=listing("vllm", max_model_len=4096))
+    assert open_model("m", server.url, workers=1).complete(HELLO).content == "Hi"
+
+
 def test_a_refused_image_is_not_sent_again(serve, open_model):
     server = serve(error(500, "image input is not supported - hint: you may need to provide the mmproj"))
-    with pytest.raises(ImagesRefused):
+    with pytest.raises(ServiceFailure):
         open_model("m", server.url).complete(HELLO)
     assert len(server.requests) == 1
 
@@ -190,6 +195,8 @@ def test_a_server_that_never_finishes_its_headers_times_out(open_model, piece):
         ("mixtral-8x7b", 56e9, "generic"),
         ("SmolLM3-3B-Q4_K_M.gguf", 3e9, "smollm3"),
         ("SmolLM2-360M", 360e6, "small"),
+        ("Llama_3_70B_Instruct", 70e9, "generic"),
+        ("smollm2-1_7b", 1.7e9, "small"),
         ("gpt-4o", None, "generic"),
     ],
 )

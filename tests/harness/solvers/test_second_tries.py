@@ -50,7 +50,9 @@ def test_an_unlikely_query_counts_towards_declining(tmp_path, likelihood, standi
         harness.Reply(content="No", likelihood=0.6),
         harness.Reply(content="No. No column holds weights."),
     )
-    result = ask(tmp_path, Scripted(query(BIG, likelihood), no, why), decline_below=0.2, sure_from=1)
+    result = ask(
+        tmp_path, Scripted(query(BIG, likelihood), no, why), decline_below=0.2, retry_below=0.05, sure_from=1
+    )
     assert result.standing == standing
 
 
@@ -90,3 +92,10 @@ def test_a_filter_that_nobody_asked_for_yields_if_the_model_hesitated(tmp_path, 
     sql = "SELECT name FROM boats JOIN trips ON trips.boat_id = boats.boat_id WHERE trips.delay = 0"
     model, task = Scripted(query(sql, likelihood)), write_task(tmp_path, files=files)
     assert len(harness.ask(question, task, model=model, profile="small").answer.rows) == rows
+
+
+def test_the_first_answer_stands_though_the_second_solver_has_changed_its_variables(tmp_path):
+    first, second = (cell(f"df = sql('SELECT {figure} AS n')") for figure in ("60", "10"))
+    model = Scripted(first, cell("write_answer(df)"), second, cell("write_answer(df)"))
+    settings = {"fall_back_to": "small-python", "calibration": "bias=0.5", "check": False}
+    assert harness.ask("Total?", write_task(tmp_path), model=model, **settings).answer.rows == [[60]]

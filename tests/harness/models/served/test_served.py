@@ -9,7 +9,7 @@ from driving import command, write_task
 
 from harness.api.arguments import announced
 from harness.api.doctor import check_model
-from harness.models.base import ContextOverflow, ImagesRefused, Request
+from harness.models.base import ContextOverflow, Request, ServiceFailure
 from harness.models.connect import open_model
 from harness.query.grammar import ANY_QUERY
 from harness.solvers.conversation import Conversation, Turn
@@ -78,7 +78,7 @@ def test_a_long_prompt_is_refused_and_never_cut(model):
 
 
 def test_an_image_is_neither_retried_nor_dropped(served, model):
-    with pytest.raises(ImagesRefused):
+    with pytest.raises(ServiceFailure):
         model.complete(asking([{"type": "image_url", "image_url": {"url": "data:image/png;base64,aGk="}}]))
     assert served.sent == []
 
