@@ -33,7 +33,7 @@ from harness.models.local import prepare_model
 from runs.events import Replied
 from runs.folder import RunFolder
 
-CONTEXT, MOST_WRITTEN, CHUNK, CHUNKS = 4096, 120, 256, 8
+CONTEXT, MOST_WRITTEN, CHUNK, CHUNKS = 4096, 120, 256, 6
 THREADS = psutil.cpu_count(logical=False) or 1
 FILE = click.Path(exists=True, path_type=Path)
 

@@ -55,7 +55,7 @@ def test_score_as_json():
     printed = harness(
         "score", "right", "--gold", "output", "--configs", "evaluation/configs", "--json"
     ).stdout
-    tasks = [{"task_id": "task_1", "score": 1, "reason": ""}]
+    tasks = [{"task_id": "task_1", "score": 1, "reason": "", "attempted": True}]
     assert json.loads(printed) == {"rule": "dataspace", "mean": 1, "tasks": tasks}
 
 

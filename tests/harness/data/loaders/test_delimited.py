@@ -79,8 +79,8 @@ def test_an_archive_gives_its_text_files(loaded):
         for name in ("t.csv", "__MACOSX/._t.csv", "b.pdf", "readme.txt"):
             archive.writestr(name, "Read this first" if name.endswith("txt") else TEXT)
     result = loaded({"a.zip": data.getvalue()})
-    assert (list(result.tables), result.rows()) == (["t"], ROWS)
-    assert [warning.split()[0] for warning in result.warnings] == ["a.zip/b.pdf", "a.zip/readme.txt"]
+    assert (result.rows("t"), result.rows("readme")) == (ROWS, [(1, "Read this first")])
+    assert [warning.split()[0] for warning in result.warnings] == ["a.zip/b.pdf"]
 
 
 def test_a_misplaced_quote_swallows_no_row(loaded):
