@@ -52,7 +52,7 @@ def ranked(briefing: Briefing, question: str, meanings: Mapping[str, float] | No
 
 def search(briefing: Briefing, words: str, tokens: int, meanings: Mapping[str, float]) -> str:
     """The tables that match best, with their columns: the touched first, and fewer of a later table."""
-    entries = []
+    entries: list[str] = []
     for found in [found for found in ranked(briefing, words, meanings) if found.score][:MOST_FOUND]:
         names = sorted(
             (column.name for column in found.table.columns), key=lambda name: name not in found.columns

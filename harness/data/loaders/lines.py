@@ -4,7 +4,7 @@ import re
 from itertools import islice
 
 from harness.data.loaders.limits import MAX_RECORD_CHARACTERS, Unreadable, check_record, check_size
-from harness.data.loaders.tables import BATCH_ROWS, Opened, Table
+from harness.data.loaders.tables import BATCH_ROWS, Batch, Opened, Table
 from scouting.credentials import SHAPE, WITHHELD
 from scouting.notes import Note
 
@@ -12,7 +12,8 @@ SETTING = re.compile(r"(?i)^\W*\w*(password|passwd|secret|api.?key|token|private
 
 
 def read_lines(opened: Opened) -> list[Table]:
-    file, batches, size = opened.text, [], 0
+    file, size = opened.text, 0
+    batches: list[Batch] = []
     with file.open() as stream:
         numbered = enumerate(iter(lambda: stream.readline(MAX_RECORD_CHARACTERS + 1), ""), 1)
         while rows := [[str(number), line.rstrip("\r\n")] for number, line in islice(numbered, BATCH_ROWS)]:
