@@ -118,16 +118,16 @@ class Meter:
 
     def _ask(self, request: Request) -> Reply:
         request = replace(request, attempt=self.attempt)
-        asked = self.spent
+        asked, key = self.spent, request.fingerprint()
         reply = self._complete(self.model, request)
-        self.pace = 0 if reply is self.share.replies.get(request.fingerprint()) else self.spent - asked
+        self.pace = 0 if reply is self.share.replies.get(key) else self.spent - asked
         layout = [self.sent.index(message) if message in self.sent else None for message in request.messages]
-        new = [message for message in request.messages if message not in self.sent]
+        new = [message for message, at in zip(request.messages, layout, strict=True) if at is None]
         self.sent = request.messages
         self.sink(
             Replied(
                 purpose="agent",
-                request=request.fingerprint(),
+                request=key,
                 messages=new,
                 layout=layout,
                 tools=request.tools,
