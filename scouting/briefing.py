@@ -104,7 +104,7 @@ class Briefing(BaseModel):
 
 def hidden_parts(tables: Sequence[Table] | Sequence[TableProfile]) -> set[str]:
     """Customers and suppliers may have the same columns, but they are few and not named alike."""
-    series = (
+    series = [
         table.parts
         for table in tables
         if len(table.parts) >= 2 * LARGE_FAMILY
@@ -112,7 +112,9 @@ def hidden_parts(tables: Sequence[Table] | Sequence[TableProfile]) -> set[str]:
             len(table.parts) >= LARGE_FAMILY
             and len({_stem(part) for part in table.parts}) <= len(table.parts) / 2
         )
-    )
+    ]
+    if not series:
+        return set()
     referred = {
         tuple(words(column.name))[:-1]
         for table in tables
