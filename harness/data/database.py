@@ -32,8 +32,13 @@ def load(
     settings: DataSettings,
     watch: Watch,
 ) -> loaders.Loaded:
+    from harness.data.read_ahead import ReadAhead
+
     as_written, dataset = keeps_spelling(paths, settings), dataset_of(paths, settings)
-    loaded = loaders.load(sources, documents.with_data, database, as_written=as_written, dataset=dataset)
+    recall = ReadAhead(sources, dataset, settings).tables
+    loaded = loaders.load(
+        sources, documents.with_data, database, as_written=as_written, dataset=dataset, recall=recall
+    )
     watch.check()
     if not loaded.tables and not documents.with_data:
         raise _no_tables(paths, loaded.warnings + documents.warnings)

@@ -14,7 +14,7 @@ from harness.data.holding import Hold, remove_unheld
 from harness.data.loaders.own import DRAFT, KEY
 
 MEGABYTE = 2**20
-RENEWABLE = ("data", "documents", "extractions", "prompts")
+RENEWABLE = ("data", "documents", "extractions", "files", "prompts", "servers")
 """These can be made again, and the bound is on them."""
 KEPT = ("models", "asked", "explored", "seen")
 """Models, records, and what a model saw in pictures, which a replay needs."""

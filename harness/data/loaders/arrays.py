@@ -15,12 +15,12 @@ import pyarrow.compute as pc
 
 
 def strings(values: Sequence[str | None]) -> pa.Array:
-    valid = None
-    if None in values:
+    valid, texts = None, cast(Sequence[str], values)
+    try:
+        joined = "".join(texts)
+    except TypeError:  # there is a None, which it would take as long to look for
         valid = _bits(np.array([value is not None for value in values]))
-        values = [value or "" for value in values]
-    texts = cast(Sequence[str], values)
-    joined = "".join(texts)
+        joined = "".join(texts := [value or "" for value in values])
     lengths = map(len, texts if joined.isascii() else (text.encode(errors="replace") for text in texts))
     offsets = np.zeros(len(texts) + 1, np.int32)
     np.cumsum(np.fromiter(lengths, np.int32, len(texts)), out=offsets[1:])

@@ -24,8 +24,10 @@ from harness.data.loaders.families import find_families, type_together
 from harness.data.loaders.formats import READERS, sniff, unpacked
 from harness.data.loaders.grids import drawn_tables
 from harness.data.loaders.limits import Unreadable, is_machine_fault
+from harness.data.loaders.loading import Recall
 from harness.data.loaders.own import is_loaded
 from harness.data.loaders.profiling import profile_table
+from harness.data.loaders.progress import shown
 from harness.data.loaders.schema import TableNames, claim, name_columns
 from harness.data.loaders.sources import Source, format_of, is_listing
 from harness.data.loaders.stacking import stack, stack_name
@@ -71,16 +73,18 @@ def build(
     path: Path,
     as_written: bool,
     dataset: Dataset | None,
+    recall: Recall,
     warnings: list[str],
 ) -> list[TableProfile]:
     path.unlink(missing_ok=True)
     with TemporaryFile(dir=path.parent) as file:
-        builder = Builder(Spool(file), TableNames(warnings), dataset, path.parent)
+        builder = Builder(Spool(file), TableNames(warnings), dataset, recall, path.parent)
         with _connect(path) as database:
             # Databases go first, so that in a clash their tables keep the names that foreign keys use.
             # What `load` wrote goes last, or it would hide later changes to the files that it was made from.
             copies = [source for source in sources if source.kind == "table" and is_loaded(source.path)]
-            for source in sorted(sources, key=lambda source: format_of(source.name) != "database"):
+            ordered = sorted(sources, key=lambda source: format_of(source.name) != "database")
+            for source in shown("Loading files", ordered, len(ordered)):
                 if source not in copies and (source.kind != "document" or _is_only_lines(source, documents)):
                     builder.add_source(source, database)
             families = list(find_families(builder.tables))
@@ -99,10 +103,11 @@ def build(
         write = partial(write_tables, builder.tables, path)
         profile = partial(profiles.extend, map(profile_table, builder.tables))
         run_all([write, profile], sum(table.rows for table in builder.tables))
+    by_name = {profile.name: profile for profile in profiles}
     entries = [*builder.entries, *(entry for table in builder.tables for entry in entries_of(table))]
     with _connect(path) as database:
-        for name, family in zip(stacks, families, strict=True):
-            stacked, own = stack(name, family, database, warnings)
+        for name, family in shown("Stacking families", zip(stacks, families, strict=True), len(stacks)):
+            stacked, own = stack(name, family, by_name, database, warnings)
             profiles.append(stacked)
             entries += own
         catalog.add_entries(database, entries, as_written)
@@ -118,10 +123,13 @@ def _is_only_lines(source: Source, documents: Sequence[Document]) -> bool:
 class Builder:
     """Gathers the tables: those copied into the database already, and those still to be written."""
 
-    def __init__(self, spool: Spool, names: TableNames, dataset: Dataset | None, scratch: Path) -> None:
+    def __init__(
+        self, spool: Spool, names: TableNames, dataset: Dataset | None, recall: Recall, scratch: Path
+    ) -> None:
         self.spool = spool
         self.names = names
         self.dataset = dataset
+        self.recall = recall
         self.scratch = scratch
         self.stored: list[TableProfile] = []
         self.entries: list[catalog.Entry] = []
@@ -149,9 +157,8 @@ class Builder:
                     column.name for profile, _ in copied for column in profile.columns
                 ]
             else:
-                tables = READERS[found](
-                    Opened(source, options, self.spool, self.names.warnings, Path(folder))
-                )
+                opened = Opened(source, options, self.spool, self.names.warnings, Path(folder))
+                tables = self.recall(opened) or READERS[found](opened)
                 for table in tables:
                     table.options = table.options if table.aside else options
                 self.add_tables(_some([table for table in tables if table.columns]), source.name)
@@ -170,10 +177,11 @@ class Builder:
         self.columns[file] = [column.name for table in tables for column in table.columns]
 
     def type_all(self, families: Sequence[Sequence[Table]]) -> None:
-        for family in families:
+        for family in shown("Typing families of files", families, len(families)):
             type_together(family, self.spool)
         done = {id(table) for family in families for table in family}
-        for table in (table for table in self.tables if id(table) not in done):
+        others = [table for table in self.tables if id(table) not in done]
+        for table in shown("Typing tables", others, len(others)):
             infer_types(table, self.spool)
 
     @contextmanager

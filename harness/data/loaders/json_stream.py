@@ -2,8 +2,10 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import IO, Any
+
+from pydantic_core import from_json
 
 from harness.data.loaders.limits import MAX_NESTING, Unreadable, check_nesting, check_record, check_size
 
@@ -50,7 +52,7 @@ class JsonStream:
     def values(self) -> Iterator[Any]:
         """Each value up to the end of the file, as in JSON lines."""
         while self.peek():
-            yield self.value()
+            yield from self._many_lines() or [self.value()]
 
     def items(self) -> Iterator[Any]:
         """Each item of the array that starts here."""
@@ -75,13 +77,19 @@ class JsonStream:
 
         The last "}," is a guess at where one ends. A wrong guess is not valid JSON, and gives nothing.
         """
+        return self._many(_BOUNDARIES, lambda text: from_json(f"[{text}]", cache_strings="keys"))
+
+    def _many_lines(self) -> list[Any]:
+        return self._many(("}\n", "}\r"), lambda text: list(map(from_json, text.split("\n"))))
+
+    def _many(self, boundaries: tuple[str, ...], decode: Callable[[str], list[Any]]) -> list[Any]:
         if self.guessed == self.size:
             return []
         self.guessed = self.size
-        end = max(self.text.rfind(boundary, self.at) for boundary in _BOUNDARIES) + 1
+        end = max(self.text.rfind(boundary, self.at) for boundary in boundaries) + 1
         try:
-            objects: list[Any] = json.loads(f"[{self.text[self.at : end]}]")
-        except (json.JSONDecodeError, RecursionError):
+            objects = decode(self.text[self.at : end])
+        except (ValueError, TypeError):
             return []
         self.at = max(self.at, end)
         return objects

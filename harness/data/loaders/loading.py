@@ -1,7 +1,8 @@
 """The entry point. It imports nothing heavy until it is called."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from pydantic import BaseModel
 
@@ -9,6 +10,12 @@ from harness.data.dataset import Dataset
 from harness.data.loaders.sources import Source
 from prose.document import Document
 from scouting.profiles import TableProfile
+
+if TYPE_CHECKING:
+    from harness.data.loaders.tables import Opened, Table
+
+Recall = Callable[["Opened"], "list[Table] | None"]
+"""Gives a file's tables, if they have been read before."""
 
 NAME_TAKEN = ", since its name is taken."
 """How the warning of a renamed table ends."""
@@ -27,6 +34,7 @@ def load(
     *,
     as_written: bool,
     dataset: Dataset | None = None,
+    recall: Recall = lambda _: None,
 ) -> Loaded:
     """Write every table of the sources, and those drawn in the documents, to a new SQLite file.
 
@@ -35,5 +43,5 @@ def load(
     from harness.data.loaders.building import build
 
     warnings: list[str] = []
-    tables = build(sources, documents, database, as_written, dataset, warnings)
+    tables = build(sources, documents, database, as_written, dataset, recall, warnings)
     return Loaded(tables=tables, warnings=warnings)

@@ -1,7 +1,9 @@
 """Records that two exports share, told from rows that are alike by chance or in every period."""
 
 import sqlite3
-from itertools import combinations
+from collections.abc import Sequence
+from itertools import combinations, pairwise
+from typing import Any
 
 from harness.data.loaders.tables import Table
 from harness.data.loaders.types.keys import is_key_name
@@ -9,16 +11,21 @@ from harness.data.loaders.wording import counted
 from scouting.notation.names import quote, quote_all
 from scouting.notation.words import singular
 from scouting.notes import Note
+from scouting.profiles import TableProfile
 
 MOST_FILES = 200
 
 
-def remove_repeats(table: Table, origin: str, subject: str, database: sqlite3.Connection) -> Note | None:
+def remove_repeats(
+    table: Table, origin: str, subject: str, parts: Sequence[TableProfile], database: sqlite3.Connection
+) -> Note | None:
     """Two files share records if they have the same rows wherever their ids, or else their dates, overlap."""
     name, file = quote(table.name), quote(origin)
     columns = quote_all(column.name for column in table.columns)
     first = table.columns[0].name
     dates = [column.name for column in table.columns if column.kind in ("date", "datetime", "zoned")]
+    if len(parts) > MOST_FILES or _are_apart(parts, first if is_key_name(first) or not dates else dates[0]):
+        return None
 
     def count(query: str, *params: object) -> int:
         return int(database.execute(f"SELECT count(*) FROM ({query})", params).fetchone()[0])
@@ -36,7 +43,7 @@ def remove_repeats(table: Table, origin: str, subject: str, database: sqlite3.Co
         f"SELECT {file}, min({key}), max({key}) FROM {name} WHERE {key} NOTNULL"
         " GROUP BY 1 ORDER BY min(_rowid_)"
     ).fetchall()
-    if len(spans) > MOST_FILES or not (keys := in_several(key)):
+    if not (keys := in_several(key)):
         return None
     is_own_id = first.lower() == "id" or singular(subject.lower() or "?") in first.lower()
     removed = 0
@@ -62,3 +69,12 @@ def remove_repeats(table: Table, origin: str, subject: str, database: sqlite3.Co
     if removed:
         return Note("set-aside", f"{counted(removed, 'row')} in more than one file, counted once")
     return None
+
+
+def _are_apart(parts: Sequence[TableProfile], name: str) -> bool:
+    """Whether each part has a range of the column to itself."""
+    columns = [column for part in parts for column in part.columns if column.name == name]
+    spans: list[Any] = [(column.minimum, column.maximum) for column in columns if not column.nulls]
+    if len(spans) < len(parts) or {type(end) for span in spans for end in span} not in ({int}, {str}):
+        return False
+    return all(early[1] < late[0] for early, late in pairwise(sorted(spans)))

@@ -3,11 +3,15 @@
 import json
 import re
 from collections.abc import Iterable, Iterator
-from itertools import chain, islice
+from itertools import chain, islice, repeat
 from types import NoneType
 from typing import Any
 
-from harness.data.loaders.arrays import strings
+import pyarrow as pa
+import pyarrow.compute as pc
+from pydantic_core import to_json
+
+from harness.data.loaders.arrays import strings, without
 from harness.data.loaders.json_shapes import (
     HEADER_KEYS,
     ROW_KEYS,
@@ -117,7 +121,7 @@ def table_of(name: str, source: str, items: Iterable[Any], spool: Spool) -> Tabl
         for field, values, types in _fields(batch, ()):
             kinds.setdefault(field, set()).update(types)
             check_columns(len(kinds))
-            arrays[field] = strings(_texts(values, types))
+            arrays[field] = _texts(values, types)
         absent = strings([None] * len(batch))
         batches.append(spool.batch([arrays.get(field, absent) for field in kinds]))
     table = Table.of(name, source, ["_".join(field) for field in kinds], batches)
@@ -155,7 +159,7 @@ def _fields(records: list[Record], path: Field) -> Iterator[tuple[Field, list[An
     keys = dict.fromkeys(chain.from_iterable(records))
     check_columns(len(keys))
     for key in keys:
-        values = [record.get(key) for record in records]
+        values = list(map(dict.get, records, repeat(key)))
         types: set[type] = set(map(type, values)) - {NoneType}
         if dict in types:
             values = list(map(_unwrapped, values))
@@ -174,12 +178,12 @@ def _unwrapped(value: Any) -> Any:
     return value
 
 
-def _texts(values: list[Any], types: set[type]) -> list[str | None]:
+def _texts(values: list[Any], types: set[type]) -> pa.Array:
     if types <= {str}:
-        return values
-    if types <= {int, float}:
-        return [None if value is None else f"{value}" for value in values]
-    return [None if value is None else _text(value) for value in values]
+        return strings(values)
+    if types <= {int, float} and "N" not in (listed := to_json(values).decode()) and "I" not in listed:
+        return without(pc.split_pattern(strings([listed[1:-1]]), ",").flatten(), strings(["null"]))
+    return strings([None if value is None else _text(value) for value in values])
 
 
 def _text(value: object) -> str:

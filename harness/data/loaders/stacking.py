@@ -5,12 +5,17 @@ import re
 import sqlite3
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import partial
+
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from harness.data import catalog
+from harness.data.loaders.arrays import strings
 from harness.data.loaders.families import column_key, columns_of, shared_name
 from harness.data.loaders.origins import origins
 from harness.data.loaders.overlaps import remove_repeats
-from harness.data.loaders.profiling import describe, profile_stored
+from harness.data.loaders.profiling import describe, profile_stored, profile_table
 from harness.data.loaders.schema import claim, create_table
 from harness.data.loaders.tables import Column, Keys, Table
 from harness.data.loaders.totals import names_a_total
@@ -27,7 +32,11 @@ def stack_name(family: Sequence[Table]) -> str:
 
 
 def stack(
-    name: str, family: Sequence[Table], database: sqlite3.Connection, warnings: list[str]
+    name: str,
+    family: Sequence[Table],
+    profiles: Mapping[str, TableProfile],
+    database: sqlite3.Connection,
+    warnings: list[str],
 ) -> tuple[TableProfile, list[catalog.Entry]]:
     summary = _summary(family, database)
     parts = [part for part in family if part is not summary]
@@ -42,13 +51,16 @@ def stack(
         table.notes.append(Note("remark", f"{', '.join(paths)}: from the file's path"))
     if summary:
         table.notes.append(Note("set-aside", f"{summary.name} is left out, since it adds up the others"))
+    added: dict[str, Sequence[object]] = {origin: [part.source for part in parts], **paths}
     with database:
         database.execute("BEGIN")
-        _fill(table, {origin: [part.source for part in parts], **paths}, parts, database)
-        if overlap := remove_repeats(table, origin, shared_name(parts), database):
+        _fill(table, added, parts, database)
+        own = [profiles[part.name] for part in parts]
+        if overlap := remove_repeats(table, origin, shared_name(parts), own, database):
             table.notes.append(overlap)
             warnings.append(f"The files stacked in {name} overlap: {overlap}.")
-    profile = profile_stored(database, name, table.source)
+    whole = None if overlap else _in_arrays(table, added, parts)
+    profile = profile_table(whole) if whole else profile_stored(database, name, table.source)
     profile.parts, profile.notes = [part.name for part in parts], table.notes
     titles = [[note for note in part.notes if note.kind == "quoted"] for part in parts]
     profile.notes += [note for note in titles[0] if all(note in others for others in titles)]
@@ -70,15 +82,37 @@ def _merged(group: list[Column]) -> Column:
     return column
 
 
+def _in_arrays(table: Table, added: Mapping[str, Sequence[object]], parts: Sequence[Table]) -> Table | None:
+    """The stack as the parts' own chunks, if they all have the same columns and types."""
+    groups = list(columns_of(parts).values())
+    for group in groups:
+        if len(group) < len(parts) or len({(c.type, c.chunks[0]().type) for c in group if c.chunks}) != 1:
+            return None
+    columns = [
+        replace(merged, chunks=[chunk for column in group for chunk in column.chunks])
+        for merged, group in zip(table.columns, groups, strict=True)
+    ]
+    lengths = [list(map(len, part.columns[0].arrays())) for part in parts]
+    for name, values in added.items():
+        kind = _declared(values)
+        texts = strings([None if value is None else str(value) for value in values])
+        cells = texts.cast(pa.int64()) if kind == "INTEGER" else texts
+        chunks = [partial(pa.repeat, cell, n) for cell, own in zip(cells, lengths, strict=True) for n in own]
+        columns.append(Column(name, list(chunks), kind))
+    return replace(table, columns=columns, rows=sum(part.rows for part in parts))
+
+
+def _declared(values: Sequence[object]) -> str:
+    return "INTEGER" if isinstance(values[0], int) else "TEXT"
+
+
 def _fill(
     table: Table, added: Mapping[str, Sequence[object]], parts: Sequence[Table], database: sqlite3.Connection
 ) -> None:
     """A row's rowid is its part's, after those of the parts before, which also places its spellings."""
     names = {column_key(column.name): column.name for column in table.columns}
     declared = [(column.name, column.type or "") for column in table.columns]
-    declared += [
-        (name, "INTEGER" if isinstance(values[0], int) else "TEXT") for name, values in added.items()
-    ]
+    declared += [(name, _declared(values)) for name, values in added.items()]
     database.execute(create_table(table.name, declared, Keys()))
     if respelt := [column.name for column in table.columns if column.written]:
         database.execute(catalog.create_companion(table.name, respelt))
@@ -108,8 +142,8 @@ def _summary(parts: Sequence[Table], database: sqlite3.Connection) -> Table | No
     amounts = [g for g in everywhere if all(c.kind == "number" for c in g) and not is_key_name(g[0].name)]
     labels = next((group for group in everywhere if group[0].kind != "number"), None)
 
-    def sums(group: list[Column], by: list[Column] | None) -> list[dict[object, float]]:
-        keys = [quote(column.name) for column in by] if by else ["NULL"] * len(parts)
+    def sums(group: list[Column], by: list[Column]) -> list[dict[object, float]]:
+        keys = [quote(column.name) for column in by]
         return [
             dict(
                 database.execute(
@@ -126,7 +160,7 @@ def _summary(parts: Sequence[Table], database: sqlite3.Connection) -> Table | No
 
     shapes = [re.sub(r"\d+", "0", part.name) for part in parts]
     for group in amounts:
-        totals = sums(group, None)
+        totals: list[dict[object, float]] = [{None: _total(column)} for column in group]
         at = max(range(len(parts)), key=lambda at: abs(totals[at].get(None, 0)))
         if not (totals[at].get(None) and adds_up(totals, at)):
             continue
@@ -135,3 +169,7 @@ def _summary(parts: Sequence[Table], database: sqlite3.Connection) -> Table | No
         if labels and len((by_label := sums(group, labels))[at]) > 1 and adds_up(by_label, at):
             return parts[at]
     return None
+
+
+def _total(column: Column) -> float:
+    return sum(pc.sum(array.cast(pa.float64(), safe=False)).as_py() or 0 for array in column.arrays())

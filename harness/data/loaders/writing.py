@@ -12,6 +12,7 @@ from adbc_driver_manager import AdbcConnection, AdbcStatement
 
 from harness.data import catalog
 from harness.data.loaders.arrays import integers, only
+from harness.data.loaders.progress import shown
 from harness.data.loaders.schema import create_table
 from harness.data.loaders.tables import Column, Table
 from scouting.notation.names import quote
@@ -25,7 +26,7 @@ def write_tables(tables: Sequence[Table], path: Path) -> None:
     ):
         for setup in ("PRAGMA journal_mode = OFF", "PRAGMA synchronous = OFF", "BEGIN"):
             _execute(connection, setup)
-        for table in tables:
+        for table in shown("Writing tables", tables, len(tables)):
             _write(connection, table)
         _execute(connection, "COMMIT")
 
