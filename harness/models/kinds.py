@@ -56,7 +56,9 @@ def identify(listing: object, model: str, look: Look) -> tuple[Kind, Abilities]:
     if kind.name == "llama.cpp":
         facts = look("/props", None)
         window = at(facts, "default_generation_settings", "n_ctx")
-        tools, vision = at(facts, "chat_template_caps", "supports_tools"), at(facts, "modalities", "vision")
+        template, vision = at(facts, "chat_template_caps"), at(facts, "modalities", "vision")
+        # SmolLM3's and Granite's templates list the tools, but leave earlier calls out of the conversation.
+        tools = at(template, "supports_tools") and at(template, "supports_tool_calls")
     elif kind.name == "LM Studio":
         window = at(_entry(at(look("/api/v0/models", None), "data"), "id", model), "loaded_context_length")
     elif at(listing, "data") and not kind.name and (abilities := of_ollama(model, look)):

@@ -21,6 +21,9 @@ Rule = Callable[[Scope], None]
 
 MOST_VARIANTS = 3
 _MENDABLE = ("no such column", "no such table", "ambiguous", "misuse of aggregate", "HAVING", "a GROUP BY")
+_STATEMENT = re.compile(
+    r"(?i)\s*(select|with|values|pragma|explain|create|insert|update|delete|drop|alter)\b"
+)
 
 
 def scopes(tree: exp.Query, context: Context) -> Iterator[Scope]:
@@ -48,12 +51,44 @@ def mend_cell(cell: str, context: Context) -> tuple[str, list[str]]:
     """A model that reads errors is left to choose, so only a query with one mended reading is changed."""
     changes = []
     for literal in _queries(cell):
-        if is_mendable(query := str(literal.value), context.briefing):
+        query = written = str(literal.value)
+        if _refusal(query, context.briefing):
+            query = _with_quotes(query, context.briefing)  # it has one reading, so the model is not told
+        if is_mendable(query, context.briefing):
             found = list(variants(query, context, mending.RULES))
             if len(found) == 1 and not found[0][1].guesses:
-                cell = _replaced(cell, literal, repr(found[0][0]))
+                query = found[0][0]
                 changes += found[0][1].changes
+        if query != written:
+            cell = _replaced(cell, literal, repr(query))
     return cell, list(dict.fromkeys(changes))
+
+
+def _with_quotes(query: str, briefing: Briefing) -> str:
+    """Round each name of several words that is written bare."""
+    used = [table for table in briefing.tables if table.name.lower() in query.lower()]
+    names = {name for table in used for name in (table.name, *(column.name for column in table.columns))}
+    if not (
+        spaced := sorted(
+            (n for n in names if re.fullmatch(r"[^\W\d]\w*([ -]\w+)+", n)), key=len, reverse=True
+        )
+    ):
+        return query
+    bare = rf"(?i)(?P<name>\b(?:{'|'.join(map(re.escape, spaced))})\b)|'[^']*'|\"[^\"]*\"|`[^`]*`|\[[^\]]*\]"
+    return re.sub(bare, lambda found: quote(found[0]) if found["name"] else found[0], query)
+
+
+def is_sql(line: str, briefing: Briefing) -> bool:
+    """Whether a person has typed SQL, and not a question such as "select customers from Peru"."""
+    if not (start := _STATEMENT.match(line)):
+        return False
+    if line.rstrip().endswith(";") or (start[0].isupper() and start[1].lower() != "with"):
+        return True
+    if not (tree := parse(line)):
+        return False
+    known = {table.name.lower() for table in briefing.tables} | {each.alias.lower() for each in tree.ctes}
+    used = {table.name.lower() for table in tree.find_all(exp.Table)}
+    return bool(used & known) or "*" in line or not tree.find(exp.Column)
 
 
 def answering(query: str) -> str:
@@ -86,6 +121,13 @@ def _replaced(cell: str, node: ast.expr, text: str) -> str:
 
 def is_mendable(query: str, briefing: Briefing) -> bool:
     """Whether SQLite refuses its names or its grouping, against empty tables. Dialects are the session's."""
+    error = _refusal(query, briefing)
+    name = error.rpartition(" ")[2].lower()
+    is_unit = name in UNITS and re.search(rf"(?i)(diff|add|part|trunc)\w*\s*\(\s*{name}\s*,", query)
+    return error.startswith(_MENDABLE) and not is_unit
+
+
+def _refusal(query: str, briefing: Briefing) -> str:
     with closing(sqlite3.connect(":memory:")) as empty:
         register(empty)
         try:
@@ -95,7 +137,5 @@ def is_mendable(query: str, briefing: Briefing) -> bool:
                     empty.execute(f"CREATE TABLE {quote(table.name)} ({columns})")
             empty.execute(f"EXPLAIN {query}")
         except sqlite3.Error as error:
-            name = str(error).rpartition(" ")[2].lower()
-            is_unit = name in UNITS and re.search(rf"(?i)(diff|add|part|trunc)\w*\s*\(\s*{name}\s*,", query)
-            return str(error).startswith(_MENDABLE) and not is_unit
-    return False
+            return str(error)
+    return ""

@@ -6,6 +6,7 @@ import keyword
 from harness.repair.code import mend
 from harness.repair.intent import UNNAMED, Intent, Unrunnable
 from harness.repair.names import HELPER_CALL, HELPERS, tool_for
+from harness.repair.plumbing import own_plumbing
 from harness.repair.syntax import (
     expression,
     has_result,
@@ -45,7 +46,8 @@ def to_cell(intent: Intent, *, sql_is_answer: bool) -> tuple[str, list[str]]:
     rules += [rule for rule, found in faults.items() if found]
     fenced_sql = "fenced_sql" in rules and not uses_helpers
     if not (fenced_sql or starts_as_query(code)):
-        return code, rules
+        plumbed = own_plumbing(code)
+        return plumbed, rules + [own_plumbing.__name__] * (plumbed != code)
     query = f"sql({literal(code.strip())})"
     return f"write_answer({query})" if sql_is_answer else query, rules if fenced_sql else [*rules, "bare_sql"]
 

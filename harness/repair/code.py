@@ -1,4 +1,4 @@
-"""Rules for the code itself. Code that parses, and does something, is never changed."""
+"""Rules for the text of the code. They change none that parses and does something."""
 
 import json
 import re
@@ -77,7 +77,7 @@ def text_after_code(code: str) -> str:
 
 def json_after_code(code: str) -> str:
     """The end of the arguments, inside the code."""
-    return re.sub(r'"\}{1,3}\s*+\Z', "", code)
+    return re.sub(r'"\}{1,3}\s*+\Z|(?<=\))"\s*+\Z', "", code)
 
 
 def indented_code(code: str) -> str:

@@ -12,6 +12,7 @@ from runs.events import Aided, Judged, Message, Reply, Stop
 from runs.trace import notes_on_answer
 
 MOST_SAMPLES = 3
+ONE_BLOCK = r"start: /```python\n[^`]+\n```/"
 
 
 class Agent:
@@ -41,7 +42,7 @@ class Agent:
         return brief.messages(brief.system(tools, self.writes_python), brief.examples(), brief.text(scale))
 
     def shape(self, first_try: bool) -> Shape:
-        return Shape()
+        return Shape(ONE_BLOCK if self.settings.constrain and not self.settings.tools else None)
 
     def meaning(self, reply: Reply) -> Repair:
         return self.understand(reply, self.settings)
@@ -55,11 +56,15 @@ class Agent:
             turn.note = self.attempt.profile.say("changed", self.changes)
         if outcome == "answered" and self.settings.check:
             self._check()
+        if outcome == "ran" and self._is_seen():
+            turn.note = self.attempt.profile.say("seen")
         return outcome
 
     def solve(self, loop: Loop) -> Stop:
         reason = loop.run("last_turn" if self.writes_python else None)  # a query is always a best answer
-        if reason == "answered" and self.settings.resample:
+        if reason in ("max_turns", "malformed", "repeated") and self.settings.check:
+            self._hand_in_what_was_shown()
+        elif reason == "answered" and self.settings.resample:
             self._sample_again(loop)
         elif reason == "answered":
             readings = [note.text for note in notes_on_answer(self.attempt.ran) if note.doubtful]
@@ -68,15 +73,29 @@ class Agent:
                     loop.send_back(readings + self.doubts)
         return reason
 
+    def _is_seen(self) -> bool:
+        *earlier, last = self.attempt.ran
+        return bool(last.queries) and (last.code, last.output) in [
+            (ran.code, ran.output) for ran in earlier[-1:]
+        ]
+
+    def _hand_in_what_was_shown(self) -> None:
+        """A model that never answers may have computed the answer. It stands as unsure."""
+        from harness.query.editing import answering
+
+        queries = [query for ran in self.attempt.ran if not ran.setup for query in ran.queries]
+        if queries and self.writes_python and not self.attempt.answer.columns:
+            self.attempt.run([answering(queries[-1])], Turn(""))
+
     def _edited(self, cell: str) -> str:
         if self.settings.mend and "sql(" in cell:
             with self.attempt.optional("mending the query"):
                 from harness.query.editing import mend_cell
 
-                cell, changes = mend_cell(cell, self.attempt.brief.context())
-                if changes:
+                written, (cell, changes) = cell, mend_cell(cell, self.attempt.brief.context())
+                if cell != written:
                     self.changes += changes
-                    self.attempt.sink(Aided(code=cell, changes=changes))
+                    self.attempt.sink(Aided(code=cell, changes=changes or ["put names in quotes"]))
         return cell
 
     def _check(self) -> None:

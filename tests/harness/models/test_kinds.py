@@ -273,3 +273,11 @@ def test_a_users_small_model_gives_candidates_that_are_weighed(tmp_path):
     result = harness.ask("Total?", write_task(tmp_path), model=mine)
     assert result.answer.rows == [[60]]
     assert result.trace.of(Replied)[0].reply.likelihood == 0.4
+
+
+@pytest.mark.parametrize("shows_calls", [True, False])
+def test_tools_are_not_offered_to_a_template_that_drops_earlier_calls(serve, open_model, shows_calls):
+    server = serve(say("Hi"))
+    able = {"chat_template_caps": {"supports_tools": True, "supports_tool_calls": shows_calls}}
+    server.pages = listing("llamacpp") | {"/props": able}
+    assert open_model("m", server.url).abilities().tools is shows_calls
