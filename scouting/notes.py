@@ -12,7 +12,7 @@ kept        values stay text, although they look like a type
 json        the cells hold JSON
 guess       the file can be read in more than one way
 quoted      the source's own words, such as a title: `text` says where they stood, and `detail` has them
-described   the user's own words, from dataset.toml, in `detail`
+described   the user's own words, from dataset.toml or a database's comments, in `detail`
 set-aside   rows or cells that were not loaded
 """
 

@@ -9,6 +9,7 @@ from typing import Any
 
 from scouting.briefing import Finding
 from scouting.names import lexicon
+from scouting.notation.codes import are_prices, is_in_the_tail
 from scouting.notation.names import identifier, quote
 from scouting.profiles import Value
 from scouting.sample import CELL_CHARACTERS, ColumnSample
@@ -186,4 +187,6 @@ def stands_apart(end: float, column: ColumnSample) -> bool:
         )
     if end == 99:  # also an ordinary number, so only beside a short scale
         return len(rest) > 1 and max(rest) <= SHORT_SCALE and column.counts[end] > 1
-    return bool(rest) and (end > 2 * max(rest) if end > 0 else end < 2 * min(0, *rest))
+    if not rest or end < 0:
+        return bool(rest) and end < 2 * min(0, *rest)
+    return end > 2 * max(rest) and not (are_prices(rest) or is_in_the_tail(end, rest))

@@ -1,6 +1,5 @@
-"""Where a change between two periods came from, when the goal asks about one."""
+"""Where a change between two periods came from, when the goal names a period or asks about a change."""
 
-import calendar
 import re
 from pathlib import Path
 
@@ -8,6 +7,7 @@ import pandas as pd
 
 from harness.notebook import plots
 from harness.notebook.fields import Field, Subject, is_summed
+from harness.notebook.periods import Named, named_in
 from harness.notebook.relations import look
 
 RISE = re.compile(r"(?i)\b(r[io]s(e[ns]?|ing)|gr[oe]w\w*|increas\w+|spik\w+|jump\w*|up|higher)\b|上升|增|涨")
@@ -17,17 +17,20 @@ MOST_GROUPS, SHOWN = 6, 2
 
 
 def change_cells(subject: Subject, measure: Field | None, goal: str, database: Path) -> list[str]:
-    if not subject.of("time") or not any(wording.search(goal) for wording in (RISE, FALL, CHANGE)):
+    named = named_in(goal)
+    if not subject.of("time") or not (
+        named.period or any(each.search(goal) for each in (RISE, FALL, CHANGE))
+    ):
         return []
-    time, year, month = subject.of("time")[0], _year(goal), _month(goal)
+    time = subject.of("time")[0]
     period = plots.period_of(time)
-    period = "month" if month and period == "day" else "year" if year and not month else period
+    period = named.period if named.period and len(str(time.column.minimum)) > 4 else period
     when = plots.within(time, period)
     totals = f"{when} AS period, {plots.summary(measure)[0]} AS value, COUNT(*) AS n"
     rows = f"{subject.source(time, measure)} WHERE {plots.whole_periods(time, period, measure)}"
     steps = look(database, f"SELECT {totals} FROM {rows} GROUP BY 1 ORDER BY 1").dropna().set_index("period")
     direction = bool(RISE.search(goal)) - bool(FALL.search(goal))
-    both = _periods(steps["value"], year, month, direction)
+    both = _periods(steps["value"], named, direction)
     if not both:
         return []
 
@@ -44,20 +47,10 @@ def change_cells(subject: Subject, measure: Field | None, goal: str, database: P
     return [plots.change(subject, time, measure, group, period, both) for group in telling]
 
 
-def _year(goal: str) -> str:
-    return "".join(re.findall(r"(?<!\d)(?:19|20)\d\d(?!\d)", goal)[-1:])
-
-
-def _month(goal: str) -> str:
-    names = {name: number for number, name in enumerate(calendar.month_name) if name}
-    found = [names[name.title()] for name in re.findall(rf"\b((?i:(?!may){'|'.join(names)})|May)\b", goal)]
-    return "".join(f"{int(number):02}" for number in (found or re.findall(r"(\d{1,2})月", goal))[-1:])
-
-
-def _periods(series: "pd.Series[float]", year: str, month: str, direction: int) -> tuple[str, str] | None:
+def _periods(series: "pd.Series[float]", named: Named, direction: int) -> tuple[str, str] | None:
     """Of the periods that the goal may mean, the one that moved most its way, after the one before."""
     steps = (series.diff() * direction if direction else series.diff().abs()).dropna()
-    meant = steps[[name.startswith(year) and month in (name[5:7], "") for name in steps.index]]
+    meant = steps[list(map(named.matches, steps.index))]
     if meant.empty:
         return None
     after = str(meant.idxmax())

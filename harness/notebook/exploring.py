@@ -94,7 +94,9 @@ def explore(order: Order, settings: Settings, profile: Profile) -> Explored:
             log.warning(warning)
         book.say(f"# {escape(order.goal or 'Exploring ' + ', '.join(path.name for path in order.paths))}")
         glance = _routine(book, routine.sections(prepared, order.goal))
+        before = len(book.cells)
         explored = Explored(folder.out, failures=requests.fulfil(wanted, book))
+        glance[:0] = book.cells[before:]
         reason: Stop = "answered"
         found: list[Finding] = []
         if order.with_model:
@@ -129,7 +131,7 @@ def _record(order: Order, settings: Settings, profile: Profile) -> RunFolder:
 
 
 def _routine(book: Book, sections: Iterable[routine.Section]) -> list[Cell]:
-    """Returns the first two cells of each section that print a sentence, the last section's first."""
+    """Returns the drivers' cells and two of each other section's sentences, the last section's first."""
     glance: list[Cell] = []
     for section in sections:
         before = len(book.cells)
@@ -139,18 +141,20 @@ def _routine(book: Book, sections: Iterable[routine.Section]) -> list[Cell]:
             if error := book.add(cell):
                 book.sink(Skipped(what="a routine cell", why=error))
                 log.warning(f"A plot of {section.title.lower()} is left out: {error.splitlines()[-1]}")
-        glance[:0] = [cell for cell in book.cells[before:] if cell.figures and cell.output][:2]
+        said = [cell for cell in book.cells[before:] if cell.figures and cell.output]
+        glance[:0] = said if section.title == routine.DRIVERS else said[:2]
     return glance
 
 
 def _conclude(book: Book, found: list[Finding], glance: list[Cell]) -> list[str]:
     sound = [finding for finding in found if not finding.unfounded]
     several = len({cell.table for cell in glance if cell.table}) > 1
-    computed = [
-        Finding(f"{cell.table}: " * bool(several and cell.table) + cell.output, [cell], [])
-        for cell in glance
-        if cell in book.cells and all(cell.output != finding.text for finding in sound)
-    ]
+    sentences: dict[str, Cell] = {}
+    for cell in (cell for cell in glance if cell in book.cells):
+        scope = ", ".join(filter(None, [cell.table * several, cell.period]))
+        if all(cell.output != finding.text for finding in sound):
+            sentences.setdefault(f"{scope}: " * bool(scope) + requests.gist(cell.output), cell)
+    computed = [Finding(text, [cell], []) for text, cell in sentences.items()]
     counts = notebook.numbered(book.parts)
 
     def listed(findings: list[Finding]) -> str:

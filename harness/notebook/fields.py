@@ -17,7 +17,7 @@ from scouting.names import column_name, words
 from scouting.notation.names import identifier
 from scouting.relevance import mentioned, terms
 
-MOST_SUBJECTS, MOST_FIELDS, MOST_VALUES = 4, 30, 30
+MOST_SUBJECTS, MOST_FIELDS, MOST_VALUES = 4, 80, 30
 TABLE_CHARS = 20
 Kind = Literal["amount", "flag", "category", "name", "time"]
 """A flag is 0 or 1. A name is a text with too many values to be a category."""
@@ -37,6 +37,8 @@ class Field:
     """How the subject reaches the table that has it."""
     asked: float = 0
     """How much of its name or values the goal mentions."""
+    is_level: bool = False
+    """It is read again at each time, as a stock is, so its sum over time means nothing."""
 
     @property
     def as_group(self) -> tuple[str, str]:
@@ -49,7 +51,7 @@ class Field:
         repeated = self.join is not None or any(
             finding.kind == "repeated" for finding in self.column.findings
         )
-        return self.kind == "amount" and adds_up(self.column.name) and not repeated
+        return self.kind == "amount" and adds_up(self.column.name) and not (repeated or self.is_level)
 
 
 def is_summed(measure: Field | None) -> bool:
@@ -64,6 +66,8 @@ class Subject:
     table: Table
     fields: list[Field]
     """The most promising first."""
+    only: str = ""
+    """A condition on the table's rows."""
 
     def of(self, *kinds: Kind) -> list[Field]:
         return [field for field in self.fields if field.kind in kinds]
@@ -71,7 +75,10 @@ class Subject:
     def source(self, *fields: Field | None) -> str:
         joins = {field.join.right_table: field.join for field in fields if field and field.join}
         joined = (f"\nLEFT JOIN {identifier(name)} ON {condition(join)}" for name, join in joins.items())
-        return identifier(self.table.name) + "".join(joined)
+        name = identifier(self.table.name)
+        return (f"(SELECT * FROM {name} WHERE {self.only}) AS {name}" if self.only else name) + "".join(
+            joined
+        )
 
 
 def subjects(briefing: Briefing, goal: str) -> list[Subject]:

@@ -41,6 +41,7 @@ class Cell:
     """Markdown that introduces it."""
     table: str = ""
     """What a routine cell is about."""
+    period: str = ""
     seen: str = ""
     """What a vision model says of its plots."""
     number: int = 0

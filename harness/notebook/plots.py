@@ -21,7 +21,7 @@ from scouting.notation.names import identifier, quote_text
 PLOTTED_ROWS, BARS = 100_000, 12
 LEAST_ROWS = 5
 """For a group's mean to be compared."""
-PERIODS = {"year": (4, "Y"), "month": (7, "M"), "day": (10, "D")}
+PERIODS = {"year": (4, "Y"), "quarter": (7, "Q"), "month": (7, "M"), "day": (10, "D")}
 """How many characters of an ISO date name each period, and what pandas calls it."""
 
 
@@ -67,6 +67,8 @@ def period_of(time: Field) -> str:
 
 
 def within(time: Field, period: str) -> str:
+    if period == "quarter":
+        return f"substr({time.sql}, 1, 4) || 'Q' || CAST((substr({time.sql}, 6, 2) + 2) / 3 AS INTEGER)"
     return f"substr({time.sql}, 1, {PERIODS[period][0]})"
 
 
@@ -124,7 +126,7 @@ def histogram(subject: Subject, field: Field, sample: "pd.Series[float]") -> str
 
 
 def totals(subject: Subject, group: Field, measure: Field | None) -> str:
-    once = group.column.distinct == subject.table.rows and not group.join
+    once = group.column.distinct == subject.table.rows and not (group.join or subject.only)
     value = (f"MAX({measure.sql})", measure.label) if measure and once else summary(measure)
     return _ranking(subject, group, measure, value, _form(measure))
 
@@ -160,6 +162,21 @@ def relation(found: Relation) -> str:
     value = summary(effect) if effect.kind == "flag" else (f"AVG({effect.sql})", f"mean {effect.label}")
     having = f" HAVING COUNT(*) >= {LEAST_ROWS}" * (subject.table.rows > 200)
     return _ranking(subject, cause, effect, value, _form(effect, mean=True), having)
+
+
+def driver(found: Relation) -> str:
+    subject, cause, effect = found.subject, found.cause, found.effect
+    if cause.kind != "amount":
+        return relation(found)
+    value = (
+        (f"100.0 * {effect.sql}", f"% {effect.label}")
+        if effect.kind == "flag"
+        else (effect.sql, f"mean {effect.label}")
+    )
+    query = sampled(
+        _select((cause.sql, cause.label), value), subject.source(cause), subject.table.rows, PLOTTED_ROWS
+    )
+    return cell(query, "bands", form=_form(effect, mean=True))
 
 
 def change(

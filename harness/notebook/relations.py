@@ -16,7 +16,7 @@ from harness.notebook.fields import Field, Subject
 from harness.session.analysis.tables import sampled
 from scouting.relevance import terms
 
-SAMPLE_ROWS, LEAST_ROWS = 5000, 8
+SAMPLE_ROWS, LEAST_ROWS, MOST_PAIRED = 5000, 8, 30
 WEAKEST, RESTATED, EXACT = 0.01, 0.95, 0.999
 """Shares of the variation. Groups, or columns of like names, that share more than `RESTATED` say the same."""
 BY_CHANCE = 0.05
@@ -60,7 +60,7 @@ def related(subject: Subject, frame: pd.DataFrame) -> list[Relation]:
     """Those that chance would hardly give among so many pairs."""
     pairs = [
         pair
-        for pair in combinations(subject.of("amount", "flag", "category"), 2)
+        for pair in combinations(subject.of("amount", "flag", "category")[:MOST_PAIRED], 2)
         if not all(f.join for f in pair)
     ]
     found = []

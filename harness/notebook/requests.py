@@ -2,6 +2,7 @@
 
 import difflib
 from collections.abc import Sequence
+from itertools import takewhile
 
 from harness.notebook import cleaning
 from harness.notebook.book import Book
@@ -43,3 +44,8 @@ def fulfil(wanted: Sequence[Wanted], book: Book) -> list[str]:
             )
             book.say(escape(failures[-1]))
     return failures
+
+
+def gist(output: str) -> str:
+    """A report without the table under it."""
+    return " ".join(takewhile(lambda line: line.endswith("."), output.splitlines())) or output

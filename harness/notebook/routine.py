@@ -1,6 +1,6 @@
 """The routine part of a notebook: what code can say about any data, and the few plots that matter."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 import pandas as pd
@@ -8,8 +8,10 @@ import pandas as pd
 from harness.data.prepare import Prepared
 from harness.notebook import plots, relations
 from harness.notebook.changes import change_cells
+from harness.notebook.drivers import drivers
 from harness.notebook.fields import Field, Subject, subjects
 from harness.notebook.notebook import Cell, escape
+from harness.notebook.timing import timed, within_goal
 from runs.wording import count, shorten
 from scouting.briefing import Briefing, Table
 from scouting.names import lexicon, words
@@ -18,6 +20,7 @@ from scouting.spelling import percent
 
 MOST_LISTED, NOTE_CHARS = 15, 300
 DISTRIBUTIONS, TRENDS, RELATIONS = 4, 3, 4
+DRIVERS = "What goes with it"
 ENOUGH_ROWS = 20
 FLAT = 0.05
 """A ranking whose values vary by less than this share of their mean says nothing."""
@@ -47,11 +50,16 @@ def sections(prepared: Prepared, goal: str) -> Iterator[Section]:
     chosen = subjects(briefing, goal)
     yield _tables(briefing, chosen)
     yield _quality(briefing, prepared.warnings)
-    samples = [relations.sample(subject, prepared.database) for subject in chosen]
-    spread = _in_turn(
-        [list(_distributions(*pair)) for pair in zip(chosen, samples, strict=True)], DISTRIBUTIONS
-    )
-    yield _section("Distributions", spread, "No column holds amounts or categories that vary.")
+    database, samples = prepared.database, [relations.sample(each, prepared.database) for each in chosen]
+    chosen = [timed(subject, sample, database) for subject, sample in zip(chosen, samples, strict=True)]
+    scoped = [within_goal(subject, goal, database) for subject in chosen]
+    parts = [
+        (part, relations.sample(part, database) if label else sample)
+        for (part, label), sample in zip(scoped, samples, strict=True)
+    ]
+    labels = {part.table.name: label for part, label in scoped}
+    spread = _in_turn([list(_distributions(*pair)) for pair in parts], DISTRIBUTIONS)
+    yield _section("Distributions", spread, "No column holds amounts or categories that vary.", labels=labels)
     trends = _in_turn([list(_trends(subject)) for subject in chosen], TRENDS)
     yield _section(
         "Trends",
@@ -65,19 +73,34 @@ def sections(prepared: Prepared, goal: str) -> Iterator[Section]:
     related = [(each.subject, plots.relation(each)) for each in relations.strongest(found, RELATIONS)]
     caution = "The strongest that chance would hardly give. A relation need not be a cause."
     yield _section("Relations", related, none, caution)
+    if causes := [
+        (each.subject, plots.driver(each)) for pair in parts[: bool(goal)] for each in drivers(*pair)
+    ]:
+        caution = "The strongest first, each beyond what the other columns account for. None need be a cause."
+        yield _section(DRIVERS, causes, "", caution, labels)
     for subject in chosen[:1]:
         measures = _measures(subject)
         measure = measures[0] if measures and measures[0].asked else None
-        if cells := change_cells(subject, measure, goal, prepared.database):
+        if cells := change_cells(subject, measure, goal, database):
             yield _section("Where the change came from", [(subject, cell) for cell in cells], "")
 
 
-def _section(title: str, found: list[tuple[Subject, str]], otherwise: str, remark: str = "") -> Section:
+def _section(
+    title: str,
+    found: list[tuple[Subject, str]],
+    otherwise: str,
+    remark: str = "",
+    labels: Mapping[str, str] = {},
+) -> Section:
+    """`labels` has the period to which a table's cells are limited."""
     cells: list[Cell] = []
     for subject, code in found:
         name = subject.table.name
-        heading = "" if cells and cells[-1].table == name else f"### {escape(name)}"
-        cells.append(Cell(code, before=heading, table=name))
+        period = labels.get(name, "")
+        heading = f"### {escape(name)}" + f", in {escape(period)}" * bool(period)
+        cells.append(
+            Cell(code, before=heading * (not cells or cells[-1].table != name), table=name, period=period)
+        )
     return Section(title, remark if cells else otherwise, cells)
 
 
@@ -190,8 +213,7 @@ def _unevenness(sample: pd.DataFrame, group: Field, measure: Field | None) -> fl
 
 
 def _trends(subject: Subject) -> Iterator[tuple[Subject, str]]:
-    times = [time for time in subject.of("time") if time.column.distinct > 2]
-    for time in sorted(times, key=lambda time: (-time.asked, time.join is not None))[:1]:
+    for time in [time for time in subject.of("time") if time.column.distinct > 2][:1]:
         measures: list[Field | None] = [*_measures(subject)[:2]]
         if subject.table.rows > 2 * time.column.distinct or not measures:
             measures.insert(1, None)  # the number of rows

@@ -20,14 +20,20 @@ PERIODS = {
     "hour": ("h", 1 / 24, 24),
 }
 ENOUGH_POINTS, MOST_POINTS = 36, 1500
-AMOUNTS = lexicon(
-    "amount amt booking case click cost count demand expense income num number order paid payment profit qty "
-    "quantity revenue sale sold spend spent sum total turnover unit visit volume 金额 数量 总数 人数 额 量"
+FLOWS = lexicon(
+    "booking click demand expense income paid payment profit revenue sale sold spend spent turnover visit"
 )
+AMOUNTS = lexicon(
+    "amount amt case cost count num number order qty quantity sum total unit volume 金额 数量 总数 人数 额 量"
+)
+"""These may be levels as well, which only the data can tell."""
 LEVELS = lexicon(
     "age average avg balance day fixed growth margin mean median pct per percent percentage price rate "
     "rating ratio score share 价格 价 率 均 余 质"
 )
+LEAST_STEPS, EVEN, STEADY = 10, 0.55, 0.15
+DAY, IDLE = pd.Timedelta(days=1), pd.Timedelta(days=4)
+"""A month may lack a day at its ends, or a long weekend if other days have no rows."""
 SEASONAL = 0.4
 """How far the autocorrelation must rise again for a cycle to count as a season."""
 
@@ -45,7 +51,26 @@ def adds_up(name: str) -> bool:
     parts = words(name)
     if parts[:2] in (("unit", "cost"), ("unit", "value")):
         return False
-    return not AMOUNTS.isdisjoint(parts) and LEVELS.isdisjoint(parts) and "%" not in name
+    return not (FLOWS | AMOUNTS).isdisjoint(parts) and LEVELS.isdisjoint(parts) and "%" not in name
+
+
+def is_level(name: str, sums: pd.DataFrame) -> bool:
+    """Whether the same things are read at even steps, and change little from one to the next, as stocks do.
+
+    A steady flow passes too, and its mean is as true as its sum. `sums` is as for `regular`.
+    """
+    sums = sums[sums["count"] > 0].dropna().sort_values("time")
+    if (
+        FLOWS.intersection(words(name))
+        or len(sums) < LEAST_STEPS
+        or (dates := as_dates(sums["time"], "time")) is None
+    ):
+        return False
+    gaps, counts = dates.diff().dt.round("h").value_counts(normalize=True), sums["count"].astype(float)
+    if gaps.max() < EVEN or (counts == counts.median()).mean() < EVEN:
+        return False
+    means = sums["sum"].astype(float) / counts
+    return bool(means.diff().abs().median() * counts.median() ** 0.5 < STEADY * means.abs().mean())
 
 
 def regular(sums: pd.DataFrame, time: str, value: str, period: str | None, how: str | None) -> Series:
@@ -75,7 +100,10 @@ def regular(sums: pd.DataFrame, time: str, value: str, period: str | None, how: 
         )
     totals = sums[["sum", "count"]].astype(float).groupby(keys).sum().reindex(every)
     several = totals["count"].max() > 1
-    how = how or ("sum" if several and adds_up(value) else "mean")
+    spans_times = len(sums) > 1.5 * len(every)
+    how = how or (
+        "sum" if several and adds_up(value) and not (spans_times and is_level(value, sums)) else "mean"
+    )
     values = totals["sum"] if how == "sum" else totals["sum"] / totals["count"]
     if dates is not None and how == "sum" and (partial := _partial(dates, every)):
         values = values.drop(partial)
@@ -113,6 +141,8 @@ def _partial(dates: "pd.Series[Any]", periods: Any) -> list[Any]:
 
 def cut_short(first: Any, last: Any, gap: Any, periods: Any) -> list[Any]:
     """The first and last period, if more of them is without rows than the usual `gap` between rows."""
+    if periods[0].end_time - periods[0].start_time > 6 * IDLE:
+        gap = max(gap, IDLE if gap > DAY else 2 * DAY)
     bare = {periods[0]: first - periods[0].start_time >= gap, periods[-1]: periods[-1].end_time - last > gap}
     return [period for period in bare if bare[period]]
 

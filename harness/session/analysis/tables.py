@@ -14,6 +14,7 @@ from scouting.notation.names import quote
 
 Sql = Callable[[str], pd.DataFrame]
 MOST_ROWS = 50_000
+NEARLY_ALL = 0.95
 QUERY = re.compile(r"\s*(select|with)\s", re.IGNORECASE)
 CALENDAR = {"%Y": (1500, 2200), "%Y%m": (150001, 220012), "%Y%m%d": (15000101, 22001231)}
 """How a whole number spells a date, by its range."""
@@ -124,9 +125,19 @@ def as_dates(values: "pd.Series[Any]", name: str) -> "pd.Series[Any] | None":
 
 
 def time_column(frame: pd.DataFrame, other_than: str) -> str | None:
-    """The fullest and finest column of dates."""
     dated = {name: as_dates(frame[name], name) for name in frame.columns if name != other_than}
-    ranks = {
-        name: (dates.count(), dates.dt.date.nunique()) for name, dates in dated.items() if dates is not None
-    }
-    return max((name for name in ranks if ranks[name][1] > 1), key=lambda name: ranks[name], default=None)
+    return leading({name: dates for name, dates in dated.items() if dates is not None})
+
+
+def leading(dated: "dict[str, pd.Series[Any]]") -> str | None:
+    """The fullest and finest column of dates, unless it follows another closely, as shipping does."""
+    ranks = {name: (dates.count(), dates.dt.date.nunique()) for name, dates in dated.items()}
+    if not (best := max((name for name in ranks if ranks[name][1] > 1), key=ranks.__getitem__, default=None)):
+        return None
+    span, leads = dated[best].max() - dated[best].min(), {best: pd.Timedelta(0)}
+    for name, dates in dated.items():
+        lead = (dated[best] - dates).dropna()
+        is_before = (lead >= pd.Timedelta(0)).sum() >= NEARLY_ALL * ranks[best][0]
+        if is_before and lead.mean() < span / 4 and 2 * ranks[name][1] > ranks[best][1]:
+            leads[name] = lead.mean()
+    return max(leads, key=leads.__getitem__)

@@ -11,6 +11,7 @@ from harness.data.loaders.tables import Column, Spool
 from harness.data.loaders.types.keys import is_key_name
 from harness.data.loaders.types.reading import Conventions
 from harness.data.loaders.wording import counted
+from scouting.notation.codes import are_prices
 from scouting.notes import Note
 
 _DECLARED = re.compile(
@@ -18,7 +19,7 @@ _DECLARED = re.compile(
     r"\s*([:=|])[\s|]*(-?[\d.]*\d)"
 )
 _NINES = re.compile(r"-?9{2,9}(\.(9+|0+))?")
-LEAST_OTHERS = 3
+LEAST_OTHERS, SAMPLED = 3, 50
 
 
 def declared_codes(notes: Iterable[Note]) -> set[str]:
@@ -39,6 +40,10 @@ def remove_sentinels(column: Column, written: Column, conventions: Conventions, 
         rest = [only(array, pc.not_equal(array, wanted)) for array in column.arrays()]
         others = sum(len(array) - array.null_count for array in rest)
         rows = sum(len(array) - array.null_count for array in column.arrays()) - others
+        if code > 0 and are_prices(
+            [v for array in rest[:SAMPLED] for v in array.drop_null().unique()[:SAMPLED].to_pylist()]
+        ):
+            continue
         if others >= LEAST_OTHERS and _stands_apart(code, rows, _ends(rest)):
             column.written = column.written or written.chunks
             column.chunks = list(map(spool.keep, rest))

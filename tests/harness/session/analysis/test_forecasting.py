@@ -39,12 +39,10 @@ def test_a_seasonal_series_beats_its_baseline(analyst, times, season, following)
 
 def test_events_are_summed_by_period_without_the_incomplete_last_one(analyst, database):
     days = pd.date_range("2022-01-01", "2024-01-27").astype(str)
-    database.add_temporary(
-        "orders", Table(["day", "amount"], [[day, 1 + len(day.strip("1")) % 2] for day in days] * 2)
-    )
+    database.add_temporary("orders", Table(["day", "amount"], [[day, 1 + int(day[-1])] for day in days] * 2))
     found = analyst.forecast("orders", "amount", every="month")
     assert str(found.history.index[-1]) == "2023-12"
-    assert found.history.sum() == 2 * sum(1 + len(day.strip("1")) % 2 for day in days[:-27])
+    assert found.history.sum() == 2 * sum(1 + int(day[-1]) for day in days[:-27])
     assert "only part of 2024-01" in found.report
 
 
