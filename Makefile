@@ -8,7 +8,7 @@ install: .venv/installed
 .venv/installed: pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "sql-harness needs Python 3.11 or later; try make PYTHON=python3.11")'
 	$(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --constraint constraints.txt --editable ".[video,cluster,explore,dev]"
+	$(BIN)/python -m pip install --constraint constraints.txt --editable ".[video,cluster,databases,explore,dev]"
 	@touch $@
 
 demo: install

@@ -7,6 +7,7 @@ from runs.errors import HarnessError
 
 if TYPE_CHECKING:
     from harness.api.answering import ask, run
+    from harness.api.chatting import chat
     from harness.api.data import load, open_data, open_session, scout
     from harness.api.jobs import explore, learn
     from harness.api.result import Result
@@ -26,6 +27,7 @@ __all__ = [
     "Result",
     "ServiceFailure",
     "ask",
+    "chat",
     "explore",
     "learn",
     "load",
@@ -38,6 +40,7 @@ __all__ = [
 
 _HOMES = {
     "harness.api.answering": ("ask", "run"),
+    "harness.api.chatting": ("chat",),
     "harness.api.data": ("load", "open_data", "open_session", "scout"),
     "harness.api.jobs": ("explore", "learn"),
     "harness.api.result": ("Result",),

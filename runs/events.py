@@ -40,6 +40,7 @@ Purpose = Literal[
     "look",
     "findings",
     "probe",
+    "restate",
 ]
 
 
@@ -97,6 +98,14 @@ class Listed(Record):
     guidelines: str
 
 
+class Asked(Record):
+    """An earlier question of a conversation."""
+
+    question: str
+    sql: str = ""
+    """The query that answered it, if that is known."""
+
+
 class Started(Record):
     kind: Literal["started"] = "started"
     format: int = FORMAT
@@ -107,6 +116,7 @@ class Started(Record):
     today: date | None = None
     """The date that the model was told, and that its queries took for today."""
     question: str
+    history: list[Asked] = []
     listed: Listed | None = None
     task_file: str = ""
     """Where a listed task was read from."""
@@ -147,6 +157,22 @@ class Replied(Record):
     """The whole request: each message's place in that previous call, or None for the next of `messages`."""
     tools: bool | None = None
     reply: Reply
+
+
+class Restated(Record):
+    """A follow-up, as the question that it stands for."""
+
+    kind: Literal["restated"] = "restated"
+    question: str
+
+
+class Given(Record):
+    """The answer's query was not written in this attempt."""
+
+    kind: Literal["given"] = "given"
+    by: Literal["user", "example", "candidate"]
+    example: str = ""
+    """The question of the verified example."""
 
 
 class Repaired(Record):
@@ -291,6 +317,8 @@ class Finished(Record):
 
 Event = Annotated[
     Started
+    | Restated
+    | Given
     | Planned
     | Replied
     | Repaired

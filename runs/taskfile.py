@@ -30,6 +30,7 @@ class Identified(Record):
 
 class Line(Identified):
     question: str | None = Field(None, validation_alias=AliasChoices("question", "query"))
+    history: list[str] | None = None
     guidelines: str | None = None
     answer: JsonValue = None
     answer_type: str | None = None
@@ -60,6 +61,7 @@ class Line(Identified):
         """What this line says otherwise than an attempt was told."""
         same = {
             "question": (self.question or "") == started.question,
+            "history": (self.history or []) == [asked.question for asked in started.history],
             "wording of the guidelines": (self.guidelines or "") == started.guidelines,
         }
         return [name for name, equal in same.items() if not equal]

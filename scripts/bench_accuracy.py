@@ -5,6 +5,7 @@ runs and their replies are kept in OUT, and the same command resumes. Seconds le
 """
 
 import json
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,6 +16,8 @@ import suite as suites
 from tabulate import tabulate
 
 from harness.config.profile import configure
+from harness.data.tasks import find_tasks
+from runs.events import Repaired
 from runs.folder import RunFolder, natural_order
 from runs.standing import assessment, fit, trust
 from runs.trace import Trace
@@ -26,23 +29,26 @@ NAMES = ("tables", "wild", "office", "unanswerable")
 @dataclass(frozen=True)
 class Outcome:
     suite: str
+    task_id: str
     right: bool
     standing: str
     trace: Trace | None
     seconds: float | None
 
 
-def parts(root: Path, name: str, confirming: bool) -> Iterator[tuple[Path, list[object]]]:
+def parts(root: Path, name: str, confirming: bool, every: int) -> Iterator[tuple[Path, list[object]]]:
     """Each folder of a suite that has tasks of this part, with the arguments that run them."""
     held = json.loads((root / "confirming.json").read_bytes()).get(name)
     if name == "office":
         for folder in sorted((root / name).glob("*/")):
             if (folder.name in held) == confirming:
-                yield folder, [folder / "tasks.jsonl", "--context", folder / "context", "--no-as-written"]
+                ids = [task.id for task in find_tasks(folder / "tasks.jsonl")]
+                context = ["--context", folder / "context", "--no-as-written"]
+                yield folder, [folder / "tasks.jsonl", *context, "--tasks", ",".join(ids[::every])]
         return
     ids = sorted((task.name for task in (root / name / "input").iterdir()), key=natural_order)
     chosen = [task for task in ids if held is None or (task in held) == confirming]
-    yield root / name, [root / name / "input", "--tasks", ",".join(chosen)]
+    yield root / name, [root / name / "input", "--tasks", ",".join(chosen[::every])]
 
 
 def outcomes(name: str, suite: Path, folder: RunFolder) -> Iterator[Outcome]:
@@ -53,7 +59,9 @@ def outcomes(name: str, suite: Path, folder: RunFolder) -> Iterator[Outcome]:
         winner = next((trace for trace in traces if vote and trace.started.attempt == vote.winner), None)
         standing = trust(winner, vote.confidence).standing if winner and vote else "unsure"
         timed = [trace.finished.seconds for trace in traces if trace.finished and not trace.cached]
-        yield Outcome(name, scores.get(task_id) == 1, standing, winner, sum(timed) if timed else None)
+        yield Outcome(
+            name, task_id, scores.get(task_id) == 1, standing, winner, sum(timed) if timed else None
+        )
 
 
 def row(name: str, found: list[Outcome]) -> list[object]:
@@ -74,18 +82,43 @@ def row(name: str, found: list[Outcome]) -> list[object]:
 @click.option("--out", type=click.Path(path_type=Path), required=True)
 @click.option("--confirming/--tuning", default=False)
 @click.option("--only", default=",".join(NAMES), help="Suites, by their folders' names.")
+@click.option("--every", default=1, help="Take every Nth task of each.")
+@click.option(
+    "--again",
+    type=click.Path(exists=True, path_type=Path),
+    help="Take what that OUT got wrong, and as many others.",
+)
 @click.argument("options", nargs=-1, type=click.UNPROCESSED)
-def main(root: Path, out: Path, confirming: bool, only: str, options: tuple[str, ...]) -> None:
+def main(
+    root: Path,
+    out: Path,
+    confirming: bool,
+    only: str,
+    every: int,
+    again: Path | None,
+    options: tuple[str, ...],
+) -> None:
     found: list[Outcome] = []
+    earlier: dict[tuple[Path, str], bool] = {}
+    changes: Counter[tuple[bool | None, bool]] = Counter()
     peak = 0.0
     for name in only.split(","):
-        for suite, arguments in parts(root, name, confirming):
-            folder = RunFolder(out / ("confirming" if confirming else "tuning") / suite.name)
+        for suite, arguments in parts(root, name, confirming, every):
+            part = Path("confirming" if confirming else "tuning", suite.name)
+            folder = RunFolder(out / part)
+            if again:
+                before = list(outcomes(name, suite, RunFolder(again / part)))
+                wrong = [each for each in before if not each.right]
+                if not (chosen := wrong + [each for each in before if each.right][: len(wrong)]):
+                    continue
+                arguments[-1] = ",".join(each.task_id for each in chosen)
+                earlier |= {(part, each.task_id): each.right for each in chosen}
             kept = ["--out", folder.out, "--reply-cache", out / "replies"]
             peak = max(
                 peak, suites.harness("run", *arguments, *kept, *options, cache=configure({})[0].cache).peak_mb
             )
-            found += outcomes(name, suite, folder)
+            found += (now := list(outcomes(name, suite, folder)))
+            changes.update((earlier.get((part, each.task_id)), each.right) for each in now)
     rows = [row(name, [each for each in found if each.suite == name]) for name in only.split(",")]
     rows.append(row("answerable, pooled", [each for each in found if each.suite != "unanswerable"]))
     print(
@@ -94,6 +127,11 @@ def main(root: Path, out: Path, confirming: bool, only: str, options: tuple[str,
         )
     )
     print(f"Peak summed PSS: {peak / 1000:.1f} GB")
+    mended = [each for each in found if each.trace and any(e.was_mended for e in each.trace.of(Repaired))]
+    print(f"Answers after a repaired reply: {len(mended)}; right: {sum(e.right for e in mended)}")
+    print(f"Tasks without an answer: {sum(not each.trace for each in found)}")
+    if again:
+        print(f"Won: {changes[False, True]}; lost: {changes[True, False]}")
     if not confirming and (
         answered := [(assessment(each.trace).signs, each.right) for each in found if each.trace]
     ):

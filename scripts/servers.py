@@ -20,7 +20,7 @@ START_SECONDS = 120
 
 @contextmanager
 def llama_cpp(program: Path, model: Path, *options: object) -> Iterator[tuple[str, psutil.Process]]:
-    port = _free_port()
+    port = free_port()
     with _serving([program, "--model", model, "--port", port, *options], port, "/health", {}) as served:
         yield served
 
@@ -28,7 +28,7 @@ def llama_cpp(program: Path, model: Path, *options: object) -> Iterator[tuple[st
 @contextmanager
 def ollama(program: Path, checkpoint: Path, name: str, template: str) -> Iterator[tuple[str, Path]]:
     """Its address, and the GGUF file that it has made of the checkpoint."""
-    port = _free_port()
+    port = free_port()
     with TemporaryDirectory() as home:
         own = {"HOME": home, "OLLAMA_HOST": f"127.0.0.1:{port}", "OLLAMA_NO_CLOUD": "1"}
         own["OLLAMA_MODELS"] = str(models := Path(home, "models"))
@@ -69,7 +69,7 @@ def _is_up(url: str) -> bool:
     return False
 
 
-def _free_port() -> int:
+def free_port() -> int:
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         return int(probe.getsockname()[1])

@@ -5,11 +5,22 @@ import stat
 from collections.abc import Callable
 from pathlib import Path
 
-from harness.api.arguments import Paths, StrPath, announced, check_outside, check_text, new_record, optional
+from harness.api.arguments import (
+    Paths,
+    StrPath,
+    announced,
+    check_outside,
+    check_question,
+    data_of_tasks,
+    new_record,
+    optional,
+)
 from harness.api.result import Result
 from harness.batch.overlay import check_apart
-from harness.batch.runner import Batch
+from harness.batch.runner import Batch, Sitting
 from harness.batch.summary import Summary
+from harness.config.profile import Profile
+from harness.config.settings import Settings
 from harness.data.inputs import is_private
 from harness.data.tasks import Task, find_tasks, select
 from runs.errors import HarnessError
@@ -32,13 +43,16 @@ def ask(
 
     Raises HarnessError if no attempt answers.
     """
-    if not question.strip():
-        raise HarnessError("The question is empty; give it first, in quotes, and then the paths.")
+    check_question(question)
     chosen, profile = announced(settings | {"notes": notes}, config)
-    check_text("retype the question", question)
     out, found = new_record(chosen, "asked", paths)
-    task = Task(ASKED, question, found)
-    batch = Batch([task], out, chosen.model_copy(update={"records": None}), profile)
+    return answer(Task(ASKED, question, found), out, chosen, profile)
+
+
+def answer(
+    task: Task, out: Path, settings: Settings, profile: Profile, sitting: Sitting | None = None
+) -> Result:
+    batch = Batch([task], out, settings.model_copy(update={"records": None}), profile, sitting=sitting)
     summary = _passing_signals(batch.run(task.paths[0]))
     vote, made = batch.ledgers[ASKED].vote, batch.ledgers[ASKED].made
     if not (vote and made):
@@ -78,7 +92,7 @@ def run(
     SIGTERM ends the attempts early, and the summary's `stopped` says so. With `base`, `out` starts as a
     copy of that run, and only `tasks` are answered again. `gold` says which are `wrong`.
     """
-    found = find_tasks(Path(input), optional(context))
+    found = find_tasks(Path(input), data_of_tasks(context, settings, config))
     chosen, profile = announced(settings, config)
     folder, earlier = RunFolder(Path(out), chosen.records), None
     if base:

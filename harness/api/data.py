@@ -31,8 +31,9 @@ def load(
     paths: Paths, db: StrPath, *, force: bool = False, config: StrPath | None = None, **settings: object
 ) -> Loaded:
     """Write the SQLite database that the model would see. The result has its `tables` and any `warnings`."""
+    chosen, _ = configured(settings, config)
     with TemporaryDirectory() as scratch:
-        return write_database(files(paths, Path(scratch)), Path(db), configured(settings, config)[0], force)
+        return write_database(files(paths, Path(scratch), chosen), Path(db), chosen, force)
 
 
 def scout(paths: Paths, *, question: str = "", config: StrPath | None = None, **settings: object) -> Scouted:
@@ -43,7 +44,7 @@ def scout(paths: Paths, *, question: str = "", config: StrPath | None = None, **
 
     chosen, profile = configured({"profile": "generic"} | settings, config)
     with TemporaryDirectory() as scratch:
-        prepared = prepare(found := files(paths, Path(scratch)), chosen)
+        prepared = prepare(found := files(paths, Path(scratch), chosen), chosen)
         question = question or (read_task(found[0]).question if is_task(found[0]) else "")
         text = brief(Task("", question, found), prepared, chosen, profile).text()
     names = [document.name for document in prepared.documents.read]
@@ -63,8 +64,9 @@ def open_session(
     """
     from harness.solvers.interactive import Interactive
 
+    chosen, profile = configured(settings, config)
     with TemporaryDirectory() as scratch:
-        return Interactive(files(paths, Path(scratch)), *configured(settings, config), readings)
+        return Interactive(files(paths, Path(scratch), chosen), chosen, profile, readings)
 
 
 def open_data(

@@ -13,6 +13,7 @@ from harness.api.arguments import (
     check_outside,
     check_text,
     configured,
+    data_of_tasks,
     log,
     new_record,
     optional,
@@ -94,7 +95,12 @@ def learn(
     if check and fresh:
         raise HarnessError("--check changes nothing, so it cannot be --fresh; leave one out.")
     training = Training(
-        Source(tasks=Path(tasks), context=optional(context), gold=optional(gold), configs=optional(configs))
+        Source(
+            tasks=Path(tasks),
+            context=data_of_tasks(context, settings, config),
+            gold=optional(gold),
+            configs=optional(configs),
+        )
     )
     chosen, profile = announced(settings, config)
     check_outside(Path(out), [path for task in training.tasks for path in task.paths])

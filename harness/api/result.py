@@ -2,19 +2,23 @@
 
 import re
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from runs.answer import Answer
-from runs.events import Aided, Ran
+from runs.events import Aided, Given, Ran, Restated
+from runs.report.terminal import printable, table
 from runs.standing import Standing, trust
 from runs.trace import Trace
 
 if TYPE_CHECKING:
     import pandas as pd
 
+ROWS_SHOWN = 50
 
-@dataclass(frozen=True)
+
+@dataclass(frozen=True, repr=False)
 class Result:
     """What `ask` returns."""
 
@@ -25,6 +29,36 @@ class Result:
     """The share of attempts that agree with it."""
     record: Path
     """The run folder, for `harness show`, `report` and `replay`."""
+
+    def __repr__(self) -> str:
+        shown = table(self.readable, ROWS_SHOWN)
+        return "\n".join([shown, *map(printable, [self.summary, *self.doubts])])
+
+    def _repr_html_(self) -> str:
+        from jinja2 import Template
+
+        page = Template(Path(__file__).with_name("result.jinja").read_text(encoding="utf-8"), autoescape=True)
+        return str(page.render(result=self, answer=self.readable, most=ROWS_SHOWN))
+
+    @property
+    def question(self) -> str:
+        """A follow-up is given as it was understood."""
+        return next((each.question for each in self.trace.of(Restated)), self.trace.started.question)
+
+    @cached_property
+    def readable(self) -> Answer:
+        """The answer under headings in words."""
+        from harness.query.headings import headings
+
+        return self.answer.model_copy(update={"columns": headings(self.answer.columns, self.sql)})
+
+    @property
+    def summary(self) -> str:
+        given = next(iter(self.trace.of(Given)), None)
+        basis = f"{self.standing}, {self.probability:.0%}"
+        if given and self.standing == "sure":
+            basis = f"verified: {given.example}" if given.example else "the query as given"
+        return f"{self.computed} ({basis})".strip()
 
     @property
     def table(self) -> "pd.DataFrame":
@@ -61,12 +95,16 @@ class Result:
     def computed(self) -> str:
         """What the answer's query computes, in a sentence."""
         from harness.query.describing import describe
+
+        sentence = describe(self.sql)
+        return sentence if self.is_one_query or not sentence else f"Python code worked on this: {sentence}"
+
+    @property
+    def is_one_query(self) -> bool:
         from harness.query.editing import answering_query
 
         cells = [ran.code for ran in self.trace.of(Ran) if ran.answer_query is not None]
-        is_whole = any(map(answering_query, cells[-1:]))
-        sentence = describe(self.sql)
-        return sentence if is_whole or not sentence else f"Python code worked on this: {sentence}"
+        return any(map(answering_query, cells[-1:]))
 
     @property
     def remarks(self) -> list[str]:

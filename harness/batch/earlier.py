@@ -165,7 +165,8 @@ class Earlier:
         ]
 
     def _task_changes(self, task: Task) -> list[str]:
-        same = all((s.question, s.listed) == (task.question, task.listed) for s in self.starts[task.id])
+        asked = task.question, list(task.history), task.listed
+        same = all((s.question, s.history, s.listed) == asked for s in self.starts[task.id])
         return ([] if same else ["the question"]) + self._file_changes(task.id, task.paths)
 
     def _file_changes(self, task_id: str, paths: Sequence[Path]) -> list[str]:
@@ -186,4 +187,10 @@ class Earlier:
 
 
 def _task(started: Started) -> Task:
-    return Task(started.task_id, started.question, tuple(map(Path, started.paths)), listed=started.listed)
+    return Task(
+        started.task_id,
+        started.question,
+        tuple(map(Path, started.paths)),
+        listed=started.listed,
+        history=tuple(started.history),
+    )

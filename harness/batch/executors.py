@@ -38,18 +38,19 @@ class Executor(Protocol):
         """Return at once, whatever is in flight."""
 
 
-def open_executor(settings: Settings, report: Report) -> Executor:
+def open_executor(settings: Settings, report: Report, model: Model | None) -> Executor:
+    """A `model` that is given stays open."""
     return (
         Cluster(settings.scheduler, report, bool(settings.time_limit))
         if settings.scheduler
-        else Threads(settings, report)
+        else Threads(settings, report, model)
     )
 
 
 class Threads:
-    def __init__(self, settings: Settings, report: Report) -> None:
+    def __init__(self, settings: Settings, report: Report, model: Model | None) -> None:
         self.report = report
-        self.model = open_model(settings)
+        self.model, self.owns_model = model or open_model(settings), not model
         self.pool = ThreadPoolExecutor(settings.in_flight)
         self.closed = threading.Event()
         if settings.session_start == "auto":
@@ -70,7 +71,8 @@ class Threads:
     def close(self) -> None:
         self.closed.set()
         self.pool.shutdown(wait=False)
-        self.model.close()
+        if self.owns_model:
+            self.model.close()
 
 
 class Cluster:

@@ -12,6 +12,7 @@ from harness.batch.resume import changed_inputs
 from harness.config.profile import Profile, open_profile
 from harness.config.settings import OPERATIONAL, Settings, gather, validate
 from harness.data.tasks import is_task, read_task
+from harness.repair.plumbing import own_plumbing
 from harness.solvers import choosing
 from harness.solvers.interactive import Interactive, recorded_readings
 from runs import fingerprint, submission
@@ -137,7 +138,8 @@ def _inputs(trace: Trace, paths: list[Path]) -> Iterator[str]:
     if (
         started.task_id == paths[0].name
         and is_task(paths[0])
-        and read_task(paths[0]).question != started.question
+        and ((task := read_task(paths[0])).question, list(task.history))
+        != (started.question, started.history)
     ):
         yield "the question has changed"
 
@@ -150,11 +152,10 @@ def _record(trace: Trace, settings: Settings) -> Iterator[str]:
             settings = settings.model_copy(update=event.settings)
         elif isinstance(event, Replied) and event.purpose == "agent":
             number, reply = number + 1, event.reply
-        elif (
-            isinstance(event, Repaired)
-            and choosing.kind(settings).understand(reply, settings).cells != event.cells
-        ):
-            yield f"reply {number} does not give the recorded code"
+        elif isinstance(event, Repaired):
+            cells = choosing.kind(settings).understand(reply, settings).cells
+            if cells not in (event.cells, list(map(own_plumbing, event.cells))):  # format 1 left that undone
+                yield f"reply {number} does not give the recorded code"
     if any(event.answer.fingerprint() != event.fingerprint for event in trace.of(Answered)):
         yield "a saved result has changed"
 

@@ -9,6 +9,7 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import wait
 from contextlib import closing, contextmanager
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
@@ -23,6 +24,7 @@ from harness.config.profile import Profile
 from harness.config.settings import Settings
 from harness.data.tasks import Task
 from harness.models.background import in_background
+from harness.models.base import Model
 from harness.session import containment
 from harness.solvers.job import Job
 from harness.solvers.meter import Share
@@ -45,6 +47,14 @@ OUTAGE_ATTEMPTS = 3
 """A server is given up once it has sent no reply for so long, and so many attempts have failed meanwhile."""
 
 
+@dataclass(frozen=True)
+class Sitting:
+    """What lasts from one question of a chat to the next."""
+
+    model: Model
+    warned: set[str] = field(default_factory=set)
+
+
 class Batch:
     def __init__(
         self,
@@ -53,6 +63,7 @@ class Batch:
         settings: Settings,
         profile: Profile,
         base: RunFolder | None = None,
+        sitting: Sitting | None = None,
     ) -> None:
         """With `base`, `out` starts as a copy of that run, in which these tasks are answered again."""
         self.base = base
@@ -65,7 +76,8 @@ class Batch:
         self.ledgers: dict[str, Ledger] = {}
         self.inbox: queue.SimpleQueue[tuple[str, int, Event | BaseException]] = queue.SimpleQueue()
         self.stopped: str | None = None
-        self.warned: set[str] = set()
+        self.model = sitting.model if sitting else None
+        self.warned = sitting.warned if sitting else set[str]()
         self.last_reply = self.began
         self.failures_since = 0
         self.listed = [task.listed.task_id for task in tasks if task.listed]
@@ -86,9 +98,10 @@ class Batch:
                 self.earlier.write_manifest()
                 self.folder.keep_prompts(self.profile.texts().values())
             if self.schedule.waiting:
-                for gap in containment():
+                for gap in (gap for gap in containment() if gap not in self.warned):
+                    self.warned.add(gap)
                     log.warning(gap)
-                executor = open_executor(self.settings, lambda *news: self.inbox.put(news))
+                executor = open_executor(self.settings, lambda *news: self.inbox.put(news), self.model)
                 with self._catching_signals(), closing(executor):
                     self._work(executor, progress)
             self._submit()

@@ -12,7 +12,18 @@ from typing import Any
 
 import click
 
-from harness.cli import answering, caching, data, exploring, inspection, learning, records, setup, voting
+from harness.cli import (
+    answering,
+    caching,
+    chatting,
+    data,
+    exploring,
+    inspection,
+    learning,
+    records,
+    setup,
+    voting,
+)
 from runs.errors import HarnessError
 
 
@@ -75,7 +86,7 @@ def cli() -> None:
 
 
 for command in (
-    *(answering.ask, answering.run, data.load, data.scout, data.shell),
+    *(answering.ask, chatting.chat, answering.run, data.load, data.scout, data.shell),
     *(inspection.score, inspection.show, inspection.compare, inspection.report, inspection.calibrate),
     *(records.replay, records.export, voting.ensemble),
     *(learning.learn, learning.reflect, exploring.explore, setup.profile, setup.doctor, caching.cache),

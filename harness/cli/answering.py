@@ -1,7 +1,7 @@
 """The commands that put questions to a model: `ask` and `run`."""
 
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -12,7 +12,6 @@ import harness
 from harness.cli import options
 from harness.cli.options import log
 
-ROWS_SHOWN = 50
 UNANSWERABLE = 3
 
 
@@ -23,13 +22,20 @@ UNANSWERABLE = 3
 @click.option(
     "--out", type=options.PATH, help="Also save the answer as .csv or .xlsx, safe for a spreadsheet."
 )
+@click.option("--chart", type=options.PATH, metavar="FILE", help="Also draw the answer, as .png or .svg.")
 @click.option("--guess", is_flag=True, help="Show the best guess even if the data cannot answer.")
 @options.model
 @options.attempts
 @options.data
 @options.general
 def ask(
-    question: str, paths: tuple[Path, ...], notes: Path | None, out: Path | None, guess: bool, **given: Any
+    question: str,
+    paths: tuple[Path | str, ...],
+    notes: Path | None,
+    out: Path | None,
+    chart: Path | None,
+    guess: bool,
+    **given: Any,
 ) -> None:
     """Answer one question. A terminal gets the table and its code; a pipe gets CSV.
 
@@ -40,36 +46,49 @@ def ask(
       harness ask "Which city ordered most?" orders.csv customers.json
     """
     from harness.api import spreadsheet
+    from harness.config import extras
 
-    inputs = [*paths, *filter(None, [notes, given["config"]])]
+    inputs = [path for path in (*paths, notes, given["config"]) if isinstance(path, Path)]
     if out:
         spreadsheet.check_target(out, inputs)
+    if chart:
+        extras.require("explore")
+        spreadsheet.check_target(chart, inputs, spreadsheet.PICTURES, "--chart")
     result = harness.ask(question, paths, notes=notes, **options.settings(given))
     is_declined = result.standing == "unanswerable"
-    for doubt in result.doubts[: 1 if is_declined and not guess else None]:
-        log.warning(doubt)
     if is_declined and not guess:
+        log.warning(result.doubts[0])
         log.info(f"There is no answer. Add --guess for the best guess.\nRecord: {result.record}")
         sys.exit(UNANSWERABLE)
-    if sys.stdout.isatty():
-        _present(result)
-    else:
-        click.echo(result.answer.to_csv().encode(), nl=False)
-    log.info(f"{result.computed} ({result.standing}, {result.probability:.0%})".strip())
-    for remark in result.remarks[len(result.doubts) :]:
-        log.warning(remark)
+    present(result, with_code=True)
     log.info(f"Record: {result.record}")
+    inputs += map(Path, result.trace.started.paths)
     if out:
-        spreadsheet.save(result.answer, out, inputs)
+        spreadsheet.save(result, out, inputs)
+    if chart:
+        from harness.api import charts
+
+        charts.save(result, chart, inputs)
     if is_declined:
         sys.exit(UNANSWERABLE)
 
 
-def _present(result: "harness.Result") -> None:
+def present(result: "harness.Result", with_code: bool, said: Collection[str] = ()) -> None:
+    """Remarks that have been `said` are left out."""
+    from harness.api.result import ROWS_SHOWN
     from runs.report.terminal import printable, table
 
-    click.echo(table(result.answer, ROWS_SHOWN))
-    click.secho(f"\n{printable(result.trace.code)}\n", dim=True)
+    for doubt in result.doubts:
+        log.warning(doubt)
+    if sys.stdout.isatty():
+        click.echo(table(result.readable, ROWS_SHOWN))
+        click.secho(f"\n{printable(result.trace.code)}\n" if with_code else "", dim=True)
+    else:
+        click.echo(result.answer.to_csv().encode(), nl=False)
+    log.info(result.summary)
+    for remark in result.remarks[len(result.doubts) :]:
+        if remark not in said:
+            log.warning(remark)
 
 
 @click.command()

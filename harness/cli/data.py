@@ -1,6 +1,8 @@
 """The commands that show the data as the model gets it: `load`, `scout` and `shell`."""
 
+import ast
 import codeop
+import re
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
@@ -23,7 +25,7 @@ if TYPE_CHECKING:
 @click.option("--force", is_flag=True, help="Replace FILE even if it holds work of yours.")
 @options.data
 @options.general
-def load(paths: tuple[Path, ...], db: Path, **given: Any) -> None:
+def load(paths: tuple[Path | str, ...], db: Path, **given: Any) -> None:
     """Write the SQLite database that the model would see. Calls no model.
 
     \b
@@ -53,7 +55,7 @@ def load(paths: tuple[Path, ...], db: Path, **given: Any) -> None:
 @options.window
 @options.data
 @options.general
-def scout(paths: tuple[Path, ...], as_json: bool, **given: Any) -> None:
+def scout(paths: tuple[Path | str, ...], as_json: bool, **given: Any) -> None:
     """Print the briefing: tables, values, joins and traps. Calls no model.
 
     \b
@@ -83,8 +85,8 @@ def scout(paths: tuple[Path, ...], as_json: bool, **given: Any) -> None:
 @options.toolkit
 @options.data
 @options.general
-def shell(paths: tuple[Path, ...], **given: Any) -> None:
-    """The model's Python session, for a person. Piped input runs as one cell.
+def shell(paths: tuple[Path | str, ...], **given: Any) -> None:
+    """The model's Python session, for a person. It takes plain SQL too. Piped input runs as one cell.
 
     \b
     Example:
@@ -97,7 +99,9 @@ def shell(paths: tuple[Path, ...], **given: Any) -> None:
             log.warning(warning)
         if not sys.stdin.isatty():
             sys.exit(0 if _run(session, sys.stdin.read().removeprefix("\ufeff")) else 1)
-        log.info("Try schema(), sql(query), write_answer(df) and prose_helper(request). Ctrl-D leaves.")
+        log.info(
+            "Try plain SQL, schema(), sql(query), write_answer(df) and prose_helper(request). Ctrl-D leaves."
+        )
         for cell in _typed_cells():
             _run(session, cell)
 
@@ -105,10 +109,17 @@ def shell(paths: tuple[Path, ...], **given: Any) -> None:
 def _run(session: "Interactive", code: str) -> bool:
     from runs.report.terminal import printable
 
-    result = session.run(code)
+    is_query = re.match(r"(?i)\s*(select|with|values)\b", code) and not _is_python(code)
+    result = session.run(f"sql({code.strip()!r})" if is_query else code)
     if result.output:
         click.echo(printable(result.output))
     return not result.failed
+
+
+def _is_python(code: str) -> bool:
+    with suppress(SyntaxError, ValueError):
+        return bool(ast.parse(code)) and not re.match(r"(?i)\s*(select\s*[-*(]|values\s*\()", code)
+    return bool(re.match(r"(?s)\s*with .*:\s*\n", code))
 
 
 def _typed_cells() -> Iterator[str]:

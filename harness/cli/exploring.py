@@ -29,7 +29,7 @@ from runs.errors import HarnessError
 @click.option("--records", metavar="DIR", help="Where the record goes.")
 @options.data
 @options.general
-def explore(paths: tuple[Path, ...], out: Path, **given: Any) -> None:
+def explore(paths: tuple[Path | str, ...], out: Path, **given: Any) -> None:
     """Explore data into a Jupyter notebook, with plots, predictions and forecasts.
 
     \b

@@ -27,7 +27,12 @@ def together(*options: Callable[[Any], Any]) -> Callable[[F], F]:
     return decorate
 
 
-paths = click.argument("paths", metavar="PATH...", nargs=-1, required=True, type=PATH)
+def _source(text: str) -> Path | str:
+    """A Path would lose one of a URL's slashes."""
+    return text if "://" in text else Path(text)
+
+
+paths = click.argument("paths", metavar="PATH...", nargs=-1, required=True, type=_source)
 
 data = together(
     click.option(
@@ -36,6 +41,14 @@ data = together(
         help="Show selected cells as their source spelt them.  [default: on for task folders]",
     ),
     click.option("--dataset", metavar="FILE", help="A dataset.toml.  [default: the folder's own]"),
+    click.option(
+        "--tables",
+        metavar="GLOB",
+        multiple=True,
+        callback=lambda _context, _option, globs: ",".join(globs) or None,
+        help="Of a postgresql:// or mysql:// URL, copy only these. Repeatable.",
+    ),
+    click.option("--refresh", is_flag=True, default=None, help="Copy a server's tables again."),
 )
 
 window = click.option(
@@ -88,7 +101,7 @@ cell_timeout = click.option(
 )
 
 context = click.option(
-    "--context", type=PATH, metavar="DIR", help="The data of a task file.  [default: context/ beside it]"
+    "--context", type=_source, metavar="DIR", help="The data of a task file.  [default: context/ beside it]"
 )
 
 notes = click.option(

@@ -7,6 +7,7 @@ from runs.errors import HarnessError
 EXTRAS = {
     "video": ("av", "faster_whisper", "rapidocr", "safetensors"),
     "cluster": ("dask", "distributed"),
+    "databases": ("sqlalchemy", "psycopg", "pymysql"),
     "explore": ("matplotlib", "nbformat", "sklearn", "statsmodels"),
 }
 

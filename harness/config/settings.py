@@ -47,6 +47,7 @@ PRIVATE = {
 OPERATIONAL = PRIVATE | {
     *("profile", "attempts", "time_limit", "workers", "retries", "quiet", "session_start"),
     *("cache", "cache_mb", "reply_cache", "records", "toolkit", "vision_model", "notes", "all_attempts"),
+    *("tables", "refresh", "copy_mb"),
 }
 """These do not change what an attempt answers, so a run may resume with other values.
 
@@ -63,6 +64,10 @@ def _seconds(value: object) -> object:
         raise ValueError("expected a time such as 90s, 45m or 1h30m")
     units = {"h": 3600, "m": 60, "s": 1, "": 1}
     return sum(float(number) * units[unit] for number, unit in re.findall(part, value.strip().lower()))
+
+
+def _listed(value: object) -> object:
+    return ",".join(map(str, value)) if isinstance(value, list | tuple) else value
 
 
 def checked_weights(text: str) -> str:
@@ -134,6 +139,12 @@ class DataSettings(ModelSettings):
     """An answer shows a selected cell as its source spelt it. By default, on for task folders."""
     dataset: Path | None = None
     """A `dataset.toml`. By default, the one at the top of a given folder."""
+    tables: Annotated[str, BeforeValidator(_listed)] = "*"
+    """Which of a database server's tables and views are copied: patterns such as `order*,hr.*`."""
+    refresh: bool = False
+    """Copy them again, though the cache has a copy."""
+    copy_mb: PositiveInt = 2000
+    """The most that is copied from a database server."""
     embedding_model: str = "Xenova/all-MiniLM-L6-v2"
     """An ONNX model (hub name or folder), `server/NAME` for the server's own, or `none`."""
     speech_model: str = "openai/whisper-base"
@@ -197,7 +208,7 @@ class SolverSettings(SessionSettings):
     guidance: bool = False
     """Show the profile's advice on interpretation."""
     constrain: bool = False
-    """Under `sql_only`, hold the second try to valid SQL on the names that it was shown."""
+    """Under `sql_only`, hold the second try to valid SQL. Else hold a fenced reply to one block."""
     candidates: PositiveInt = 1
     """Under `sql_only`, how many likely queries the model writes. They are ranked by result."""
     retry_below: Annotated[float, Field(ge=0, le=1)] = 0

@@ -10,7 +10,7 @@ from pydantic import BaseModel
 
 from harness.config.settings import DataSettings
 from harness.data import database, loaders, upkeep
-from harness.data.dataset import NAME, Example
+from harness.data.dataset import Example
 from harness.data.documents import Documents, See, read_documents
 from harness.data.holding import Hold
 from harness.data.inputs import (
@@ -22,7 +22,7 @@ from harness.data.inputs import (
     read_steadily,
 )
 from harness.data.loaders.sources import broken_link
-from harness.data.stated import add_stated
+from harness.data.stated import add_stated, check_examples
 from runs import fingerprint
 from runs.events import Note
 from scouting.briefing import Briefing
@@ -92,10 +92,11 @@ def _prepare(
 
     drawn = [table.model_dump() for document in documents.with_data for table in document.tables]
     given = [(source.name, source.named, broken_link(source.path), inputs[source.name]) for source in sources]
+    stated = dataset.parts.model_dump_json(exclude={"examples"}, exclude_unset=True) if dataset else "{}"
     code = code_fingerprint("harness/data", "prose", "runs", "scouting")
     try:
         hold = entry(
-            fingerprint.of_value([code, keeps_spelling(paths, settings), given, inputs.get(NAME), drawn]),
+            fingerprint.of_value([code, keeps_spelling(paths, settings), given, stated, drawn]),
             keyed=True,
         )
     except _Moved:  # a busy database may never rest, so its snapshot gets a key that nothing else finds
@@ -103,5 +104,11 @@ def _prepare(
         hold = entry(secrets.token_hex(32), keyed=False)
     scouted = Scouted.model_validate_json((hold.folder / SCOUTED).read_bytes())
     path, warnings = hold.folder.resolve() / DATABASE, scouted.warnings + documents.warnings
-    terms, examples = (dataset.parts.definitions, dataset.parts.examples) if dataset else ({}, [])
+    if dataset:
+        check_examples(dataset, path)
+    terms, examples = (
+        (dataset.parts.definitions, [*{e.question: e for e in dataset.parts.examples}.values()])
+        if dataset
+        else ({}, [])
+    )
     return Prepared(path, scouted.briefing, documents, inputs, warnings, scouted.notes, hold, terms, examples)

@@ -41,9 +41,18 @@ def add_stated(dataset: Dataset, briefing: Briefing, database: Path) -> None:
         for term, sql in dataset.parts.definitions.items():
             if fault := _fault_of_expression(connection, sql, briefing):
                 raise dataset.error(["definitions", term], f"SQLite says {fault!r}; correct the definition")
-        for number, example in enumerate(dataset.parts.examples):
-            if fault := _fault(connection, example.sql):
-                raise dataset.error(["examples", number, "sql"], f"SQLite says {fault!r}; correct the query")
+
+
+def check_examples(dataset: Dataset, database: Path) -> None:
+    faults = faults_of([example.sql for example in dataset.parts.examples], database)
+    for number, fault in enumerate(faults):
+        if fault:
+            raise dataset.error(["examples", number, "sql"], f"SQLite says {fault!r}; correct the query")
+
+
+def faults_of(queries: list[str], database: Path) -> list[str | None]:
+    with closing(sqlite3.connect(f"{database.as_uri()}?mode=ro&immutable=1", uri=True)) as connection:
+        return [_fault(connection, query) for query in queries]
 
 
 def _measured(

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from runs import selection as selecting
 from runs.errors import HarnessError
-from runs.events import Listed
+from runs.events import Asked, Listed
 from runs.folder import RunFolder, natural_order
 from runs.scoring import Gold
 from runs.taskfile import Line, read_lines
@@ -25,6 +25,12 @@ class Task:
     listed: Listed | None = None
     hint: str = ""
     """What a teacher is told of a training task."""
+    history: tuple[Asked, ...] = ()
+    """The oldest first."""
+    query: str = ""
+    """The user's own, which answers in place of the model's."""
+    chance: float | None = None
+    """That `query` is right, if the user only picked it among the model's."""
 
 
 def is_text(text: str) -> bool:
@@ -52,7 +58,17 @@ def read_task(folder: Path) -> Task:
     question = content.get("question") if isinstance(content, dict) else None
     if not isinstance(question, str) or not question.strip():
         return Task(folder.name, "", (folder,), problem=f'{path} has no "question"; add one, as text.')
-    return Task(folder.name, question.encode(errors="replace").decode(), (folder,))
+    history = content.get("history") or []
+    if not isinstance(history, list) or not all(isinstance(each, str) for each in history):
+        return Task(
+            folder.name, "", (folder,), problem=f'The "history" of {path} must be a list of questions.'
+        )
+    *history, question = (text.encode(errors="replace").decode() for text in [*history, question])
+    return Task(folder.name, question, (folder,), history=_asked(history))
+
+
+def _asked(questions: list[str]) -> tuple[Asked, ...]:
+    return tuple(Asked(question=question) for question in questions)
 
 
 def read_task_file(path: Path, context: Path | None) -> list[Task]:
@@ -68,6 +84,7 @@ def read_task_file(path: Path, context: Path | None) -> list[Task]:
             if (line.question or "").strip()
             else f'A task in {path} has no "question"; add one.',
             listed=Listed(task_id=line.task_id, guidelines=line.guidelines or ""),
+            history=_asked(line.history or []),
         )
         for name, line in read_lines(path, Line).items()
     ]

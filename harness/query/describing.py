@@ -41,18 +41,18 @@ def describe(query: str) -> str:
     """Empty unless it is one query."""
     if not (tree := parse(query)):
         return ""
-    text = _words(tree)
+    text = in_words(tree)
     return f"{text[0].upper()}{text[1:]}." if text.startswith(("the ", "each ", "every")) else f"The {text}."
 
 
-def _words(node: exp.Expr) -> str:
+def in_words(node: exp.Expr) -> str:
     match node:
         case exp.Select():
             return _select(node)
         case exp.Paren() | exp.Subquery():
-            return f"({_words(node.this)})"
+            return f"({in_words(node.this)})"
         case exp.Alias() | exp.Cast() | exp.Collate():
-            return _words(node.this)
+            return in_words(node.this)
         case _ if node.is_star:
             return "every column"
         case exp.Column():
@@ -60,19 +60,23 @@ def _words(node: exp.Expr) -> str:
         case exp.Null():
             return "missing"
         case exp.Not():
-            text = _words(node.this)
+            text = in_words(node.this)
             is_plain = isinstance(bare(node.this), exp.Predicate) and " is " in text
             return text.replace(" is ", " is not ", 1) if is_plain else f"it is false that {text}"
         case exp.In():
-            among = _words(node.args["query"]) if node.args.get("query") else _listed(node.expressions, "or")
-            return f"{_words(node.this)} is {'among ' * bool(node.args.get('query'))}{among}"
+            among = (
+                in_words(node.args["query"]) if node.args.get("query") else _listed(node.expressions, "or")
+            )
+            return f"{in_words(node.this)} is {'among ' * bool(node.args.get('query'))}{among}"
         case exp.Between():
-            return f"{_words(node.this)} is from {_words(node.args['low'])} to {_words(node.args['high'])}"
+            return (
+                f"{in_words(node.this)} is from {in_words(node.args['low'])} to {in_words(node.args['high'])}"
+            )
         case exp.Distinct():
             return f"different values of {_listed(node.expressions)}"
         case exp.Binary() | exp.SetOperation() if type(node) in _OPERATORS:
             operator = _OPERATORS[type(node)].replace("is", "is not" if node.args.get("negate") else "is", 1)
-            return f"{_words(node.this)} {operator} {_words(node.expression)}"
+            return f"{in_words(node.this)} {operator} {in_words(node.expression)}"
     return _call(node)
 
 
@@ -81,13 +85,13 @@ def _call(node: exp.Expr) -> str:
     if name == "count":
         is_rows = not arguments or arguments[0].is_star or isinstance(arguments[0], exp.Literal)
         known = "" if is_rows or isinstance(arguments[0], exp.Distinct) else "rows with "
-        return f"the number of {known}{'rows' if is_rows else _words(arguments[0])}"
+        return f"the number of {known}{'rows' if is_rows else in_words(arguments[0])}"
     if name == "sum" and len(arguments) == 1 and isinstance(bare(arguments[0]), exp.Predicate):
-        return f"the number of rows where {_words(arguments[0])}"
+        return f"the number of rows where {in_words(arguments[0])}"
     if name == "round" and arguments:
-        return f"{_words(arguments[0])}, rounded"
+        return f"{in_words(arguments[0])}, rounded"
     if name in _CALLS and len(arguments) == 1:
-        return f"the {_CALLS[name]} {_words(arguments[0])}"
+        return f"the {_CALLS[name]} {in_words(arguments[0])}"
     return node.sql(dialect="sqlite")
 
 
@@ -105,28 +109,28 @@ def _select(select: exp.Select) -> str:
     shown = [output for output in outputs if bare(output) not in keys] or outputs
     text = _listed(shown) + ", without repeats," * bool(parts.get("distinct"))
     if sources := [part.this for part in [parts.get("from_"), *(parts.get("joins") or [])] if part]:
-        names = (source.name if isinstance(source, exp.Table) else _words(source) for source in sources)
+        names = (source.name if isinstance(source, exp.Table) else in_words(source) for source in sources)
         text += f" in {' joined with '.join(names)}"
     if where := parts.get("where"):
-        text += f" where {_words(where.this)}"
+        text += f" where {in_words(where.this)}"
     if keys:
         text += f", for each {_listed(keys).removeprefix('the ')}"
     if having := parts.get("having"):
-        text += f" for which {_words(having.this)}"
+        text += f" for which {in_words(having.this)}"
     if order := parts.get("order"):
         terms = (
-            _words(key(term.this)) + " from the top" * bool(term.args.get("desc"))
+            in_words(key(term.this)) + " from the top" * bool(term.args.get("desc"))
             for term in order.expressions
         )
         text += f", sorted by {' and then '.join(terms)}"
     if limit := parts.get("limit"):
-        after = f" after {_words(parts['offset'].expression)}" if parts.get("offset") else ""
-        text += f", keeping the first {_words(limit.expression)}{after}"
+        after = f" after {in_words(parts['offset'].expression)}" if parts.get("offset") else ""
+        text += f", keeping the first {in_words(limit.expression)}{after}"
     for common in parts["with_"].expressions if parts.get("with_") else []:
-        text += f"; {common.alias} is {_words(common.this)}"
+        text += f"; {common.alias} is {in_words(common.this)}"
     return text
 
 
 def _listed(nodes: list[exp.Expr], last: str = "and") -> str:
-    *most, final = list(map(_words, nodes)) or ["nothing"]
+    *most, final = list(map(in_words, nodes)) or ["nothing"]
     return f"{', '.join(most)} {last} {final}" if most else final

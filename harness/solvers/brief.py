@@ -19,7 +19,7 @@ from harness.query.aliases import Aliases
 from harness.query.linking import bearing
 from harness.query.view import ANGLES, Angle, View
 from harness.solvers.toolkit_use import EXAMPLES_SHOWN, likeness, nearest
-from runs.events import Message
+from runs.events import Asked, Message
 from scouting import render, tokens
 
 if TYPE_CHECKING:
@@ -55,6 +55,8 @@ class Brief:
     extracted: Sequence[str] = ()
     """The names of tables made from documents for this question."""
     excerpts: Sequence[str] = ()
+    follows: Asked | None = None
+    """The question that this one builds on."""
 
     @cached_property
     def definitions(self) -> list[str]:
@@ -81,9 +83,12 @@ class Brief:
 
     @property
     def verified(self) -> list[Example]:
-        """The examples of dataset.toml that are most like the question, the nearest last."""
+        """The examples of dataset.toml that are most like the question, then the query that it follows."""
         alike = [(likeness(self.task.question, each.question), each) for each in self.prepared.examples]
-        return [each for score, each in sorted(alike, key=lambda pair: pair[0])[-EXAMPLES_SHOWN:] if score]
+        found = [each for score, each in sorted(alike, key=lambda pair: pair[0])[-EXAMPLES_SHOWN:] if score]
+        if self.follows and self.follows.sql:
+            found.append(Example(question=self.follows.question, sql=self.follows.sql))
+        return found
 
     def context(self) -> "Context":
         from harness.query.scope import Context

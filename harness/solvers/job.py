@@ -16,11 +16,13 @@ from harness.solvers.attempt import Attempt
 from harness.solvers.brief import Brief
 from harness.solvers.calls import image_reader, within_abilities
 from harness.solvers.falling_back import fall_back
+from harness.solvers.following import restate
 from harness.solvers.loop import Loop
 from harness.solvers.meter import WHOLE, Meter, Paused, Share, Sink
 from harness.solvers.toolkit_use import check_fit
+from harness.solvers.verified import answer_without_model
 from runs.errors import HarnessError
-from runs.events import Event, FellBack, Finished, Reading, Replied, Started, Stop
+from runs.events import Assessed, Event, FellBack, Finished, Reading, Replied, Started, Stop
 from runs.trace import Trace
 
 STOPS: dict[type[Exception], Stop] = {
@@ -55,6 +57,7 @@ class Job:
             attempt=self.number,
             time=datetime.now(UTC),
             question=self.task.question,
+            history=list(self.task.history),
             listed=self.task.listed,
             paths=[str(path) for path in self.task.paths],
             model=settings.model,
@@ -98,10 +101,7 @@ def run_job(job: Job, model: Model, sink: Sink) -> None:
         sink(started)
         attempt = Attempt(brief, meter)
         with attempt.session:
-            solver = choosing.solver(attempt)
-            reason, detail = solver.solve(Loop(solver, meter, job.profile)), ""
-            assessed = None if reason == "paused" else fall_back(attempt, trace)
-            reason = "answered" if assessed and trace.of(FellBack) else reason
+            (reason, assessed), detail = _solve(attempt, trace), ""
     except (CacheUnusable, ModelUnusable, PromptError):
         raise
     except Exception as error:  # one bad task never stops the others
@@ -114,6 +114,15 @@ def run_job(job: Job, model: Model, sink: Sink) -> None:
     has_read = trace.of(Reading) or any(each.purpose == "reading" for each in trace.of(Replied))
     used = sorted({*job.profile.used, *(READING_PROMPTS if has_read else ())})
     sink(Finished(reason=reason, detail=detail, seconds=meter.spent if meter else 0, prompts=used))
+
+
+def _solve(attempt: Attempt, trace: Trace) -> tuple[Stop, Assessed | None]:
+    if known := answer_without_model(attempt) or (restate(attempt) and answer_without_model(attempt)):
+        return "answered", known
+    solver = choosing.solver(attempt)
+    reason = solver.solve(Loop(solver, attempt.meter, attempt.profile))
+    assessed = None if reason == "paused" else fall_back(attempt, trace)
+    return "answered" if assessed and trace.of(FellBack) else reason, assessed
 
 
 def _brief(job: Job, model: Model) -> Brief:

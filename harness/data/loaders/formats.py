@@ -7,13 +7,14 @@ from pathlib import Path, PurePosixPath
 from shutil import copyfileobj
 
 from harness.data.loaders.columnar import read_duckdb, read_parquet
+from harness.data.loaders.copies import read_copy
 from harness.data.loaders.delimited import read_delimited
 from harness.data.loaders.limits import Unreadable, check_size
 from harness.data.loaders.lines import read_lines
 from harness.data.loaders.markup import read_markup
 from harness.data.loaders.records import read_json
 from harness.data.loaders.scripts import read_dump
-from harness.data.loaders.sources import Source, broken_link, format_of, is_hidden, kind_of
+from harness.data.loaders.sources import COPY_SUFFIX, Source, broken_link, format_of, is_hidden, kind_of
 from harness.data.loaders.statistics import read_statistics
 from harness.data.loaders.tables import Opened, Table
 from harness.data.loaders.workbooks import read_workbook
@@ -24,6 +25,7 @@ READERS: dict[str, Callable[[Opened], list[Table]]] = {
     "workbook": read_workbook,
     "parquet": read_parquet,
     "duckdb": read_duckdb,
+    "copy": read_copy,
     "statistics": read_statistics,
     "markup": read_markup,
     "dump": read_dump,
@@ -51,6 +53,8 @@ def sniff(source: Source) -> str:
     if source.kind != "table":
         return "lines"
     if (named := format_of(source.name) or "delimited") == "database":
+        if source.name.endswith(COPY_SUFFIX):
+            return "copy"
         if start[8:12] == b"DUCK":
             return "duckdb"
         raise Unreadable("it is not a SQLite or DuckDB file, or is encrypted; export it again")

@@ -20,12 +20,14 @@ from runs.errors import HarnessError
 Kind = Literal["table", "document", "lines", "other"]
 """`lines` is any other text."""
 
+COPY_SUFFIX = ".dbcopy"
+"""Of a database server's tables, in the cache."""
 FORMATS = {
     **dict.fromkeys([".csv", ".tsv", ".tab", ".psv"], "delimited"),
     **dict.fromkeys([".json", ".jsonl", ".ndjson", ".geojson"], "json"),
     **dict.fromkeys([".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"], "workbook"),
     **dict.fromkeys([".parquet", ".pq"], "parquet"),
-    **dict.fromkeys([".db", ".sqlite", ".sqlite3", ".db3", ".duckdb", ".ddb"], "database"),
+    **dict.fromkeys([".db", ".sqlite", ".sqlite3", ".db3", ".duckdb", ".ddb", COPY_SUFFIX], "database"),
     **dict.fromkeys([".dta", ".sav", ".zsav", ".sas7bdat", ".xpt"], "statistics"),
     **dict.fromkeys([".xml", ".mht", ".mhtml"], "markup"),
     ".sql": "dump",

@@ -111,6 +111,13 @@ def test_a_server_that_cuts_prompts_silently_is_caught():
 def test_a_missing_extra_comes_with_its_install_command(monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
     findings = {finding.name: finding for finding in check_machine()}
-    assert set(findings) == {"containment", "memory", "video extra", "cluster extra", "explore extra"}
+    assert set(findings) == {
+        "containment",
+        "memory",
+        "video extra",
+        "cluster extra",
+        "databases extra",
+        "explore extra",
+    }
     assert not findings["cluster extra"].ok
     assert 'pip install ".[cluster]"' in findings["cluster extra"].detail

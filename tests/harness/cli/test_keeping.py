@@ -6,12 +6,11 @@ from contextlib import closing
 
 import openpyxl
 import pytest
-from driving import ORDERS, TOTAL, answer, command, refusal
+from driving import ORDERS, TOTAL, answer, command, query, refusal
 from python_calamine import CalamineWorkbook
 
 import harness
 from harness.api import spreadsheet
-from runs.answer import Answer
 
 
 @pytest.fixture
@@ -39,18 +38,21 @@ def test_a_workbook_holds_any_text_and_keeps_its_mode(serve, orders, tmp_path):
     assert command("ask", "Texts?", orders, "--out", out, *serve(answer(texts)).flags).returncode == 0
     rows = CalamineWorkbook.from_path(out).get_sheet_by_index(0).to_python()[1:]
     assert [rows[0], *rows[2:]] == [["_x0041_"], ["=1+1"], ["bell\a"]]
-    assert harness.open_session([out]).run("print(ascii(sql('SELECT * FROM out').iloc[1, 0]))").output == (
+    assert harness.open_session([out]).run("print(ascii(sql('SELECT * FROM answer').iloc[1, 0]))").output == (
         "'a\\uffffb'"
     )
     assert stat.S_IMODE(out.stat().st_mode) == 0o600
 
 
-def test_a_workbook_that_cannot_be_written_leaves_the_old_one(tmp_path):
-    spreadsheet.save(Answer(columns=["a"], rows=[["x"]]), out := tmp_path / "out.xlsx")
+def test_a_workbook_that_cannot_be_written_leaves_the_old_one(serve, orders, tmp_path):
+    short, long = (
+        harness.ask("?", orders, **serve(query(f"SELECT hex(zeroblob({n}))")).settings) for n in (1, 20_000)
+    )
+    spreadsheet.save(short, out := tmp_path / "saved" / "out.xlsx")
     before = out.read_bytes()
     with pytest.raises(harness.HarnessError, match="save it as"):
-        spreadsheet.save(Answer(columns=["a"], rows=[["x" * 40_000]]), out)
-    assert (out.read_bytes(), list(tmp_path.iterdir())) == (before, [out])
+        spreadsheet.save(long, out)
+    assert (out.read_bytes(), list(out.parent.iterdir())) == (before, [out])
 
 
 def test_a_saved_answer_is_no_part_of_the_data_beside_it(serve, orders):
