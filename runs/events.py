@@ -40,7 +40,7 @@ Purpose = Literal[
     "look",
     "findings",
     "probe",
-    "restate",
+    "earlier",
 ]
 
 
@@ -157,13 +157,6 @@ class Replied(Record):
     """The whole request: each message's place in that previous call, or None for the next of `messages`."""
     tools: bool | None = None
     reply: Reply
-
-
-class Restated(Record):
-    """A follow-up, as the question that it stands for."""
-
-    kind: Literal["restated"] = "restated"
-    question: str
 
 
 class Given(Record):
@@ -317,7 +310,6 @@ class Finished(Record):
 
 Event = Annotated[
     Started
-    | Restated
     | Given
     | Planned
     | Replied

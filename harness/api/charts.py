@@ -32,7 +32,7 @@ def save(result: Result, path: Path, inputs: Sequence[Path], option: str = "--ch
     with mpl.rc_context(), warnings.catch_warnings(record=True) as said:
         style.use()
         mpl.rcParams["svg.fonttype"] = "none"
-        figure = draw(result.readable, result.question)
+        figure = draw(result.readable, result.computed if result.trace.started.history else result.question)
         with saving(path, inputs, PICTURES, option) as draft:
             figure.savefig(draft, dpi=150)
     if any("Glyph" in str(warning.message) for warning in said) and not style.chinese_font():

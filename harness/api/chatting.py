@@ -45,10 +45,11 @@ class Chat:
         self.history: list[Asked] = []
         self.last: Result | None = None
         self.question = ""
-        """The last that was asked in words, as it was understood."""
+        """The last that was asked in words."""
         self.draft = ""
         """The last query, even if it failed."""
         self._is_about_question = False
+        self._before: tuple[Asked, ...] = ()
         self._rivals: list[tuple[str, float]] = []
 
     def __enter__(self) -> Self:
@@ -62,11 +63,11 @@ class Chat:
 
     def ask(self, question: str) -> Result:
         check_question(question)
-        self.question = "" if self.history else question  # a follow-up means nothing until it is restated
-        self.draft, self._is_about_question, self._rivals = "", bool(self.question), []
-        result = self._answer(Task(ASKED, question, self.paths, history=tuple(self.history)))
-        self.question, self.draft, self._is_about_question = result.question, result.sql, True
-        self.history.append(Asked(question=result.question, sql=_whole_query(result)))
+        self.question, self.draft, self._is_about_question, self._rivals = question, "", True, []
+        self._before = tuple(self.history)
+        result = self._answer(Task(ASKED, question, self.paths, history=self._before))
+        self.history.append(Asked(question=question, sql=_whole_query(result)))
+        self.draft = result.sql
         rivals = [rival for each in result.trace.of(Ranked)[-1:] for rival in each.candidates]
         best = sorted({rival.group: rival for rival in reversed(rivals)}.items())
         total = sum(rival.weight for _, rival in best) or 1
@@ -85,8 +86,10 @@ class Chat:
         if not self._is_about_question:
             return self.query(sql)
         self.draft = sql
-        result = self._answer(Task(ASKED, self.question, self.paths, query=sql, chance=chance))
-        self.history[-1:] = [Asked(question=self.question, sql=sql)]
+        result = self._answer(
+            Task(ASKED, self.question, self.paths, history=self._before, query=sql, chance=chance)
+        )
+        self.history = [*self._before, Asked(question=self.question, sql=sql)]
         return result
 
     @property
@@ -114,11 +117,11 @@ class Chat:
             )
         return Example(question=self.question, sql=sql)
 
-    def keep(self) -> Path:
+    def keep(self, example: Example) -> Path:
         from harness.data.keeping import keep
 
-        example, path = self.to_keep(), self._dataset_path()
-        asked = plain_words(example.question)
+        check_question(example.question)
+        path, asked = self._dataset_path(), plain_words(example.question)
         keep(example, path, lambda question: plain_words(question) == asked, is_private(self.paths))
         self.dataset, self.settings = path, self.settings.model_copy(update={"dataset": path})
         return path

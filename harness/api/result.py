@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from runs.answer import Answer
-from runs.events import Aided, Given, Ran, Restated
+from runs.events import Aided, Given, Ran
 from runs.report.terminal import printable, table
 from runs.standing import Standing, trust
 from runs.trace import Trace
@@ -42,8 +42,7 @@ class Result:
 
     @property
     def question(self) -> str:
-        """A follow-up is given as it was understood."""
-        return next((each.question for each in self.trace.of(Restated)), self.trace.started.question)
+        return self.trace.started.question
 
     @cached_property
     def readable(self) -> Answer:

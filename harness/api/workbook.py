@@ -16,6 +16,7 @@ from openpyxl.utils import get_column_letter
 
 from harness.api.result import Result
 from harness.api.spreadsheet import WRITTEN_HERE
+from harness.solvers.brief import MOST_EARLIER
 from runs.answer import Cell
 from runs.errors import HarnessError
 from scouting.names import column_name
@@ -64,6 +65,7 @@ def write_workbook(result: Result, path: Path) -> None:
 
 def _about(result: Result) -> Iterator[tuple[str, str]]:
     started = result.trace.started
+    yield from (("Asked before", each.question) for each in started.history[-MOST_EARLIER:])
     yield "Question", result.question
     yield "Computed", result.summary
     yield ("Query", result.sql) if result.is_one_query else ("Code", result.trace.code)

@@ -21,7 +21,7 @@ COMMANDS = {
     "/sql": "Show the last query.",
     "/edit": "Change that query and run it again. The new one may follow on the same line.",
     "/other": "Try the next likeliest query.",
-    "/keep": "Add the last question and its query to dataset.toml.",
+    "/keep": "Add the last question and its query to dataset.toml. Other words for it may follow.",
     "/save FILE": "Save the table, as .csv or .xlsx.",
     "/chart FILE": "Draw it, as .png or .svg.",
     "/tables": "List the tables and their columns.",
@@ -95,8 +95,6 @@ class Talk:
 
     def _ask(self, question: str) -> None:
         result = self.chat.ask(question)
-        if result.question != question:
-            log.info(f"Read as: {result.question}")
         if result.standing == "unanswerable":
             log.warning(result.doubts[0])
             log.info("There is no answer. /sql shows the best guess, and /edit runs it.")
@@ -136,13 +134,15 @@ class Talk:
     def other(self, _: str) -> None:
         self._show(self.chat.other())
 
-    def keep(self, _: str) -> None:
+    def keep(self, question: str) -> None:
         example = self.chat.to_keep()
-        if sys.stdin.isatty() and self.last.question != example.question:
-            _print(f"Keep the query that you typed as the answer to: {example.question}")
-            if not (self.read("y/n> ", "") or "").lower().startswith("y"):
+        if not question and sys.stdin.isatty() and len(self.chat.history) > 1:
+            log.info("Which question does this query answer? Word it so that it stands alone.")
+            if not (question := (self.read("question> ", example.question) or "").strip()):
                 return
-        path = self.chat.keep()
+        path = self.chat.keep(
+            example := example.model_copy(update={"question": question or example.question})
+        )
         again = "" if path.parent in self.chat.paths else f" Next time, add --dataset {path}."
         log.info(f"Kept in {path}: {example.question}\n{example.sql}\n{again}".strip())
 

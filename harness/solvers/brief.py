@@ -2,7 +2,7 @@
 
 import tomllib
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -31,6 +31,7 @@ FOUND = (1 / 12, 3000)
 KNOWLEDGE = (1 / 8, 4000)
 DOCUMENTS = (1 / 16, 1500)
 WARNINGS_SHOWN = 10
+MOST_EARLIER = 4
 DEFINITION_TOKENS = 250
 
 
@@ -55,20 +56,27 @@ class Brief:
     extracted: Sequence[str] = ()
     """The names of tables made from documents for this question."""
     excerpts: Sequence[str] = ()
-    follows: Asked | None = None
-    """The question that this one builds on."""
+
+    @property
+    def earlier(self) -> Sequence[Asked]:
+        return self.task.history[-MOST_EARLIER:]
+
+    @property
+    def subject(self) -> str:
+        """The question, after those that it may follow on from."""
+        return "\n".join([*(each.question for each in self.earlier), self.task.question])
 
     @cached_property
     def definitions(self) -> list[str]:
         """The lines of the notes and of dataset.toml that bear on the question, and the excerpts."""
-        question, terms = self.task.question, self.prepared.terms
+        question, terms = self.subject, self.prepared.terms
         defined = "\n".join(f"{term} = {sql}" for term, sql in terms.items())
         notes = f"{defined}\n{self.profile.notes}\n{self.prepared.documents.knowledge}"
         return [*bearing(question, notes, DEFINITION_TOKENS, self.lean or self.angle.narrow), *self.excerpts]
 
     @cached_property
     def meanings(self) -> dict[str, float]:
-        return meanings(self.prepared.briefing, self.task.question, self.settings)
+        return meanings(self.prepared.briefing, self.subject, self.settings)
 
     @cached_property
     def alias(self) -> Aliases:
@@ -76,24 +84,25 @@ class Brief:
 
     @cached_property
     def view(self) -> View:
-        relied_on = "\n".join([self.task.question, *self.definitions])
+        relied_on = "\n".join([self.subject, *self.definitions])
         return View.of(
             self.prepared.briefing, relied_on, self.alias, self.settings.focus, self.extracted, self.angle
         )
 
     @property
     def verified(self) -> list[Example]:
-        """The examples of dataset.toml that are most like the question, then the query that it follows."""
+        """The examples of dataset.toml that are most like the question, the nearest last."""
         alike = [(likeness(self.task.question, each.question), each) for each in self.prepared.examples]
-        found = [each for score, each in sorted(alike, key=lambda pair: pair[0])[-EXAMPLES_SHOWN:] if score]
-        if self.follows and self.follows.sql:
-            found.append(Example(question=self.follows.question, sql=self.follows.sql))
-        return found
+        return [each for score, each in sorted(alike, key=lambda pair: pair[0])[-EXAMPLES_SHOWN:] if score]
 
     def context(self) -> "Context":
         from harness.query.scope import Context
 
-        return Context(self.task.question, self.prepared.briefing, self.view)
+        view, said = self.view, self.task.question.lower()
+        if self.earlier:  # a follow-up need not use the earlier values, and may use the last query's numbers
+            places = [place for place in view.places if place.value.lower() in said]
+            view = replace(view, places=places, question=f"{view.question}\n{self.earlier[-1].sql}")
+        return Context(self.task.question, self.prepared.briefing, view)
 
     @property
     def toolkit(self) -> Toolkit:
@@ -101,7 +110,7 @@ class Brief:
 
     def text(self, scale: float = 1) -> str:
         """What the model is told about the data, at a share of its token budget."""
-        task, prepared, settings = self.task, self.prepared, self.settings
+        prepared, settings = self.prepared, self.settings
         documents = prepared.documents
         short = tokens.count(documents.knowledge) <= budget(KNOWLEDGE, settings, scale)
         listed = documents.with_data if short else documents.read
@@ -113,8 +122,8 @@ class Brief:
             "briefing",
             tables=self.view.text(most)
             if self.compact
-            else render.render(prepared.briefing, task.question, most, lambda: self.meanings),
-            documents=documents.library(settings).listing(task.question, chars) if listed else "",
+            else render.render(prepared.briefing, self.subject, most, lambda: self.meanings),
+            documents=documents.library(settings).listing(self.subject, chars) if listed else "",
             knowledge=documents.knowledge.strip() if short else "",
             definitions=[*self.definitions, *solved],
             excerpts=self.excerpts,
@@ -136,6 +145,15 @@ class Brief:
         task, render, toolkit = self.task, self.profile.render, self.toolkit
         functions, near = toolkit.signatures(), nearest(toolkit, task.question)
         advice = [render("advice")] * self.settings.guidance
+        turns = self.earlier if self.compact and briefing and all(each.sql for each in self.earlier) else ()
+        if turns:
+            examples = [
+                *examples,
+                *({"question": a.question, "reply": f"```sql\n{a.sql}\n```"} for a in turns),
+            ]
+            examples[-len(turns)]["briefing"], briefing = briefing, ""
+        if self.earlier:
+            advice.append(render("following", earlier=() if turns else self.earlier))
         asked = {
             "briefing": briefing,
             "guidance": "\n".join([*advice, *(f"- {insight}" for insight in toolkit.insights)]).strip(),

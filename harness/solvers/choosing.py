@@ -8,6 +8,7 @@ from harness.query.view import ANGLES, Angle
 from harness.solvers.agent import Agent
 from harness.solvers.attempt import Attempt
 from harness.solvers.brief import Brief
+from harness.solvers.following import answer_earlier
 from harness.solvers.loop import Solver
 from harness.solvers.one_call import OneCall
 from harness.solvers.one_query import OneQuery
@@ -42,5 +43,7 @@ def solver(attempt: Attempt) -> Solver:
     attempt.host.load_toolkit(attempt.session)
     if settings.read_first and given.prepared.documents.with_data:
         agent.read_first()
+    if given.earlier and isinstance(agent, OneQuery):
+        answer_earlier(attempt)
     planned: Solver = Stepwise(agent, attempt) if settings.strategy == "stepwise" else agent
     return Review(planned, attempt) if settings.review else planned

@@ -25,7 +25,7 @@ def consult(
     """Ask with the prompt named `role`. Returns the verdict, empty if none is clear, and the other words."""
     brief, meter = attempt.brief, attempt.meter
     prompt = brief.profile.render(
-        role, question=brief.task.question, briefing=_as_the_agent_sees_it(attempt), **shown
+        role, question=brief.subject, briefing=_as_the_agent_sees_it(attempt), **shown
     )
     request = fresh_request(prompt, brief.settings, pattern_for(verdicts) if verdicts else ONE_LINE)
     request = replace(request, temperature=meter.temperature, seed=meter.seed)

@@ -1,31 +1,31 @@
-"""A follow-up becomes a whole question, to which everything else then applies."""
+"""A small model answers a follow-up by changing the last query, so the earlier questions need theirs."""
 
-import re
 from dataclasses import replace
 
-from harness.repair.text import split_thought
+from harness.models.base import Request
+from harness.query import mending
+from harness.query.editing import answering_query, is_mendable, variants
+from harness.query.grammar import ANY_QUERY
+from harness.repair import repair
 from harness.solvers.attempt import Attempt
-from harness.solvers.consulting import fresh_request
-from runs.events import Restated
-
-MOST_EARLIER = 4
-WHOLE = "Whole question: "
+from harness.solvers.brief import Brief
+from runs.events import Asked
 
 
-def restate(attempt: Attempt) -> bool:
-    """Returns whether the question has changed."""
-    brief, task = attempt.brief, attempt.brief.task
-    if not task.history:
-        return False
-    *earlier, last = (" ".join(text.split()) for text in [*(a.question for a in task.history), task.question])
-    prompt = brief.profile.render("restate", earlier=earlier[-MOST_EARLIER:], question=last)
-    request = fresh_request(prompt, brief.settings, rf"{WHOLE}[^\n`]{{3,500}}")
-    reply = attempt.meter.consult("restate", replace(request, reasoning=False))
-    lines = split_thought(reply.content)[1].rpartition(WHOLE)[2].strip().splitlines()
-    is_whole = lines and reply.finish_reason != "length"
-    question = lines[0].strip() if is_whole else " Then: ".join([*earlier[-MOST_EARLIER:], last])
-    if re.findall(r"\w+", question.lower()) == re.findall(r"\w+", last.lower()):
-        return False
-    attempt.sink(Restated(question=question))
-    attempt.brief = replace(brief, task=replace(task, question=question), follows=task.history[-1])
-    return True
+def answer_earlier(attempt: Attempt) -> None:
+    """Each gets the model's likeliest query, mended and not run."""
+    brief, solved = attempt.brief, list[Asked]()
+    for asked in brief.earlier:
+        own = replace(brief, task=replace(brief.task, question=asked.question, history=tuple(solved)))
+        solved.append(Asked(question=asked.question, sql=asked.sql or _likeliest(own, attempt)))
+    attempt.brief = replace(brief, task=replace(brief.task, history=tuple(solved)))
+
+
+def _likeliest(brief: Brief, attempt: Attempt) -> str:
+    messages = brief.messages(brief.system(tools=False, can_decline=False), brief.examples(), brief.text())
+    request = Request(messages, brief.settings.reply_tokens, reasoning=False, grammar=ANY_QUERY)
+    cells = repair(attempt.meter.consult("earlier", request), max_tokens=0, sql_is_answer=True).cells
+    query = brief.alias.resolved("".join(answering_query(cell) or "" for cell in cells[:1]))
+    if brief.settings.mend and is_mendable(query, brief.prepared.briefing):
+        return next((sql for sql, _ in variants(query, brief.context(), mending.RULES)), query)
+    return query

@@ -16,7 +16,6 @@ from harness.solvers.attempt import Attempt
 from harness.solvers.brief import Brief
 from harness.solvers.calls import image_reader, within_abilities
 from harness.solvers.falling_back import fall_back
-from harness.solvers.following import restate
 from harness.solvers.loop import Loop
 from harness.solvers.meter import WHOLE, Meter, Paused, Share, Sink
 from harness.solvers.toolkit_use import check_fit
@@ -117,7 +116,7 @@ def run_job(job: Job, model: Model, sink: Sink) -> None:
 
 
 def _solve(attempt: Attempt, trace: Trace) -> tuple[Stop, Assessed | None]:
-    if known := answer_without_model(attempt) or (restate(attempt) and answer_without_model(attempt)):
+    if known := answer_without_model(attempt):
         return "answered", known
     solver = choosing.solver(attempt)
     reason = solver.solve(Loop(solver, attempt.meter, attempt.profile))

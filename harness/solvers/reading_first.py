@@ -19,7 +19,7 @@ EXCERPTS, EXCERPT_CHARS = 2, 500
 
 
 def read(attempt: Attempt) -> None:
-    task, host = attempt.brief.task, attempt.host
+    task, host = replace(attempt.brief.task, question=attempt.brief.subject), attempt.host
     attempt.run(list(extracting_cells(task, host)), Turn(""))
     briefing = with_extracted(host.prepared.briefing, host.extracted)
     prepared = replace(host.prepared, briefing=briefing)

@@ -6,8 +6,11 @@ from harness.solvers.attempt import Attempt
 from harness.solvers.conversation import Turn
 from runs.errors import HarnessError
 from runs.events import Assessed, Given
+from scouting.relevance import terms
 
 AS_GIVEN, ADAPTED = 0.99, 0.95
+LEAST_TERMS = 2
+"""A shorter follow-up means what came before it, even if it has been kept."""
 
 
 def answer_without_model(attempt: Attempt) -> Assessed | None:
@@ -21,6 +24,8 @@ def answer_without_model(attempt: Attempt) -> Assessed | None:
         return Assessed(
             signs={}, probability=brief.task.chance, reasons=["it is one of several likely queries"]
         )
+    if brief.earlier and len(terms(brief.task.question)) < LEAST_TERMS:
+        return None
     found = [
         (example, query)
         for example in reversed(brief.prepared.examples)

@@ -19,7 +19,6 @@ from runs.events import (
     Repaired,
     Replied,
     Reply,
-    Restated,
     Skipped,
 )
 from runs.trace import Trace
@@ -115,8 +114,6 @@ def _actions(events: Trace) -> Iterator[Step]:
                 yield Step("repair", label, "\n".join(event.doubts), minor=not event.doubts)
             case Planned():
                 yield Step("told", "plan", "\n".join(f"{n}. {step}" for n, step in enumerate(event.steps, 1)))
-            case Restated():
-                yield Step("told", "the question, with the earlier ones", event.question)
             case Given():
                 yield Step("told", "a verified query" if event.example else "the user's query", event.example)
             case FellBack():

@@ -35,39 +35,27 @@ def talk(data, server, *lines, options=()):
     return command("chat", data, *server.flags, *options, stdin="\n".join(lines) + "\n")
 
 
-def test_a_follow_up_is_restated_and_builds_on_the_last_query(data, serve):
-    server = serve(
-        in_order(
-            query(BY_REGION),
-            say("Whole question: sales by channel"),
-            query(BY_REGION.replace("region", "channel")),
-        )
-    )
+def test_a_follow_up_is_told_the_last_query_as_corrected(data, serve):
+    server = serve(query(BY_REGION))
     with harness.chat(data, **server.settings) as chat:
-        chat.ask("sales by region")
-        result = chat.ask("and by channel?")
-    assert result.question == "sales by channel"
-    assert result.answer.rows == [["shop", 3020.5], ["web", 10]]
-    restating, answering = (request["messages"][-1]["content"] for request in server.requests[1:])
-    assert restating.endswith("Earlier: sales by region\nLast: and by channel?")
-    assert f"sales by region => {BY_REGION}" in answering
-    assert answering.endswith("sales by channel")
+        chat.ask("takings")
+        chat.correct(WEST)
+        result = chat.ask("and by region?")
+    assert f"Asked before: takings => {WEST}" in server.requests[-1]["messages"][-1]["content"]
     assert command("replay", result.record).returncode == 0
 
 
-def test_a_task_carries_its_history(tmp_path, serve):
-    task = write_task(tmp_path / "task_1")
+def test_a_small_model_first_answers_a_tasks_history(tmp_path, serve):
+    task, total = write_task(tmp_path / "task_1"), "```sql\nSELECT SUM(amount) FROM orders{}\n```"
     (task / "task.json").write_text('{"question": "In Oslo?", "history": ["The total?"]}')
-    server = serve(
-        in_order(
-            say("Whole question: The total in Oslo?"),
-            query("SELECT SUM(amount) FROM orders WHERE city = 'Oslo'"),
-        )
-    )
-    run = ["run", task, "--out", tmp_path / "out", *server.flags]
+    server = serve(in_order(say(total.format("")), say(total.format(" WHERE city = 'Oslo'"))))
+    run = ["run", task, "--out", tmp_path / "out", "--profile", "small", *server.flags]
     assert command(*run).returncode == 0
     assert predicted(tmp_path / "out") == ["40"]
-    assert "The total in Oslo?" in command("show", tmp_path / "out", "1").stdout
+    first, reply, last = (message["content"] for message in server.requests[1]["messages"][-3:])
+    assert first.startswith("CREATE TABLE orders")
+    assert (first.splitlines()[-1], reply) == ("Question: The total?", total.format(""))
+    assert last.endswith("Question: In Oslo?")
     (task / "task.json").write_text('{"question": "In Oslo?", "history": ["The mean?"]}')
     assert "the question" in command(*run).stderr
 
@@ -199,11 +187,11 @@ def test_in_a_terminal_names_complete_and_the_query_is_edited_in_place(data, ser
 
 def test_an_edit_after_a_failed_question_does_not_overwrite_the_one_before(data, serve):
     replies = [query(BY_REGION)]
-    server = serve(lambda _: replies.pop() if replies else say("Whole question: No idea"))
-    said = talk(data, server, "by region", "/keep", "and the moon?", f"/edit {WEST}", "/keep")
-    assert "no answered question to keep" in said.stderr
+    server = serve(lambda _: replies.pop() if replies else say("No idea"))
+    talk(data, server, "by region", "/keep", "and the moon?", f"/edit {WEST}", "/keep West takings")
     assert tomllib.loads((data / "dataset.toml").read_text())["examples"] == [
-        {"question": "by region", "sql": BY_REGION}
+        {"question": "by region", "sql": BY_REGION},
+        {"question": "West takings", "sql": WEST},
     ]
 
 
