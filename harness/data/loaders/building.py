@@ -103,14 +103,14 @@ def build(
         write = partial(write_tables, builder.tables, path)
         profile = partial(profiles.extend, map(profile_table, builder.tables))
         run_all([write, profile], sum(table.rows for table in builder.tables))
-    by_name = {profile.name: profile for profile in profiles}
-    entries = [*builder.entries, *(entry for table in builder.tables for entry in entries_of(table))]
-    with _connect(path) as database:
-        for name, family in shown("Stacking families", zip(stacks, families, strict=True), len(stacks)):
-            stacked, own = stack(name, family, by_name, database, warnings)
-            profiles.append(stacked)
-            entries += own
-        catalog.add_entries(database, entries, as_written)
+        by_name = {profile.name: profile for profile in profiles}
+        entries = [*builder.entries, *(entry for table in builder.tables for entry in entries_of(table))]
+        with _connect(path) as database:
+            for name, family in shown("Stacking families", zip(stacks, families, strict=True), len(stacks)):
+                stacked, own = stack(name, family, by_name, database, warnings)
+                profiles.append(stacked)
+                entries += own
+            catalog.add_entries(database, entries, as_written)
     needless = {builder.names.renamed.get(part) for profile in profiles for part in profile.parts}
     warnings[:] = [warning for warning in warnings if warning not in needless]
     return [*builder.stored, *profiles]

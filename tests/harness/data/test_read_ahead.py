@@ -9,7 +9,7 @@ import pytest
 
 import harness
 from harness.data import read_ahead
-from harness.data.loaders import progress
+from harness.data.loaders import progress, tables
 
 
 @pytest.fixture
@@ -70,3 +70,9 @@ def test_a_long_load_shows_its_progress(lake, monkeypatch, caplog):
     with caplog.at_level(logging.INFO):
         loaded(lake)
     assert "Reading files: 13 of 14" in caplog.messages
+
+
+def test_a_family_too_large_for_memory_gives_the_same(lake, monkeypatch):
+    in_memory = loaded(lake, cache_mb=0)
+    monkeypatch.setattr(tables, "MEMORY_BYTES", 0)
+    assert loaded(lake, cache_mb=0) == in_memory
