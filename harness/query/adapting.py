@@ -68,9 +68,9 @@ def _texts(tree: exp.Query, context: Context, unsaid: list[exp.Literal]) -> Iter
         (text.name, column) for s in scopes(tree, context) for _, text, _, column in compared_texts(s)
     ]
     spelt = [literal.name for literal in tree.find_all(exp.Literal)]
+    others = {literal.name for literal in unsaid}
     for old in {text for text, _ in compared}:
         columns = [column for text, column in compared if text == old]
-        others = {literal.name for literal in unsaid}
         is_tied = any(text in others and column in columns for text, column in compared)
         is_tied |= bool(re.search(r"\d", old) and re.search(r"\d", " ".join(others)))
         if not is_tied and len(columns) == sum(old.lower() in text.lower() for text in spelt):

@@ -5,22 +5,20 @@ from sqlglot import exp
 from harness.query.provenance import parse
 from harness.session.meaning.syntax import bare, call_name
 
-_CALLS = {
-    **{
-        "sum": "total",
-        "total": "total",
-        "avg": "average",
-        "median": "median",
-        "min": "lowest",
-        "max": "highest",
-    },
-    **{
-        "year": "year of",
-        "quarter": "quarter of",
-        "month": "month of",
-        "length": "length of",
-        "date": "day of",
-    },
+AGGREGATES = {
+    "sum": "total",
+    "total": "total",
+    "avg": "average",
+    "median": "median",
+    "min": "lowest",
+    "max": "highest",
+}
+_CALLS = AGGREGATES | {
+    "year": "year of",
+    "quarter": "quarter of",
+    "month": "month of",
+    "length": "length of",
+    "date": "day of",
 }
 _OPERATORS: dict[type[exp.Expr], str] = {
     **{

@@ -51,9 +51,9 @@ def mend_cell(cell: str, context: Context) -> tuple[str, list[str]]:
     """A model that reads errors is left to choose, so only a query with one mended reading is changed."""
     changes = []
     for literal in _queries(cell):
-        query = written = str(literal.value)
-        if _refusal(query, context.briefing):
-            query = _with_quotes(query, context.briefing)  # it has one reading, so the model is not told
+        if not _refusal(written := str(literal.value), context.briefing):
+            continue
+        query = _with_quotes(written, context.briefing)  # it has one reading, so the model is not told
         if is_mendable(query, context.briefing):
             found = list(variants(query, context, mending.RULES))
             if len(found) == 1 and not found[0][1].guesses:

@@ -5,24 +5,14 @@ from itertools import count
 
 from sqlglot import exp
 
-from harness.query.describing import in_words
+from harness.query.describing import AGGREGATES, in_words
 from harness.query.provenance import parse
 from harness.session.meaning.syntax import bare, call_name
 from harness.session.tokens import tokenize, unquote
 from runs.wording import shorten
 
 MOST_CHARS = 80
-_BEFORE = {
-    **{
-        "sum": "total",
-        "total": "total",
-        "avg": "average",
-        "median": "median",
-        "min": "lowest",
-        "max": "highest",
-    },
-    **{"lag": "previous", "lead": "next", "group_concat": "list of", "length": "length of"},
-}
+_BEFORE = AGGREGATES | {"lag": "previous", "lead": "next", "group_concat": "list of", "length": "length of"}
 _ALONE = {"rank": "rank", "dense_rank": "rank", "row_number": "number", "date": "day"}
 _ALONE |= {name: name for name in ("year", "quarter", "month", "week", "day", "hour")}
 _UNSAID = ("round", "coalesce", "ifnull", "nullif", "trim", "lower", "upper", "julianday", "substr")
