@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from pydantic import BaseModel
+from pydantic import BaseModel, ConfigDict
 
 
 @dataclass(slots=True, kw_only=True)
@@ -31,11 +31,19 @@ class DrawnTable(BaseModel):
 
 
 class Document(BaseModel):
+    model_config = ConfigDict(ser_json_bytes="base64", val_json_bytes="base64")
+
     name: str
     """The file's name within the task, such as doc/report.pdf."""
     passages: list[Passage]
     tables: list[DrawnTable] = []
+    attachments: dict[str, bytes] = {}
+    """The files within it, by name."""
     problems: list[str] = []
     """What could not be read: a scanned page without OCR, a video without sound."""
     provisional: bool = False
     """An extra, a model or a server was wanting, so reading it another time may give more."""
+
+    @property
+    def is_recording(self) -> bool:
+        return any(passage.kind in ("shown", "said") for passage in self.passages)

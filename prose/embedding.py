@@ -1,4 +1,4 @@
-"""Texts as vectors, from an ONNX model or from a server."""
+"""Texts as vectors, from a sentence model or from a server."""
 
 import threading
 from collections.abc import Callable, Sequence
@@ -14,6 +14,7 @@ Embed = Callable[[Sequence[str]], list[list[float]]]
 
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
 MODEL_FILES = ("onnx/model.onnx", "model.onnx")
+BERT_FILES = ("config.json", "model.safetensors")
 MAX_TOKENS = 256
 BATCH = 32
 SERVER_TIMEOUT = 120
@@ -23,13 +24,16 @@ def download(name: str = DEFAULT_MODEL) -> Path:
     """The folder that holds the model, fetched from the hub unless it is here already."""
     if Path(name).is_dir():
         return Path(name)
-    with suppress(ProseError):
-        return hub.fetch(name, ["tokenizer.json", MODEL_FILES[0]])
-    return hub.fetch(name, ["tokenizer.json", MODEL_FILES[1]])
+    layouts = [["tokenizer.json", *files] for files in (*zip(MODEL_FILES), BERT_FILES)]
+    *others, last = sorted(layouts, key=lambda files: not hub.is_here(name, files))
+    for files in others:
+        with suppress(ProseError):
+            return hub.fetch(name, files)
+    return hub.fetch(name, last)
 
 
 def hub_embedder(name: str = DEFAULT_MODEL) -> Embed:
-    """A sentence model in ONNX, named on the hub or by its folder, and loaded on first use."""
+    """A sentence model, named on the hub or by its folder, and loaded on first use."""
     lock = threading.Lock()
     loaded: list[tuple[Any, Any]] = []
 
@@ -70,29 +74,41 @@ def _batches(texts: Sequence[str]) -> list[list[str]]:
 
 
 def _load(folder: Path) -> tuple[Any, Any]:
-    import onnxruntime
     from tokenizers import Tokenizer
 
-    model = next(
-        (folder / file for file in MODEL_FILES if (folder / file).is_file()), folder / MODEL_FILES[0]
-    )
+    from prose.bert import Bert
+
     try:
         tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
-        session = onnxruntime.InferenceSession(str(model), providers=["CPUExecutionProvider"])
-    except Exception as error:  # neither library has a narrower base class
-        raise ProseError(f"{folder} lacks a usable tokenizer.json and {MODEL_FILES[0]}") from error
+        graph = next((folder / file for file in MODEL_FILES if (folder / file).is_file()), None)
+        encode = _onnx(graph) if graph else Bert(*(folder / file for file in BERT_FILES))
+    except Exception as error:  # none of these libraries has a narrower base class
+        raise ProseError(
+            f"{folder} lacks a usable tokenizer.json, with {MODEL_FILES[0]} or a BERT's {BERT_FILES[1]}"
+        ) from error
     tokenizer.enable_truncation(MAX_TOKENS)
     tokenizer.enable_padding()
-    return tokenizer, session
+    return tokenizer, encode
 
 
-def _mean_pooled(tokenizer: Any, session: Any, texts: list[str]) -> list[list[float]]:
+def _onnx(graph: Path) -> Callable[[Any, Any], Any]:
+    import onnxruntime
+
+    session = onnxruntime.InferenceSession(str(graph), providers=["CPUExecutionProvider"])
+
+    def encode(ids: Any, mask: Any) -> Any:
+        inputs = {"input_ids": ids, "attention_mask": mask, "token_type_ids": ids * 0}
+        return session.run(None, {wanted.name: inputs[wanted.name] for wanted in session.get_inputs()})[0]
+
+    return encode
+
+
+def _mean_pooled(tokenizer: Any, encode: Any, texts: list[str]) -> list[list[float]]:
     import numpy as np
 
     encoded = tokenizer.encode_batch(texts)
     ids = np.array([text.ids for text in encoded], dtype=np.int64)
     mask = np.array([text.attention_mask for text in encoded], dtype=np.int64)
-    inputs = {"input_ids": ids, "attention_mask": mask, "token_type_ids": np.zeros_like(ids)}
-    tokens = session.run(None, {wanted.name: inputs[wanted.name] for wanted in session.get_inputs()})[0]
+    tokens = encode(ids, mask)
     vectors: list[list[float]] = ((tokens * mask[..., None]).sum(1) / mask.sum(1, keepdims=True)).tolist()
     return vectors

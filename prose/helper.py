@@ -1,7 +1,7 @@
 """`prose_helper`, as one attempt sees it."""
 
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import PurePosixPath
 
 from prose import answering, browsing, labelling
@@ -16,6 +16,8 @@ from prose.library import Library, names
 from prose.options import Options
 from prose.reader import Reader
 from prose.results import Result, Table
+from prose.rules.offers import Attribute
+from prose.rules.stating import Statement, read_statement
 
 __all__ = ["Helper", "Options", "Result", "Table"]
 
@@ -79,6 +81,11 @@ class Helper:
         """
         (document,) = self._library.select(doc)
         return suggest(self._reader, document, question, notes, samples or {})
+
+    def statement(self, question: str, doc: str, attributes: Sequence[Attribute], names: str) -> Statement:
+        """The rule on these attributes that a question refers to. `names` has those of all the data."""
+        (document,) = self._library.select(doc)
+        return read_statement(self._reader, document, question, attributes, names)
 
     def _table(self, request: str, documents: list[Document], columns: object, name: object) -> Result:
         document, *others = [one for one in documents if self._library.ids_in(one)] or documents

@@ -7,6 +7,14 @@ from pathlib import Path
 from prose.errors import ProseError
 
 
+def is_here(model: str, files: Sequence[str]) -> bool:
+    from huggingface_hub import errors, try_to_load_from_cache
+
+    with suppress(errors.HFValidationError):  # fetching it says so
+        return all(isinstance(try_to_load_from_cache(model, name), str) for name in files)
+    return False
+
+
 def fetch(model: str, needed: Sequence[str], optional: Sequence[str] = ()) -> Path:
     """The folder with these files. Once it has those that are needed, no network is used.
 
@@ -15,8 +23,9 @@ def fetch(model: str, needed: Sequence[str], optional: Sequence[str] = ()) -> Pa
     from huggingface_hub import errors, hf_hub_download, try_to_load_from_cache
 
     try:
-        paths = [try_to_load_from_cache(model, name) for name in needed]
-        if not all(isinstance(path, str) for path in paths):
+        if is_here(model, needed):
+            paths = [try_to_load_from_cache(model, name) for name in needed]
+        else:
             for name in optional:
                 with suppress(errors.EntryNotFoundError):
                     hf_hub_download(model, name)

@@ -12,7 +12,6 @@ from prose.text import excerpt, whole
 
 MAX_TEXTS = 5_000
 MAX_LABELS = 100
-ROW_CHARS = 1_000
 ECHO_CHARS = 40
 EXAMPLES = 3
 EXAMPLES_IN_ALL = 24
@@ -27,6 +26,11 @@ def label(reader: Reader, request: str, rows: object, labels: object, name: str)
     if len(distinct) > MAX_TEXTS:
         raise ProseError(
             f"The query gives {len(distinct)} different rows, over {MAX_TEXTS}; narrow it with WHERE."
+        )
+    if too_long := [text for text in distinct if not reader.options.fits(text)]:
+        raise ProseError(
+            f"A row of {len(too_long[0]):,} characters is more than the model can read at once;"
+            " select fewer columns, or a part with substr()."
         )
     given: dict[str, str] = {}
     for size in (reader.options.label_batch, 1):  # rows that a reply skipped are asked again, alone
@@ -74,7 +78,7 @@ def _text(columns: list[str], row: Sequence[Value]) -> str:
     shown = [
         f"{column}: {value}" if len(cells) > 1 else str(value) for column, value in cells if value is not None
     ]
-    return excerpt("; ".join(shown), ROW_CHARS)
+    return " ".join("; ".join(shown).split())
 
 
 def _batches(texts: list[str], size: int, chars: int) -> list[list[str]]:

@@ -3,6 +3,9 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+AROUND_TOKENS = 600
+"""For a prompt's own words, and the reply."""
+
 
 @dataclass(frozen=True)
 class Options:
@@ -21,6 +24,10 @@ class Options:
     def reading_chars(self) -> int:
         """The most text in one reading call. Chinese can take more than a token a character."""
         return min(self.context_window // 2, 24_000)
+
+    def fits(self, text: str) -> bool:
+        """Whether one call can hold it. A token takes about three bytes, in English or Chinese."""
+        return len(text.encode()) / 3 <= self.context_window - AROUND_TOKENS
 
     @property
     def passages(self) -> int:

@@ -17,3 +17,7 @@ class Result:
     """What the agent is shown."""
     tables: dict[str, Table] = field(default_factory=dict)
     """By SQL name, the main table first."""
+    coverage: str = ""
+    """How much of the main table was found."""
+    doubts: dict[str, str] = field(default_factory=dict)
+    """Why a column of it may be incomplete or wrong."""

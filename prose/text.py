@@ -23,7 +23,9 @@ STOP_WORDS = frozenset(
 
 _WORD = re.compile(rf"([{HAN}]+)|[^\W_{HAN}]+")
 _SENTENCE_END = re.compile(r"""[.!?]["”’)]*\s+(?=[^a-z\s])|[。！？][”’）]*\s*""")
-_ABBREVIATION = re.compile(r"(?<![\w/°])(?:[A-Z]|Mrs?|Ms|Dr|Prof|St|[Nn]o|[Rr]ef|vs|approx|e\.g|i\.e)$")
+_ABBREVIATION = re.compile(
+    r"(?<![\w/°])(?:[A-Z]|Mrs?|Ms|Dr|Prof|St|[Nn]o|[Rr]ef|Jan|Feb|Aug|Sept?|Oct|Nov|Dec|vs|approx|e\.g|i\.e)$"
+)
 
 
 def words(text: str) -> list[str]:

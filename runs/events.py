@@ -287,7 +287,31 @@ class Reading(Record):
     """The fingerprint of its arguments and of the documents that it read."""
     text: str
     tables: dict[str, Answer] = {}
+    coverage: str = ""
+    """How much of the first table was found."""
+    doubts: dict[str, str] = {}
+    """Why a column of it may be incomplete or wrong."""
     failed: bool = False
+
+
+class Condition(Record):
+    table: str
+    column: str
+    comparison: str
+    values: list[int | float | str]
+    place: str
+    """Such as "shown at 0:42" or "on page 3"."""
+
+
+class Stated(Record):
+    """The rule, or the slide's table, that the question refers to."""
+
+    kind: Literal["stated"] = "stated"
+    document: str
+    conditions: list[Condition] = []
+    text: str
+    """For a person."""
+    doubts: list[str] = []
 
 
 class Answered(Record):
@@ -318,6 +342,7 @@ Event = Annotated[
     | Aided
     | Assessed
     | Reading
+    | Stated
     | Ran
     | Answered
     | Judged

@@ -1,5 +1,6 @@
 """One attempt's events, and their append-only file."""
 
+import re
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TypeVar
@@ -8,7 +9,20 @@ from pydantic import TypeAdapter, ValidationError
 
 from runs.answer import Answer
 from runs.errors import RunError
-from runs.events import FORMAT, Answered, Event, FellBack, Finished, Judged, Ran, Replied, Started, Translated
+from runs.events import (
+    FORMAT,
+    Answered,
+    Event,
+    FellBack,
+    Finished,
+    Judged,
+    Ran,
+    Reading,
+    Replied,
+    Started,
+    Stated,
+    Translated,
+)
 from runs.files import write_atomically
 
 E = TypeVar("E")
@@ -58,7 +72,20 @@ class Trace:
         standing = [event.fingerprint for event in self.of(Answered)][-1:]
         latest = {event.by: event.doubts for event in self.of(Judged) if event.answer in standing}
         found = [note.text for note in self.translations if note.doubtful]
+        found += [
+            doubt
+            for reading in self.readings
+            for column, doubt in reading.doubts.items()
+            if not self.sql or reads_column(self.sql, column)
+        ]
+        found += [doubt for stated in self.of(Stated) for doubt in stated.doubts]
         return [*found, *(doubt for doubts in latest.values() for doubt in doubts)]
+
+    @property
+    def readings(self) -> list[Reading]:
+        """The extractions that the answer rests on: those that its query names, or all if it has none."""
+        latest = {name: each for each in self.of(Reading) for name in list(each.tables)[:1] if each.coverage}
+        return [each for name, each in latest.items() if not self.sql or names(self.sql, name)]
 
     @property
     def translations(self) -> list[Translated]:
@@ -87,6 +114,14 @@ class Trace:
     def cached(self) -> bool:
         """Whether a reply came from the reply cache, which makes the attempt's time meaningless."""
         return any(event.reply.cached for event in self.of(Replied))
+
+
+def reads_column(query: str, name: str) -> bool:
+    return names(query, name) or bool(re.search(r"(?i)(SELECT|DISTINCT|[.,])\s*\*", query))
+
+
+def names(query: str, name: str) -> bool:
+    return bool(re.search(rf"(?i)(?<!\w){re.escape(name)}(?!\w)", query))
 
 
 def notes_on_answer(cells: list[Ran]) -> list[Translated]:

@@ -18,9 +18,10 @@ def download_models(settings: Settings) -> Iterator[str]:
         prepare_model(settings.model.removeprefix(LOCAL), settings.cache / "models")
         yield f"The language model {settings.model} is ready."
     try:
-        if settings.embedding_model != "none" and not settings.embedding_model.startswith("server/"):
-            embedding.download(settings.embedding_model)
-            yield f"The embedding model {settings.embedding_model} is ready."
+        for name in (settings.embedding_model, settings.multilingual_model):
+            if "none" not in (name, settings.embedding_model) and not name.startswith("server/"):
+                embedding.download(name)
+                yield f"The embedding model {name} is ready."
         if not find_spec("faster_whisper"):
             yield f"No speech model was fetched, since it needs the video extra: {INSTALL_VIDEO}"
         elif not settings.speech_api_base:

@@ -1,16 +1,15 @@
 """The answer to a question, with how it was made."""
 
-import re
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from runs.answer import Answer
-from runs.events import Aided, Given, Ran
+from runs.events import Aided, Given, Ran, Stated
 from runs.report.terminal import printable, table
 from runs.standing import Standing, trust
-from runs.trace import Trace
+from runs.trace import Trace, names, reads_column
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -116,13 +115,10 @@ class Result:
             *self.doubts,
             *(f"The harness changed the model's query: it {change}." for change in changes),
         ]
+        remarks += [stated.text for stated in self.trace.of(Stated) if stated.text]
+        remarks += [reading.coverage for reading in self.trace.readings]
         remarks += [f"{note.text}." for note in self.trace.translations if not note.doubtful]
         queries = "\n".join(self.trace.queries)
-
-        def is_used(name: str) -> bool:
-            return bool(re.search(rf"(?i)(?<!\w){re.escape(name)}(?!\w)", queries))
-
-        takes_all = re.search(r"(?i)(SELECT|DISTINCT|[.,])\s*\*", queries)
-        notes = (note for note in self.trace.started.notes if is_used(note.table))
-        remarks += [note.text for note in notes if takes_all or not note.column or is_used(note.column)]
+        notes = (note for note in self.trace.started.notes if names(queries, note.table))
+        remarks += [note.text for note in notes if not note.column or reads_column(queries, note.column)]
         return list(dict.fromkeys(remarks))

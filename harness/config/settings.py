@@ -36,7 +36,7 @@ LEAST_WINDOW = 1024
 LOCAL, OWN = "local/", "own/"
 BUILT_IN = Path(__file__).parent / "prompts"
 PATHS = {"cache", "reply_cache", "dataset", "toolkit", "records", "notes"}
-NAMES_OR_PATHS = {"model", "profile", "fall_back_to", "embedding_model", "speech_model"}
+NAMES_OR_PATHS = {"model", "profile", "fall_back_to", "embedding_model", "multilingual_model", "speech_model"}
 
 PRIVATE = {
     *("api_base", "api_key", "speech_api_base", "speech_api_key", "vision_api_base", "vision_api_key"),
@@ -146,7 +146,9 @@ class DataSettings(ModelSettings):
     copy_mb: PositiveInt = 2000
     """The most that is copied from a database server."""
     embedding_model: str = "Xenova/all-MiniLM-L6-v2"
-    """An ONNX model (hub name or folder), `server/NAME` for the server's own, or `none`."""
+    """A sentence model in ONNX or a BERT's safetensors (hub name or folder), `server/NAME`, or `none`."""
+    multilingual_model: str = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+    """Likewise, to match Chinese words with English ones. It is off if `embedding_model` is `none`."""
     speech_model: str = "openai/whisper-base"
     """A Whisper model: a hub name, a folder, or the name that `speech_api_base` knows."""
     speech_api_base: str | None = None

@@ -121,15 +121,14 @@ def _document(wanted: _Reading) -> Document:
 def _library(readings: tuple[_Reading, ...], settings: DataSettings) -> "Library":
     from prose.library import Library
 
-    return Library([_document(wanted) for wanted in readings], embedder(settings))
+    return Library([_document(wanted) for wanted in readings], embedder(settings, settings.embedding_model))
 
 
 @lru_cache
-def embedder(settings: DataSettings) -> "Embed | None":
+def embedder(settings: DataSettings, name: str) -> "Embed | None":
     from prose import embedding
 
-    name = settings.embedding_model
-    if name == "none":
+    if "none" in (name, settings.embedding_model):
         return None
     if name.startswith("server/") and settings.api_base:
         return embedding.server_embedder(

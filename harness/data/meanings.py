@@ -1,6 +1,7 @@
-"""How near a text is in meaning to each table. The tables' embeddings are cached."""
+"""How near texts are in meaning. The embeddings of what the data holds are cached."""
 
 import logging
+from collections.abc import Sequence
 from pathlib import Path
 
 from harness.config.settings import DataSettings
@@ -20,28 +21,34 @@ _failed: set[str] = set()
 
 
 def meanings(briefing: Briefing, text: str, settings: DataSettings) -> dict[str, float]:
-    """Empty without an embedding model. One that has failed is not tried again."""
+    """For each table."""
+    summaries = {table.name: summary(table) for table in briefing.entries}
+    if len(summaries) < LEAST_TABLES or not text.strip():
+        return {}
+    found = cosines([text], list(summaries.values()), settings.embedding_model, settings)
+    return dict(zip(summaries, found[0], strict=True)) if found else {}
+
+
+def cosines(
+    asked: Sequence[str], held: Sequence[str], model: str, settings: DataSettings
+) -> list[list[float]]:
+    """A row for each text of `asked`. Empty without the model. One that has failed is not tried again."""
     import numpy as np
 
-    summaries, name = {table.name: summary(table) for table in briefing.entries}, settings.embedding_model
-    if (
-        len(summaries) < LEAST_TABLES
-        or name in _failed
-        or not text.strip()
-        or not (embed := embedder(settings))
-    ):
-        return {}
+    if model in _failed or not (asked and held and (embed := embedder(settings, model))):
+        return []
 
     def build(folder: Path) -> None:
-        np.save(folder / VECTORS, np.array(embed(list(summaries.values())), np.float32))
+        np.save(folder / VECTORS, np.array(embed(held), np.float32))
 
     try:
-        key = fingerprint.of_value([name, list(summaries.values())])
+        key = fingerprint.of_value([model, list(held)])
         hold = upkeep.entry(settings.cache / "documents" / key, [VECTORS], build, settings)
-        tables, asked = np.load(hold.folder / VECTORS), np.array(embed([text])[0])
+        sides = np.array(embed(asked)), np.load(hold.folder / VECTORS)
     except ProseError as error:
-        _failed.add(name)
-        log.warning(f"Tables are ranked by their words alone, since {error}.")
-        return {}
-    cosines = tables @ asked / (np.linalg.norm(tables, axis=1) * np.linalg.norm(asked) + 1e-9)
-    return dict(zip(summaries, np.round(cosines, 4).tolist(), strict=True))
+        _failed.add(model)
+        log.warning(f"Tables are found by their words alone, since {error}.")
+        return []
+    ours, theirs = (side / (np.linalg.norm(side, axis=1, keepdims=True) + 1e-9) for side in sides)
+    found: list[list[float]] = np.round(ours @ theirs.T, 4).tolist()
+    return found

@@ -1,7 +1,6 @@
 """The fewest tables that account for a question's words, and the joins between them."""
 
 import heapq
-import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 
@@ -41,9 +40,6 @@ def focus(briefing: Briefing, question: str, needed: Collection[str] = ()) -> li
                     {term: max(weight, covered[term]) for term, weight in offers.get(name, {}).items()}
                 )
     by_name = {match.table.name: match for match in ranked}
-    if not re.search(r"[A-Za-z]{3} [A-Za-z]", question):  # English names match no word of a Chinese question
-        unmatched = [name for name in by_name if name not in chosen and name.isascii()]
-        chosen += unmatched[: max(MOST_TABLES - len(chosen), 0)]
     return [by_name[name] for name in chosen] or ranked[:MOST_TABLES]
 
 

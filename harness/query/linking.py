@@ -7,6 +7,7 @@ from difflib import get_close_matches
 
 from scouting import tokens
 from scouting.briefing import Briefing, Column
+from scouting.notation.dates import month_number
 from scouting.notation.quantities import quantities
 from scouting.relevance import STOP_WORDS, mentioned, terms
 
@@ -78,6 +79,7 @@ def holds(briefing: Briefing, thing: str) -> bool:
 def numbers(text: str) -> set[str]:
     """The numbers that a query might take from this text, as SQL spells them."""
     found = {f"{float(quantity.value):.12g}" for quantity in quantities(text)}
+    found |= {str(month) for word in re.findall(r"[A-Za-z]{3,}", text) if (month := month_number(word, "en"))}
     return found | set(re.findall(r"(?<![\d.])\d+(?:\.\d+)?", text))
 
 

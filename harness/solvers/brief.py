@@ -4,7 +4,7 @@ import tomllib
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import date
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
 from harness.config.profile import Profile
@@ -12,15 +12,19 @@ from harness.config.settings import ModelSettings, SolverSettings
 from harness.config.toolkit import Toolkit
 from harness.data.dataset import Example
 from harness.data.loaders.loading import NAME_TAKEN
-from harness.data.meanings import meanings
+from harness.data.meanings import cosines, meanings
 from harness.data.prepare import Prepared
 from harness.data.tasks import Task
 from harness.query.aliases import Aliases
-from harness.query.linking import bearing
+from harness.query.glossing import Gloss, glosses, is_chinese
+from harness.query.linking import bearing, find_values
+from harness.query.ruling import Rule
 from harness.query.view import ANGLES, Angle, View
 from harness.solvers.toolkit_use import EXAMPLES_SHOWN, likeness, nearest
 from runs.events import Asked, Message
 from scouting import render, tokens
+from scouting.notation.numerals import in_digits
+from scouting.spelling import literal
 
 if TYPE_CHECKING:
     from harness.query.scope import Context
@@ -56,27 +60,48 @@ class Brief:
     extracted: Sequence[str] = ()
     """The names of tables made from documents for this question."""
     excerpts: Sequence[str] = ()
+    rule: Rule | None = None
+    shown: str = ""
+    """The name of a table that was read from a slide."""
 
     @property
     def earlier(self) -> Sequence[Asked]:
         return self.task.history[-MOST_EARLIER:]
 
+    @cached_property
+    def question(self) -> str:
+        """As the model is asked it."""
+        question = self.task.question
+        places = find_values(self.prepared.briefing, question) if is_chinese(question) else []
+        return in_digits(question, [place.value for place in places])
+
     @property
     def subject(self) -> str:
         """The question, after those that it may follow on from."""
-        return "\n".join([*(each.question for each in self.earlier), self.task.question])
+        return "\n".join([*(each.question for each in self.earlier), self.question])
+
+    @cached_property
+    def glosses(self) -> list[Gloss]:
+        said = "\n".join([*(each.question for each in self.earlier), self.task.question])
+        nearness = partial(cosines, model=self.settings.multilingual_model, settings=self.settings)
+        return glosses(said, self.prepared.briefing, nearness)
+
+    @property
+    def sought(self) -> str:
+        """The subject, with the names and values that its words mean in the data's language."""
+        return "\n".join([self.subject, *(gloss.meant for gloss in self.glosses)])
 
     @cached_property
     def definitions(self) -> list[str]:
         """The lines of the notes and of dataset.toml that bear on the question, and the excerpts."""
-        question, terms = self.subject, self.prepared.terms
+        question, terms = self.sought, self.prepared.terms
         defined = "\n".join(f"{term} = {sql}" for term, sql in terms.items())
         notes = f"{defined}\n{self.profile.notes}\n{self.prepared.documents.knowledge}"
         return [*bearing(question, notes, DEFINITION_TOKENS, self.lean or self.angle.narrow), *self.excerpts]
 
     @cached_property
     def meanings(self) -> dict[str, float]:
-        return meanings(self.prepared.briefing, self.subject, self.settings)
+        return meanings(self.prepared.briefing, self.sought, self.settings)
 
     @cached_property
     def alias(self) -> Aliases:
@@ -84,7 +109,7 @@ class Brief:
 
     @cached_property
     def view(self) -> View:
-        relied_on = "\n".join([self.subject, *self.definitions])
+        relied_on = "\n".join([self.sought, *self.definitions])
         return View.of(
             self.prepared.briefing, relied_on, self.alias, self.settings.focus, self.extracted, self.angle
         )
@@ -98,11 +123,14 @@ class Brief:
     def context(self) -> "Context":
         from harness.query.scope import Context
 
-        view, said = self.view, self.task.question.lower()
+        meant = [gloss.meant for gloss in self.glosses if gloss.said in self.task.question.lower()]
+        view, said = self.view, "\n".join([self.question, *meant]).lower()
         if self.earlier:  # a follow-up need not use the earlier values, and may use the last query's numbers
             places = [place for place in view.places if place.value.lower() in said]
             view = replace(view, places=places, question=f"{view.question}\n{self.earlier[-1].sql}")
-        return Context(self.task.question, self.prepared.briefing, view)
+        if self.rule:
+            view = replace(view, question=f"{view.question}\n{self.rule}")
+        return Context(self.question, self.prepared.briefing, view)
 
     @property
     def toolkit(self) -> Toolkit:
@@ -117,16 +145,25 @@ class Brief:
         chars, most = 3 * budget(DOCUMENTS, settings, scale), budget(TABLES, settings, scale)
         defined = [f"{term} = {sql}" for term, sql in prepared.terms.items()]
         solved = [f"{example.question} => {' '.join(example.sql.split())}" for example in self.verified]
+        pairs = [
+            f"{g.said} = {literal(g.meant) if g.is_value else self.alias(g.meant)}" for g in self.glosses
+        ]
+        glossed = [", ".join(pairs)] * bool(pairs)
+        stated = (
+            [self.profile.render("stated", rule=self.rule, shown=self.shown)]
+            if self.rule or self.shown
+            else []
+        )
         warnings = [text for text in prepared.warnings if not text.endswith(NAME_TAKEN)]  # a heading says it
         return self.profile.render(
             "briefing",
             tables=self.view.text(most)
             if self.compact
-            else render.render(prepared.briefing, self.subject, most, lambda: self.meanings),
+            else render.render(prepared.briefing, self.sought, most, lambda: self.meanings),
             documents=documents.library(settings).listing(self.subject, chars) if listed else "",
             knowledge=documents.knowledge.strip() if short else "",
-            definitions=[*self.definitions, *solved],
-            excerpts=self.excerpts,
+            definitions=[*self.definitions, *solved, *glossed, *stated],
+            excerpts=[*self.excerpts, *stated],
             notes="\n".join([self.profile.notes, *([] if self.compact else defined + solved)]).strip(),
             warnings=warnings[:WARNINGS_SHOWN],
             more_warnings=len(warnings[WARNINGS_SHOWN:]),
@@ -167,7 +204,7 @@ class Brief:
             parts += [render("probe")] * ("probe" in example)
             messages.append({"role": "user", "content": "\n\n".join(parts)})
             messages.append({"role": "assistant", "content": example["reply"]})
-        return [*messages, {"role": "user", "content": render("task", question=task.question, **asked)}]
+        return [*messages, {"role": "user", "content": render("task", question=self.question, **asked)}]
 
     def examples(self) -> list[dict[str, str]]:
         examples = tomllib.loads(self.profile.render("examples")).get("example", [])

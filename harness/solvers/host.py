@@ -1,6 +1,6 @@
 """The harness's side of the session's helpers. Documents and the model stay out here."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -107,6 +107,12 @@ class Host:
             self.extracted.update(list(reading.tables.items())[:1])
         return ProseResult(reading.text, reading.tables)
 
+    def suggest_table(
+        self, question: str, doc: str, samples: Mapping[str, Collection[object]]
+    ) -> dict[str, str] | None:
+        self.extracting, notes = True, f"{self.prepared.documents.knowledge}\n{self.profile.notes}"
+        return self.prose_helper.suggest_table(question, doc, notes=notes, samples=samples)
+
     def _documents_read(self, arguments: dict[str, Any]) -> list[str | None]:
         """Their files' fingerprints, so that a reading does not outlive a change to them."""
         if "rows" not in arguments:
@@ -123,7 +129,9 @@ class Host:
             why = [warning for warning in self.prepared.documents.warnings if named and named in warning]
             return Reading(call=call, text=" ".join([*why[:1], str(error)]), failed=True)
         tables = {name: Answer(columns=made.columns, rows=made.rows) for name, made in result.tables.items()}
-        return Reading(call=call, text=result.text, tables=tables)
+        return Reading(
+            call=call, text=result.text, tables=tables, coverage=result.coverage, doubts=result.doubts
+        )
 
     def answered(self, answer: Answer) -> None:
         self.on_answer(answer)

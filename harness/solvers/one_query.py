@@ -114,8 +114,9 @@ class OneQuery(Agent):
             if self.lean_reply
             else LATER_TRY ** (len(self.replies) - 1)
         )
-        written = Candidate(query, odds, self.written)
-        settings, context = self.settings, self.attempt.brief.context()
+        settings, brief = self.settings, self.attempt.brief
+        query, changes = brief.rule.applied(query, brief.sought) if brief.rule else (query, [])
+        written, context = Candidate(query, odds, self.written, changes), brief.context()
         aids = {"mend": settings.mend, "rewrite": settings.rewrite}
         for candidate in candidates.derive(written, context, **aids, hesitation=1 - lead):
             known = next((each.answer for each in self.pool if each.sql == candidate.sql), None)

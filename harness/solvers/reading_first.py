@@ -4,10 +4,11 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 
-from harness.data.tasks import Task
 from harness.solvers.attempt import Attempt
 from harness.solvers.conversation import Turn
 from harness.solvers.host import Host
+from harness.solvers.ruling import read_rule
+from prose.document import Document
 from prose.errors import ProseError
 from prose.extraction.ids import find_ids
 from runs.answer import Answer
@@ -19,36 +20,44 @@ EXCERPTS, EXCERPT_CHARS = 2, 500
 
 
 def read(attempt: Attempt) -> None:
-    task, host = replace(attempt.brief.task, question=attempt.brief.subject), attempt.host
-    attempt.run(list(extracting_cells(task, host)), Turn(""))
-    briefing = with_extracted(host.prepared.briefing, host.extracted)
-    prepared = replace(host.prepared, briefing=briefing)
-    attempt.brief = replace(
-        attempt.brief, prepared=prepared, extracted=list(host.extracted), excerpts=excerpts(task, host)
-    )
+    host, documents = attempt.host, attempt.host.prepared.documents
+    ranked = documents.library(host.settings).ranked(attempt.brief.sought)
+    unread = [document for document in ranked if document in documents.with_data]
+    for document in [document for document in unread if not document.is_recording][:MOST_DOCUMENTS]:
+        if cell := extracting_cell(attempt.brief.sought, document, host):
+            attempt.run([cell], Turn(""))
+            unread.remove(document)
+            _show(attempt, list(host.extracted))
+    for document in sorted(unread, key=lambda document: not document.is_recording)[:MOST_DOCUMENTS]:
+        with attempt.optional("reading the rule"):
+            if read_rule(attempt, document):
+                _show(attempt, [attempt.brief.shown] if attempt.brief.shown else [])
+                return
+    attempt.brief = replace(attempt.brief, excerpts=excerpts(attempt.brief.sought, unread, host))
 
 
-def extracting_cells(task: Task, host: Host) -> Iterator[str]:
-    """A call of `prose_helper` for each document whose records hold what the question asks about."""
-    documents, tables = host.prepared.documents, host.prepared.briefing.tables
-    samples = {column.name: _values(column) for table in tables for column in table.columns}
-    notes = f"{documents.knowledge}\n{host.profile.notes}"
-    ranked = documents.library(host.settings).ranked(task.question)
-    for document in [document for document in ranked if document in documents.with_data][:MOST_DOCUMENTS]:
-        columns = None
-        with suppress(ProseError):  # the agent can still answer from the tables
-            columns = host.prose_helper.suggest_table(
-                task.question, document.name, notes=notes, samples=samples
-            )
-        if columns:
-            yield f'prose_helper(doc={document.name!r}, mode="table", columns={columns!r})'
+def _show(attempt: Attempt, names: list[str]) -> None:
+    brief = attempt.brief
+    new = {name: attempt.host.extracted[name] for name in names if name not in brief.extracted}
+    prepared = replace(brief.prepared, briefing=with_extracted(brief.prepared.briefing, new))
+    attempt.brief = replace(brief, prepared=prepared, extracted=[*brief.extracted, *new])
 
 
-def excerpts(task: Task, host: Host) -> list[str]:
-    """The passages that best match the question, such as a rule on a slide. A record's would only mislead."""
-    documents = host.prepared.documents
-    plain = [document for document in documents.with_data if not find_ids(document)]
-    chunks = documents.library(host.settings).index(plain).by_keywords(task.question)
+def extracting_cell(question: str, document: Document, host: Host) -> str:
+    """A call of `prose_helper`, if the document's records hold what the question asks about."""
+    samples = {
+        column.name: _values(column) for table in host.prepared.briefing.tables for column in table.columns
+    }
+    with suppress(ProseError):  # the agent can still answer from the tables
+        if columns := host.suggest_table(question, document.name, samples):
+            return f'prose_helper(doc={document.name!r}, mode="table", columns={columns!r})'
+    return ""
+
+
+def excerpts(question: str, documents: list[Document], host: Host) -> list[str]:
+    """The passages that best match the question. A record's would only mislead."""
+    plain = [document for document in documents if document.is_recording or not find_ids(document)]
+    chunks = host.prepared.documents.library(host.settings).index(plain).by_keywords(question)
     return [chunk.text[:EXCERPT_CHARS] for chunk in chunks[:EXCERPTS]]
 
 
@@ -77,7 +86,7 @@ def _joins(extracted: Table, tables: list[Table]) -> Iterator[Join]:
     for table in tables:
         for column in table.columns:
             matched = len(_values(column) & _values(key)) / max(len(_values(column)), 1)
-            if key.type == "TEXT" and matched >= LEAST_MATCHED:
+            if (key.type == "TEXT" or column.name == key.name) and matched >= LEAST_MATCHED:
                 yield Join(
                     left_table=table.name,
                     left_column=column.name,

@@ -4,19 +4,20 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from fractions import Fraction
+from itertools import accumulate, combinations, pairwise
 
 from prose.extraction.columns import Column, Kind, Measure
 from prose.extraction.cutting import MASK
+from prose.extraction.days import Day
 from prose.extraction.records import Clause, Record
 from prose.text import STOP_WORDS, whole
-from scouting.notation.dates import dates
 from scouting.notation.measures import UNITS
 from scouting.notation.quantities import Quantity, quantities
 from scouting.notation.units import Unit
-from scouting.notation.words import HAN
+from scouting.notation.words import HAN, segments
 
 SPAN_WORDS = 5
-SPAN_CHARACTERS = 8
+SPAN_CHARACTERS = 10
 
 _COUNTED = re.compile(
     r" (people|staff|children|men|women|[a-z]{2,}[^\Wsu]s)\b|[余多]?([人名个家位条辆台笔件次份项])"
@@ -24,7 +25,8 @@ _COUNTED = re.compile(
 _WHEN = re.compile(r"\b(in|since|until|from|by) $", re.I)
 _SMALL_WORD = re.compile(r"one|two|three|[零两一二三四五六七八九十]", re.I)
 _PHRASE = re.compile(rf"(?:[^,;:.!?()\"“”{MASK}{HAN}\u3000-\u303f\uff00-\uffef]|[.,](?=\w))+")
-_HAN_PHRASE = re.compile(rf"(?:(?![的是了在为把也就这其则还都已们])[{HAN}])+")
+_HAN_PHRASE = re.compile(rf"[{HAN}]+")
+_LINKING = re.compile(r"( [a-z]{1,4}){1,2} ")
 
 
 @dataclass(frozen=True)
@@ -48,6 +50,10 @@ class Candidate:
     @property
     def unit(self) -> Unit | None:
         return self.quantity.unit if self.quantity else None
+
+    @property
+    def quoted(self) -> bool:
+        return any(name.quoted and name.text == self.text for name in self.clause.names)
 
     @property
     def counted(self) -> str:
@@ -92,16 +98,13 @@ def candidates(
     return [found for clause in clauses for found in _of_kind(record, clause, column, kind)]
 
 
-def unnamed_choices(record: Record, column: Column) -> list[Candidate]:
-    """Every choice of the column, for a text that implies one without naming it."""
-    return [Candidate(choice, "choice", clause, 0) for clause in record.clauses for choice in column.choices]
-
-
 def numbers(clause: Clause) -> list[Candidate]:
-    days = [range(*match.span()) for match, _ in dates(clause.masked)]
+    titles = [range(n.start, n.end) for n in clause.names if n.quoted or " " in n.text]
     found: list[Candidate] = []
     for quantity in quantities(clause.masked):
-        if quantity.like_a_year or not any(quantity.start in day for day in days):
+        if any(quantity.start in title for title in titles):
+            continue
+        if quantity.like_a_year or not _is_dated(clause, quantity.start):
             number = Candidate(quantity.text, "number", clause, quantity.start, quantity)
             year = quantity.like_a_year and (not number.counted or _WHEN.search(number.before))
             found.append(replace(number, kind="year") if year else number)
@@ -113,6 +116,10 @@ def numbers(clause: Clause) -> list[Candidate]:
     return found
 
 
+def _is_dated(clause: Clause, at: int) -> bool:
+    return any(day.start <= at < day.start + len(day.text) for day in clause.days)
+
+
 def fits(candidate: Candidate, column: Column) -> bool:
     """Whether a number could be in the column's unit."""
     wanted, unit = column.measure.unit, candidate.unit
@@ -122,19 +129,19 @@ def fits(candidate: Candidate, column: Column) -> bool:
 def _of_kind(record: Record, clause: Clause, column: Column, kind: Kind | None) -> Iterator[Candidate]:
     if kind == "year":
         yield from (replace(c, kind=kind) for c in numbers(clause) if c.quantity and c.quantity.like_a_year)
-        iso = (match for match, _ in dates(clause.masked) if match[0][:4].isdigit())
-        yield from (Candidate(match[0][:4], kind, clause, match.start(), _year(match)) for match in iso)
+        iso = (day for day in clause.days if day.text[:4].isdigit())
+        yield from (Candidate(day.text[:4], kind, clause, day.start, _year(day)) for day in iso)
     if kind in ("number", None):
-        days = [range(*match.span()) for match, _ in dates(clause.masked)] if kind else []
-        undated = (number for number in numbers(clause) if not any(number.start in day for day in days))
+        undated = (number for number in numbers(clause) if not (kind and _is_dated(clause, number.start)))
         yield from (found for number in undated if fits(found := _weighed(number, column), column))
     if kind in ("date", None):
-        yield from (
-            Candidate(m[0], "date", clause, m.start(), plain=str(day)) for m, day in dates(clause.masked)
-        )
+        yield from (Candidate(day.text, "date", clause, day.start, plain=day.iso) for day in clause.days)
     if kind in ("alias", "name", None):
         for name in clause.names:
             yield Candidate(name.text, "alias" if name.text == record.alias else "name", clause, name.start)
+        for one, other in pairwise(clause.names):  # "Low Water at Skerne" may be one name
+            if not (one.quoted or other.quoted) and _LINKING.fullmatch(clause.text[one.end : other.start]):
+                yield Candidate(clause.text[one.start : other.end], "name", clause, one.start)
     if kind == "choice":
         for choice in column.choices:
             for match in re.finditer(
@@ -155,8 +162,8 @@ def _weighed(number: Candidate, column: Column) -> Candidate:
     return number
 
 
-def _year(date: re.Match[str]) -> Quantity:
-    return Quantity(date[0][:4], date.start(), Fraction(date[0][:4]), 1, None)
+def _year(day: Day) -> Quantity:
+    return Quantity(day.text[:4], day.start, Fraction(day.text[:4]), 1, None)
 
 
 def _spans(text: str) -> Iterator[tuple[int, int]]:
@@ -170,7 +177,8 @@ def _spans(text: str) -> Iterator[tuple[int, int]]:
                 ):
                     yield first.start(), last.end()
     for phrase in _HAN_PHRASE.finditer(text):
-        for start in range(*phrase.span()):
-            yield from (
-                (start, end) for end in range(start + 2, min(start + SPAN_CHARACTERS, phrase.end()) + 1)
-            )
+        cut = segments(phrase[0])
+        breaks = list(accumulate((len(word) for word, _ in cut), initial=phrase.start()))
+        for first_at, last_at in combinations(range(len(breaks)), 2):
+            if 2 <= breaks[last_at] - breaks[first_at] <= SPAN_CHARACTERS and cut[last_at - 1][1]:
+                yield breaks[first_at], breaks[last_at]

@@ -1,6 +1,7 @@
 """One question to the model: which of these candidates belongs in this cell?"""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from prose.extraction.candidates import Candidate
 from prose.extraction.checking import located
@@ -8,8 +9,11 @@ from prose.extraction.columns import Column
 from prose.extraction.records import Clause, Record
 from prose.reader import Reader, any_of
 from prose.replies import NOTHING, field_in
+from prose.text import excerpt
 
 CELL_CHARS = 1_200
+PASSAGE_CHARS = 900
+LEAD_CHARS = 300
 LISTED_OPTIONS = 12
 MAX_TOKENS = 48
 
@@ -32,9 +36,9 @@ def ask_cell(
         MAX_TOKENS,
         {"value": {"type": "string", **listed}},
         any_of(options),
-        text=" ".join(clause.text for clause in shown),
-        record=record,
-        column=column,
+        text=_context(shown),
+        record=replace(record, id=_as_called(record, shown)),
+        column=column.as_asked,
         nothing=NOTHING if optional else "",
     )
     said = field_in(reply, column.name)
@@ -42,6 +46,25 @@ def ask_cell(
         return by_text.get(said)
     kinds = {candidate.kind for candidate in found}
     return located(said, record, shown, column, "words" if "words" in kinds else found[0].kind)
+
+
+def _context(clauses: Sequence[Clause]) -> str:
+    """The clauses' whole passages if they are short, which the next records' questions then share."""
+    passages = {id(clause.passage): clause.passage for clause in clauses}
+    if sum(len(passage.text) for passage in passages.values()) > PASSAGE_CHARS:
+        texts = list(dict.fromkeys(clause.sentence for clause in clauses))
+    else:
+        texts = [" ".join(passage.text.split()) for passage in passages.values()]
+    part = clauses[0].part
+    if texts[1:] and clauses[-1].part is not part and clauses[-1].part.heading:
+        texts[-1] = f"{clauses[-1].part.heading}: {texts[-1]}"
+    lead = "" if part.lead in texts[0] or any(c.part is not part for c in clauses) else part.lead
+    return " ".join([excerpt(lead, LEAD_CHARS), *texts]).strip()
+
+
+def _as_called(record: Record, clauses: Sequence[Clause]) -> str:
+    first, *others = dict.fromkeys(record.called.get(id(clause.passage), record.id) for clause in clauses)
+    return f"{first} ({', '.join(others)})" if others else first
 
 
 def _fitting(clauses: list[Clause]) -> list[Clause]:

@@ -21,6 +21,8 @@ def located(
         return _number(said, candidates(record, clauses, column, kind), column)
     if kind == "date" and (days := [str(day) for _, day in dates(said)]):
         return next((c for c in candidates(record, clauses, column, kind) if c.plain == days[0]), None)
+    if kind == "date" and (found := [c for c in candidates(record, clauses, column, kind) if c.text in said]):
+        return found[0]
     if kind == "choice":
         return _choice(said, record, clauses, column)
     for clause in clauses if 0 < len(said.strip(" .")) <= MAX_VALUE_CHARS else ():

@@ -2,9 +2,10 @@
 
 from dataclasses import replace
 
-from prose.extraction.candidates import Candidate, candidates, unnamed_choices
+from prose.extraction.candidates import Candidate, candidates
 from prose.extraction.cell import ask_cell
-from prose.extraction.columns import FIGURES, Column, Measure
+from prose.extraction.checking import located
+from prose.extraction.columns import FIGURES, PLACE, Column, Measure
 from prose.extraction.corrections import corrected
 from prose.extraction.cues import (
     aside,
@@ -18,6 +19,7 @@ from prose.extraction.cues import (
 )
 from prose.extraction.guide import Guide, find_guide
 from prose.extraction.records import Clause, Record, Records
+from prose.extraction.spelling import alike
 from prose.reader import Reader
 from prose.text import stems
 
@@ -37,15 +39,40 @@ def choose_column(reader: Reader, records: Records, column: Column) -> list[Cand
         record, found = pair
         if guide.kind == "alias" and record.alias:
             names = candidates(record, record.clauses, column, "alias")
-            return next(filter(renamed, names), None) or next(name for name in names if name.kind == "alias")
+            own = [name for name in names if name.kind == "alias"]
+            return (
+                next(filter(renamed, names), None)
+                or next(iter(own), None)
+                or located(record.alias, record, record.clauses, column, "words")
+            )
         if found:
             chosen = _choose(reader, record, column, guide, found, crowded)
         else:
-            retried = _second_look(records, record, column, guide)
-            chosen = ask_cell(reader, record, column, retried, optional=guide.kind != "alias")
-        return corrected(record, chosen, column, records.major) if chosen else None
+            retried = _second_look(record, column, guide)
+            optional = guide.kind != "choice" or withheld(_home(record, guide))
+            chosen = ask_cell(reader, record, column, retried, optional=optional)
+        return _latest(reader, records, record, column, chosen) if chosen else None
 
-    return reader.each(choose, zip(records.all, offers, strict=True))
+    # In the text's order, so that the model reads each passage once.
+    places = {id(passage): at for at, passage in enumerate(records.passages)}
+    pairs = list(zip(records.all, offers, strict=True))
+    ordered = sorted(pairs, key=lambda pair: [places[id(c.passage)] for c in _home(pair[0], guide)[:1]])
+    chosen = dict(zip((record for record, _ in ordered), reader.each(choose, ordered), strict=True))
+    picks = [chosen[record] for record in records.all]
+    return picks if guide.kind not in ("name", "words") else alike(reader, records, column, picks)
+
+
+def _latest(reader: Reader, records: Records, record: Record, column: Column, chosen: Candidate) -> Candidate:
+    """What an addendum puts in its place. Unless that plainly corrects a figure, the model decides."""
+    if (plain := corrected(record, chosen, column, records.major)) is not chosen:
+        return plain
+    later = [clause for clause in record.clauses if clause.own and clause.part not in records.major]
+    if chosen.kind in ("date", "choice"):
+        others = candidates(record, later, column, chosen.kind)
+    else:
+        others = [corrected(record, chosen, column, records.major, unsaid=True)]
+    others = [other for other in others if other.text != chosen.text]
+    return (others and ask_cell(reader, record, column, [chosen, *others], optional=False)) or chosen
 
 
 def _choose(
@@ -65,6 +92,8 @@ def _choose(
         found = _standing(found) if crowded else _likeliest(found, column)
     doubtful = guide.kind in FIGURES and withheld([clause for clause in offering if clause.own] or home)
     alone = _values(found, column) == 1
+    if guide.kind == "choice" and not (alone and found[0].clause.own):
+        return ask_cell(reader, record, column, found + _second_look(record, column, guide), optional=False)
     if alone and found[0].clause.own and not doubtful and not crowded:
         return found[0]
     return ask_cell(reader, record, column, found, optional=doubtful or alone)
@@ -83,9 +112,14 @@ def _offers(record: Record, column: Column, guide: Guide) -> list[Candidate]:
     found = prefer(
         candidates(record, _home(record, guide), column, guide.kind), lambda c: c.kind == guide.kind
     )
+    if guide.kind == "name" and PLACE.search(column.description):
+        found = [candidate for candidate in found if candidate.kind == "name"]
     if guide.kind in ("alias", "name"):
         found = prefer(found, lambda c: any(name.sure and name.text == c.text for name in c.clause.names))
-    found = prefer(found, lambda candidate: candidate.clause.own or final(candidate))
+    if guide.bare:
+        found = [candidate for candidate in found if not candidate.unit]
+    if guide.kind in FIGURES:
+        found = prefer(found, lambda candidate: candidate.clause.own or final(candidate))
     found = prefer(found, lambda candidate: not candidate.passing)
     if not column.measure.unit:
         return found
@@ -126,24 +160,16 @@ def _counts(candidate: Candidate, column: Column) -> bool:
     return bool(stems(noun) & column.cues) if noun.isascii() else noun in column.name + column.description
 
 
-def _second_look(records: Records, record: Record, column: Column, guide: Guide) -> list[Candidate]:
+def _second_look(record: Record, column: Column, guide: Guide) -> list[Candidate]:
     """For a gap: any words for a text, and for a figure those elsewhere with the column's unit or words."""
     if guide.kind == "choice":
-        return unnamed_choices(record, column)
-    if guide.kind == "alias":
-        first = [clause for clause in record.clauses if clause.passage is record.clauses[0].passage]
-        return prefer(candidates(record, first, column, "words"), lambda c: _peculiar(c, records))
+        clauses = _home(record, guide) or record.clauses
+        return [Candidate(choice, "choice", clause, 0) for clause in clauses for choice in column.choices]
     if guide.kind not in FIGURES:
-        return candidates(record, record.clauses, column, "words")
+        return candidates(record, _home(record, guide), column, "words")
     return [
         candidate
         for candidate in candidates(record, record.clauses, column, guide.kind)
         if (column.measure.unit and candidate.unit) or stems(candidate.clause.text) & column.cues
-        if not withheld(_home(record, guide))
+        if not withheld(_home(record, guide)) and not (guide.bare and candidate.unit)
     ]
-
-
-def _peculiar(words: Candidate, records: Records) -> bool:
-    """Whether they could be one record's name: they neither open with a common word nor cut one in two."""
-    edges = (words.text[:2], words.before[-1:] + words.text[0], words.text[-1] + words.after[:1])
-    return words.text.isascii() or records.common_words.isdisjoint(edges)

@@ -2,8 +2,8 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Literal
+from dataclasses import dataclass, replace
+from typing import Literal, get_args
 
 from prose.errors import ProseError
 from prose.text import stems
@@ -16,6 +16,8 @@ MAX_COLUMNS = 40
 Kind = Literal["number", "year", "date", "choice", "alias", "name", "words"]
 """An alias is one record's own name; a name is any proper name; words are any stretch of the text."""
 FIGURES = ("number", "year", "date")
+PLACE = re.compile(r"; in part (\d+)$")
+"""Ends the description of a proposed column: which of the parts that go through the records has it."""
 
 _COMMONPLACE = stems("null unknown final total number current")
 _KEY = re.compile(r"(^|[_ ])(?i:id|code|ref|reference|no|number|key)$|[a-z]I[dD]$|编号|代码")
@@ -33,7 +35,7 @@ _SCALE = "|".join(sorted(SCALES, key=len, reverse=True))
 _UNIT = "|".join(map(re.escape, sorted(UNITS, key=len, reverse=True)))
 _MEASURE = rf"(?=\S)(?:({_SCALE})(?![a-z克米瓦])(?: of | )?)?((?!yes/|n/a|true/){RATE}|{_UNIT})?"
 _WHOLE_MEASURE = re.compile(_MEASURE)
-_DECLARED_MEASURE = re.compile(rf"(?:\bin |\bas an? |单位[:：为是]|以){_MEASURE}(?![a-z])")
+_DECLARED_MEASURE = re.compile(rf"(?:\bin |\bas an? |单位[:：为是]|以|多少|[(（]){_MEASURE}(?![a-z])")
 
 
 @dataclass(frozen=True)
@@ -57,6 +59,15 @@ class Column:
         return _phrase(self.name)
 
     @property
+    def as_asked(self) -> "Column":
+        """Without its unit and its place, so that the same replies serve whatever unit is wanted."""
+        words = self.phrase.split()
+        while self.measure != Measure() and words[1:] and (words[-1] in UNITS or words[-1] in SCALES):
+            words.pop()
+        said = [] if PLACE.search(self.description) else [self.description]
+        return replace(self, name="_".join(words), description="".join(said))
+
+    @property
     def cues(self) -> set[str]:
         """The words that would show a sentence to be about it."""
         return stems(f"{self.phrase} {self.description}") - _COMMONPLACE
@@ -67,7 +78,7 @@ class Column:
 
     @property
     def like_a_key(self) -> bool:
-        return bool(_KEY.search(self.name) or re.match(r"record id\b", self.description))
+        return bool(_KEY.search(self.name) or re.match(r"record (id|name)\b", self.description))
 
     @property
     def like_money(self) -> bool:
@@ -162,6 +173,8 @@ def _column(name: str, description: str) -> Column:
 
 
 def _kind(phrase: str, note: str, measure: Measure) -> Kind | None:
+    if PLACE.search(note):
+        return next((kind for kind in get_args(Kind) if note.startswith(kind)), None)
     if measure != Measure():
         return "number"
     if re.search(r"\byear\b|年份", re.sub(r"\b(per|last|this) year", "", phrase)) or re.match(

@@ -87,12 +87,17 @@ def _comparable(one: Candidate, other: Candidate) -> bool:
     return True
 
 
-def corrected(record: Record, chosen: Candidate, column: Column, major: Sequence[Part]) -> Candidate:
-    """An addendum's likely correction of `chosen`, or else `chosen`. It borrows a unit that it leaves out."""
+def corrected(
+    record: Record, chosen: Candidate, column: Column, major: Sequence[Part], *, unsaid: bool = False
+) -> Candidate:
+    """An addendum's likely correction of `chosen`, or else `chosen`. It borrows a unit that it leaves out.
+
+    With `unsaid`, the addendum need not speak of a correction.
+    """
     if not chosen.quantity or wants_provisional(column):
         return chosen
     latest = chosen
-    for pairs in _corrections(record, major):
+    for pairs in _corrections(record, major, unsaid):
         if itself := [new for _, new in pairs if _same_spot(new, chosen)]:
             return itself[0]
         offered = {new: _factor(new, old) for old, new in pairs if _same_spot(old, chosen)}
@@ -102,17 +107,21 @@ def corrected(record: Record, chosen: Candidate, column: Column, major: Sequence
     return latest
 
 
-def _corrections(record: Record, major: Sequence[Part]) -> Iterator[list[tuple[Candidate, Candidate]]]:
+def _corrections(
+    record: Record, major: Sequence[Part], unsaid: bool
+) -> Iterator[list[tuple[Candidate, Candidate]]]:
     """For each addendum that speaks of a correction, pairs of an earlier figure and its replacement."""
     later = [clause for clause in record.clauses if clause.part not in major]
     earlier = [old for clause in record.clauses if later and clause.part in major for old in numbers(clause)]
     earlier = prefer(earlier, lambda old: not superseded(old))
     for passage, group in groupby(later, key=lambda clause: clause.passage):
-        if not earlier or not _CORRECTION.search(f"{passage.section} {passage.text}"):
+        if not earlier or not (unsaid or _CORRECTION.search(f"{passage.section} {passage.text}")):
             continue
         clauses = list(group)
         named = (
-            at for at, c in enumerate(clauses) if record.id in c.text or (record.alias or record.id) in c.text
+            at
+            for at, clause in enumerate(clauses)
+            if record.called.get(id(passage), record.id) in clause.text
         )
         figures = [new for clause in clauses[next(named, 0) :] for new in numbers(clause) if not new.passing]
         nearest = [

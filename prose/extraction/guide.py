@@ -1,25 +1,19 @@
 """What a column's values look like and where the document gives them, from the text or from a few probes."""
 
-import math
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from prose.extraction.candidates import Candidate, candidates
 from prose.extraction.cell import ask_cell
-from prose.extraction.columns import Column, Kind
-from prose.extraction.records import Part, Record, Records
+from prose.extraction.columns import FIGURES, PLACE, Column, Kind
+from prose.extraction.records import MINOR_SHARE, Part, Record, Records
 from prose.reader import Reader
-from prose.text import stems
 from scouting.notation.units import Unit
 
 PROBES = 5
 SETTLING_VOTES = 2
 """The lead that settles a vote among probes."""
-SETTLING_FACTOR = 2
-"""The lead that lets a part's score settle it with no probe."""
-DOUBT = 0.2
-"""Every part starts with this share of the records, so that a stray word settles nothing."""
 
 
 @dataclass(frozen=True)
@@ -29,48 +23,43 @@ class Guide:
     """None if the value may stand anywhere."""
     unit: Unit | None = None
     """What the probes' figures were in."""
+    bare: bool = False
+    """They had no unit."""
 
 
 def find_guide(reader: Reader, records: Records, column: Column) -> Guide:
-    kind = column.kind or _kind_of_examples(records, column)
-    if kind in ("alias", "choice", "name"):
-        return Guide(kind)
-    if not kind:
-        return _probe(reader, records, column, None) or Guide("words")
-    scores = Counter({part: _score(records, part, column, kind) for part in records.major})
-    (best, high), (_, second) = [*scores.most_common(2), (None, 0), (None, 0)][:2]
-    if not high and not column.measure.unit:  # "area" or "rate" can name a text too
-        return _probe(reader, records, column, None) or Guide(kind)
-    if len(records.major) < 2 or high > SETTLING_FACTOR * second:
-        return Guide(kind, best)
-    probed = _probe(reader, records, column, kind)
-    return Guide(kind, probed.home, probed.unit) if probed else Guide(kind, best)
-
-
-def _kind_of_examples(records: Records, column: Column) -> Kind | None:
-    kinds = Counter(
-        candidate.kind
-        for record in (records.all if column.examples else ())
-        for candidate in candidates(record, record.clauses, column, "name")
-        if candidate.text in column.examples
+    if column.kind and (place := PLACE.search(column.description)) and int(place[1]) <= len(records.major):
+        bare = column.kind == "number" and not column.measure.unit
+        return Guide(column.kind, records.major[int(place[1]) - 1], bare=bare)
+    if column.kind == "choice":
+        return Guide("choice", _only_home(records, column))
+    if (
+        column.kind in FIGURES
+        and (column.measure.unit or column.kind != "number")
+        and (home := _only_home(records, column))
+    ):
+        return Guide(column.kind, home)
+    kind = "name" if column.kind == "alias" else column.kind
+    # "area" or "rate" can name a text too
+    probed = _probe(reader, records, column, kind) or (
+        kind and not column.measure.unit and _probe(reader, records, column, None)
     )
-    return kinds.most_common(1)[0][0] if kinds else None
+    return probed or Guide(kind or "words")
 
 
-def _score(records: Records, part: Part, column: Column, kind: Kind) -> float:
-    """How strongly a part's heading, words and units point to the column, in records that speak for it."""
-    if part.heading and f'"{part.heading}"' in column.description:
-        return math.inf
-    everyone, cues = len(records.all), column.cues
-    score = everyone * (DOUBT + len(cues & stems(records.opening(part))) / 2)
-    covered = 0
-    for record in records.all:
-        found = candidates(record, [clause for clause in record.clauses if clause.part is part], column, kind)
-        found = [candidate for candidate in found if candidate.kind == kind]
-        covered += bool(found)
-        score += 2 * any(kind != "number" or (column.measure.unit and candidate.unit) for candidate in found)
-        score += any(cues & stems(candidate.clause.text) for candidate in found)
-    return score * covered / everyone
+def _only_home(records: Records, column: Column) -> Part | None:
+    """The one part in which many records have a value of the column's kind and unit."""
+    counts = Counter(
+        part
+        for record in records.all
+        for part in {
+            found.clause.part
+            for found in candidates(record, record.clauses, column, column.kind)
+            if found.kind == column.kind and (found.unit or not column.measure.unit)
+        }
+    )
+    homes = [part for part in records.major if counts[part] > MINOR_SHARE * len(records.all)]
+    return homes[0] if len(homes) == 1 else None
 
 
 def _probe(reader: Reader, records: Records, column: Column, kind: Kind | None) -> Guide | None:
@@ -94,7 +83,8 @@ def _probe(reader: Reader, records: Records, column: Column, kind: Kind | None) 
         return None
     winner = votes.most_common(1)[0][0]
     units = [pick.unit for pick in picks if (pick.kind, pick.clause.part) == winner]
-    return Guide(*winner, units[0] if len({unit and unit.dimension for unit in units}) == 1 else None)
+    unit = units[0] if len({unit and unit.dimension for unit in units}) == 1 else None
+    return Guide(*winner, unit, bare=not (any(units) or column.measure.unit))
 
 
 def _widened(chosen: Candidate, found: Sequence[Candidate]) -> Candidate:

@@ -23,9 +23,15 @@ _CODE = re.compile(
 _NUMBER = re.compile(r"(?<!\d)(?<!\d[.,:/-])\d{1,12}(?![A-Za-z0-9%]|[.,:/-]\d)")
 _LABEL = re.compile(rf"(?:(?:([A-Za-z]+) )?([A-Za-z]{{2,}})[.:]? #?|(#)|([{HAN}]{{2}})[为是：]? ?)$")
 _LABEL_CHARS = 40
+_AFTER_A_NAME = re.compile(r"[A-Z][a-z]+[\"”]?(,[\"”]? | \()$")
+_BEFORE_A_NAME = re.compile(r"(,| \() ?(the )?[\"“]?[A-Z][a-z]")
+APPOSED = "("
+"""The label of a number that stands beside a name, as in Red Hen (107)."""
 _MEASURE = re.compile(" ?(?:" + "|".join(map(re.escape, [*SCALES, *UNITS])) + ")(?![a-z])")
-_LONG_NUMBER = 5
-"""A numeric id with this many digits is recognised without its label."""
+_APPOSED_DIGITS = 3
+_LONG_NUMBER = 4
+"""A numeric id with this many digits is recognised without its label, unless it could be a year."""
+_YEAR = re.compile(r"(1[5-9]|20)\d\d")
 _GENERIC = {"#", "id", "identifier", "no", "number", "ref", "reference", "code", "编号", "序号", "代码"}
 """These mark a record's id, and also a code that is one of its attributes."""
 _LABELS = _GENERIC | {"record", "file", "case", "entry", "档案", "记录"}
@@ -65,7 +71,8 @@ class Ids:
     def _marks(self, number: _Labelled, subjects: set[str]) -> bool:
         id_ = number.mention.id
         labelled = id_ in subjects and number.label.lower() in self.labels
-        return id_ in self._known and (labelled or len(id_) >= _LONG_NUMBER)
+        is_apposed = number.label.lower() in (APPOSED, "number") and len(id_) >= _APPOSED_DIGITS
+        return id_ in self._known and (labelled or is_apposed or _is_long(id_))
 
     @cached_property
     def _known(self) -> set[str]:
@@ -116,6 +123,10 @@ def _labelled(text: str) -> Iterator[_Labelled]:
         if not _MEASURE.match(text, number.end()):
             lead = _LABEL.search(text[max(number.start() - _LABEL_CHARS, 0) : number.start()])
             label, qualifier = (lead[2] or lead[3] or lead[4], lead[1] or "") if lead else ("", "")
+            if _AFTER_A_NAME.search(text, max(number.start() - _LABEL_CHARS, 0), number.start()):
+                label = APPOSED if text[number.end() : number.end() + 1] in (")", ",") else label
+            if label.lower() in _NOT_LABELS | {""} and _BEFORE_A_NAME.match(text, number.end()):
+                label = APPOSED
             yield _Labelled(Mention(*number.span(), number[0]), label, qualifier.lower())
 
 
@@ -140,7 +151,7 @@ def _numbered(texts: list[str], hint: str) -> Ids:
     titled = set()
     uses: Counter[str] = Counter()
     for number in (number for passage in passages for number in passage):
-        if (word := number.label.lower()) and word not in _NOT_LABELS:
+        if (word := number.label.lower()) and word not in _NOT_LABELS and word != APPOSED:
             after[word].add(number.mention.id)
             uses[word] += 1
             titled |= {word} if number.label.istitle() else set()
@@ -153,6 +164,36 @@ def _numbered(texts: list[str], hint: str) -> Ids:
         word for word in repeated if hint and uses[word] >= 2 * len(after[word]) >= 2 * LEAST_RECURRING
     }
     labels = frozenset(marks | hinted | (set() if hinted & repeated else titled & repeated) or recurring)
-    found = dict.fromkeys(id_ for passage in passages for id_ in _numbered_subjects(passage, labels))
+    if any(len(after[word]) >= LEAST_RECURRING for word in labels):  # then "the number 38 bus" is by the way
+        labels = frozenset(
+            word for word in labels if uses[word] > 1 or word in hinted or _is_long(min(after[word]))
+        )
+    marked = {id_ for passage in passages for id_ in _numbered_subjects(passage, labels)}
+    apposed = {
+        number.mention.id
+        for passage in passages
+        for number in passage
+        if number.label.lower() in (APPOSED, "number")
+    }
+    marked |= {
+        id_
+        for id_ in apposed
+        if len(id_) >= _APPOSED_DIGITS and not _YEAR.fullmatch(id_) and _fits(id_, marked)
+    }
+    every = Counter(number.mention.id for passage in passages for number in passage)
+    found = dict.fromkeys(
+        id_
+        for id_, count in every.items()
+        if id_ in marked or (count > 1 and _is_long(id_) and _fits(id_, marked))
+    )
     # A later section may use another label for the same numbers.
     return Ids(list(found), labels | {word for word in repeated if after[word] <= found.keys()})
+
+
+def _is_long(number: str) -> bool:
+    return len(number) >= _LONG_NUMBER and not _YEAR.fullmatch(number)
+
+
+def _fits(number: str, ids: set[str]) -> bool:
+    """Whether an unlabelled number lies among ids that all start alike."""
+    return len(ids) >= LEAST_IDS and all(len(id_) == len(number) and id_[0] == number[0] for id_ in ids)

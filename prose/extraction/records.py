@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -10,9 +10,11 @@ from prose.document import Document, Passage
 from prose.errors import ProseError
 from prose.extraction.columns import Measure, declared_measure
 from prose.extraction.cutting import MASK, masked, part_numbers, spans
+from prose.extraction.days import Calendar, Day
 from prose.extraction.ids import Ids, Mention
+from prose.extraction.mentions import Sentence, mentions
 from prose.extraction.names import Name, Names
-from prose.text import pieces, sentences, whole, words
+from prose.text import pieces, sentences, words
 from scouting.notation.words import HAN
 
 MAX_RECORDS = 1_000
@@ -52,6 +54,7 @@ class Clause:
     """The text with ids blotted out, so that they are not read as values."""
     sentence: str
     names: list[Name]
+    days: list[Day]
     passage: Passage
     part: Part
     own: bool = False
@@ -59,7 +62,9 @@ class Clause:
 
     def cut(self, start: int, end: int, own: bool) -> "Clause":
         names = [replace(name, start=name.start - start) for name in self.names if start <= name.start < end]
-        return replace(self, text=self.text[start:end], masked=self.masked[start:end], names=names, own=own)
+        days = [replace(day, start=day.start - start) for day in self.days if start <= day.start < end]
+        text, masked = self.text[start:end], self.masked[start:end]
+        return replace(self, text=text, masked=masked, names=names, days=days, own=own)
 
 
 @dataclass(eq=False)
@@ -69,32 +74,37 @@ class Record:
     clauses: list[Clause] = field(default_factory=list)
     surroundings: list[Clause] = field(default_factory=list)
     """Every sentence of the passages that mention it."""
+    called: dict[int, str] = field(default_factory=dict)
+    """How each of those passages, by its `id()`, first refers to it."""
 
 
 class Records:
-    """The records of one document: those with `ids`, or else those with the given names."""
+    """The records of one document: those with `ids`, or else those with the given names.
 
-    def __init__(self, document: Document, ids: Ids | Sequence[str]) -> None:
+    `named` has ids by the records' own names, where code finds none.
+    """
+
+    def __init__(self, document: Document, ids: Ids | Sequence[str], named: Mapping[str, str] = {}) -> None:
+        self.ids = ids if isinstance(ids, Ids) else None
         self._found = ids.found if isinstance(ids, Ids) else ids
         if len(self._found) > MAX_RECORDS:
             count = f"{len(self._found)} records, over the limit of {MAX_RECORDS}"
             raise ProseError(f'{document.name} has {count}; use mode="answer".')
-        self.title = next((passage.text for passage in document.passages if passage.kind == "heading"), "")
-        self._passages = [(passage, _sentences(passage)) for passage in document.passages]
-        self._names = Names([text for p, texts in self._passages if p.kind != "heading" for text in texts])
-        find = ids.mentions if isinstance(ids, Ids) else _finder(self._names.short_forms(ids))
-        self._mentions = [find(texts) for _, texts in self._passages]
-        self.all = self._read({}, {})
-        if isinstance(ids, Ids) and any(names := (_aliases(self.all), _chinese_names(self.all, document))):
-            self.all = self._read(*names)
+        self.passages = document.passages
+        self._text = _marked(document, self.ids)
+        self.all = self._read({} if self.ids else {name: name for name in self._found}, {})
+        if self.ids:
+            own, others = _own_names(self.all)
+            own = own if 2 * len(own) > len(self.all) else {}
+            own |= {name: id_ for name, id_ in named.items() if id_ not in own.values()}
+            self.all = self._read(own, others | _chinese_names(self.all, document))
+            by_id = {id_: name for name, id_ in own.items()}
+            for record in self.all:
+                record.alias = by_id.get(record.id, "")
         parts = dict.fromkeys(clause.part for record in self.all for clause in record.clauses)
         large = [part for part in parts if len(part.records) > MINOR_SHARE * len(self.all)]
         self.major = [part for part in large if part is large[0] or not part.amends]
         """The parts that cover many records. The others are addenda."""
-
-    def opening(self, part: Part) -> str:
-        """A part's heading and lead. The first part's lead is left out, as it introduces them all."""
-        return part.heading if part is self.major[0] else f"{part.heading} {part.lead}".strip()
 
     @cached_property
     def common_words(self) -> set[str]:
@@ -103,39 +113,59 @@ class Records:
         users = Counter(word for text in texts for word in set(words(text)))
         return {word for word, count in users.items() if count >= COMMON}
 
-    def _read(self, aliases: dict[str, str], other_names: dict[str, str]) -> list[Record]:
-        alias_of = {id_: alias for alias, id_ in aliases.items()}
-        records = {id_: Record(id_, alias_of.get(id_, "")) for id_ in self._found}
-        by_alias = _finder(aliases | other_names)
-        mentions = [
-            [sorted(coded + named) for coded, named in zip(by_id, by_alias(texts), strict=True)]
-            for (_, texts), by_id in zip(self._passages, self._mentions, strict=True)
-        ]
-        about = [{mention.id for sentence in passage for mention in sentence} for passage in mentions]
+    def _read(self, names: Mapping[str, str], others: Mapping[str, str]) -> list[Record]:
+        records = {id_: Record(id_) for id_ in self._found}
+        found = mentions(self._text, self.ids, names, others)
+        about = [{mention.id for sentence in passage for mention in sentence} for passage in found]
         parts: dict[int, Part] = defaultdict(Part)
         titled: set[str] = set()
-        for at, number in enumerate(part_numbers([passage.section for passage, _ in self._passages], about)):
-            (passage, texts), part = self._passages[at], parts[number]
+        for at, number in enumerate(part_numbers([passage.section for passage, _ in self._text], about)):
+            (passage, own), part = self._text[at], parts[number]
             if passage.kind == "heading":
                 titled = about[at] if len(about[at]) == 1 else set()
                 part.heading = part.heading if part.records or about[at] else passage.text
             elif not part.records:
-                first = next((index for index, found in enumerate(mentions[at]) if found), len(texts))
-                part.lead = " ".join([part.lead, *texts[:first]]).strip()[-SENTENCE_CHARS:]
+                first = next((index for index, each in enumerate(found[at]) if each), len(own))
+                part.lead = " ".join([part.lead, *(s.text for s in own[:first])]).strip()[-SENTENCE_CHARS:]
             if owners := about[at] or titled:
-                blotted = map(masked, texts, self._mentions[at])
                 whole_sentences = [
-                    Clause(text, blot, text, self._names.within(blot), passage, part)
-                    for text, blot in zip(texts, blotted, strict=True)
+                    Clause(s.text, s.masked, s.text, s.names, s.days, passage, part) for s in own
                 ]
-                _deal(whole_sentences, mentions[at], {id_: records[id_] for id_ in owners})
+                _deal(whole_sentences, found[at], {id_: records[id_] for id_ in owners})
         return [record for record in records.values() if record.clauses]
+
+
+def _marked(document: Document, ids: Ids | None) -> list[tuple[Passage, list[Sentence]]]:
+    passages = [(passage, _sentences(passage)) for passage in document.passages]
+    names = Names([text for passage, texts in passages if passage.kind != "heading" for text in texts])
+    calendar = Calendar([passage.text for passage in document.passages])
+
+    labels = ids.labels if ids else frozenset()
+
+    def marked(text: str, found: list[Mention]) -> Sentence:
+        blotted = masked(text, found)
+        named = [name for name in names.within(blotted) if name.text.lower() not in labels]
+        return Sentence(text, blotted, found, named, calendar.within(blotted))
+
+    return [
+        (passage, list(map(marked, texts, ids.mentions(texts) if ids else [[] for _ in texts])))
+        for passage, texts in passages
+    ]
 
 
 def _deal(passage: list[Clause], mentions: list[list[Mention]], records: dict[str, Record]) -> None:
     """Give each clause of a passage to its records. A sentence that names none goes to its neighbours."""
     last = list(records) if len(records) == 1 else []
     for sentence, found, coming in zip(passage, mentions, [*mentions[1:], []], strict=False):
+        for start, end, id_ in found:
+            label = (
+                re.search(r"[A-Za-z]{3,} $", sentence.text[:start])
+                if sentence.text[start:end].isdigit()
+                else None
+            )
+            records[id_].called.setdefault(
+                id(sentence.passage), sentence.text[label.start() if label else start : end]
+            )
         neighbours = [*last, *(mention.id for mention in coming[:1])]
         for start, end, owners in (
             spans(sentence.text, found) if found else [(0, len(sentence.text), neighbours)]
@@ -150,25 +180,30 @@ def _deal(passage: list[Clause], mentions: list[list[Mention]], records: dict[st
         record.surroundings += passage
 
 
-def _aliases(records: list[Record]) -> dict[str, str]:
-    """For each record, the name that stands where it first appears and with no other record."""
+def _own_names(records: list[Record]) -> tuple[dict[str, str], dict[str, str]]:
+    """Ids by the names that stand where a record first appears and with no other: its best, and all."""
     users = defaultdict(set)
     for record in records:
         for clause in record.clauses:
-            for name in clause.names if clause.own else ():
+            for name in clause.names if clause.own and clause.part is records[0].clauses[0].part else ():
                 users[name.text].add(record.id)
-    aliases = {}
+    best: dict[str, str] = {}
+    others: dict[str, str] = {}
     for record in records:
         ranked = [
-            (gap > BESIDE, " " not in name.text, gap, name.text)
+            (not name.quoted, gap > BESIDE, " " not in name.text, gap, name.text)
             for clause in record.clauses
-            if clause.own and clause.passage is record.clauses[0].passage
+            if clause.passage is record.clauses[0].passage
             for name in clause.names
-            if len(users[name.text]) == 1 and ((gap := _gap(clause, name)) <= BESIDE or name.sure)
+            if clause.own
+            and not any(day.start <= name.start < day.start + len(day.text) for day in clause.days)
+            if users[name.text] | users[name.text.split()[-1]] <= {record.id}
+            if (gap := _gap(clause, name)) <= BESIDE or name.sure
         ]
+        others |= {name: record.id for *_, name in ranked}
         if ranked:
-            aliases[min(ranked)[-1]] = record.id
-    return aliases
+            best[min(ranked)[-1]] = record.id
+    return best, others
 
 
 def _chinese_names(records: list[Record], document: Document) -> dict[str, str]:
@@ -199,9 +234,3 @@ def _gap(clause: Clause, name: Name) -> int:
 def _sentences(passage: Passage) -> list[str]:
     texts = sentences(" ".join(passage.text.split()))
     return [piece for text in texts for piece in pieces(text, SENTENCE_CHARS)]
-
-
-def _finder(ids: dict[str, str]) -> Callable[[list[str]], list[list[Mention]]]:
-    """Finds in each sentence the names that stand for ids."""
-    pattern = re.compile("|".join(map(whole, sorted(ids, key=len, reverse=True))) or "(?!)")
-    return lambda texts: [[Mention(*m.span(), ids[m[0]]) for m in pattern.finditer(text)] for text in texts]

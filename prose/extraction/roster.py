@@ -6,13 +6,17 @@ from collections.abc import Sequence
 
 from prose.document import Document
 from prose.errors import ProseError
+from prose.extraction.candidates import candidates
+from prose.extraction.cell import ask_cell
 from prose.extraction.columns import Column
-from prose.extraction.ids import find_ids
-from prose.extraction.names import Names
-from prose.extraction.records import MINOR_SHARE, Records
+from prose.extraction.cues import prefer
+from prose.extraction.ids import Ids, find_ids
+from prose.extraction.names import Names, short_forms, untitled
+from prose.extraction.records import MINOR_SHARE, Record, Records
 from prose.reader import Reader, any_of, json_object
 from prose.replies import bare, field, json_in, rows_in
 from prose.text import pieces, sentences, whole
+from scouting.notation.words import HAN
 
 MAX_STRETCHES = 100
 STRETCH_CHARS = 4_000
@@ -36,11 +40,11 @@ def roster(
     )
     ids = find_ids(document, f"{key.name} {key.description}" if key else "")
     if ids and (key or len(ids.found) >= FEW_IDS or columns[0].kind not in ("alias", None)):
-        return key or Column("id"), Records(document, ids)
+        return key or Column("id"), with_ids(reader, document, ids)
     named = key or next((column for column in columns if column.kind in ("alias", None)), Column("name"))
-    names = _recurring(document, named)
+    names = recurring(document, named)
     if not (names and reader.options.cell_by_cell):
-        listed = _names(reader, document, named, request)
+        listed = listed_names(reader, document, named, request)
         # The model's list is checked for coverage, unless it shows those names to be of something else.
         names = [*listed, *names] if not listed or set(listed) & set(names) else listed
     if ids and (not names or set(names) <= set(ids.found)):
@@ -52,17 +56,49 @@ def roster(
     return named, Records(document, list(dict.fromkeys(names)))
 
 
-def _recurring(document: Document, key: Column) -> list[str]:
+def with_ids(reader: Reader, document: Document, ids: Ids) -> Records:
+    """A small model names the records that code could not: no capitals mark a Chinese name."""
+    records = Records(document, ids)
+    taken = {record.alias for record in records.all} - {""}
+    in_chinese = re.search(f"[{HAN}]", records.all[0].clauses[0].text) if records.all else None
+    if not reader.options.cell_by_cell or not (taken or in_chinese):
+        return records
+    column = Column("名称" if in_chinese else "name")
+
+    def name(record: Record) -> str:
+        first = [clause for clause in record.clauses if clause.passage is record.clauses[0].passage]
+        found = [
+            each
+            for each in candidates(record, first, column, "name" if taken else "words")
+            if each.text not in taken
+            and records.common_words.isdisjoint([each.text.lower(), *[each.text[:2]] * (not taken)])
+        ]
+        chosen = ask_cell(reader, record, column, prefer(found, lambda each: each.quoted), optional=False)
+        return chosen.text if chosen else ""
+
+    unnamed = [record for record in records.all if not record.alias]
+    names = reader.each(name, unnamed)
+    own = {
+        name: record.id
+        for name, record in zip(names, unnamed, strict=True)
+        if name and names.count(name) == 1
+    }
+    return Records(document, ids, own) if own else records
+
+
+def recurring(document: Document, key: Column) -> list[str]:
     """The proper names that come up about once in each section. A category's values come up more often."""
     body = [
         (p.section, sentences(" ".join(p.text.split()))) for p in document.passages if p.kind != "heading"
     ]
     proper = Names([sentence for _, texts in body for sentence in texts])
-    written = [{n.text: None for text in texts for n in proper.within(text) if n.sure} for _, texts in body]
-    full = proper.short_forms([name for names in written for name in names if " " in name])
+    written = [{n.text: None for text in texts for n in proper.within(text)} for _, texts in body]
+    long = {untitled(name) for names in written for name in names if " " in name}
+    parts = {part for name in long for part in short_forms({name: name}) if part != name}
+    full = short_forms({name: name for name in long - parts})
     uses: dict[str, Counter[str]] = defaultdict(Counter)
     for (section, _), names in zip(body, written, strict=True):
-        for name in dict.fromkeys(full.get(name, name) for name in names):
+        for name in dict.fromkeys(full.get(untitled(name), name) for name in names):
             uses[name][section] += 1
     spread = {name: used for name, used in uses.items() if 1 < len(used) > used.total() / MOST_USES}
     sizes = Counter(section for used in spread.values() for section in used)
@@ -72,7 +108,7 @@ def _recurring(document: Document, key: Column) -> list[str]:
     return found if exemplified and len(found) >= FEW_NAMES else []
 
 
-def _names(reader: Reader, document: Document, key: Column, request: str) -> list[str]:
+def listed_names(reader: Reader, document: Document, key: Column, request: str) -> list[str]:
     chars = (
         SHORT_STRETCH_CHARS
         if reader.options.cell_by_cell

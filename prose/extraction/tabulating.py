@@ -1,6 +1,6 @@
 """Table mode from end to end: the records, their cells, their sources and a report of what is missing."""
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
@@ -10,12 +10,12 @@ from prose.document import Document
 from prose.extraction.candidates import Candidate
 from prose.extraction.choosing import choose_column
 from prose.extraction.columns import Column, Measure
+from prose.extraction.doubting import doubts, misfit, usual_unit
 from prose.extraction.filling import fill
 from prose.extraction.roster import roster
 from prose.reader import Reader
 from prose.results import Result, Table, Value
 from prose.text import excerpt
-from scouting.notation.units import Unit
 
 QUOTATION_CHARS = 200
 GAPS_LISTED = 10
@@ -39,6 +39,8 @@ class Extraction:
     """By column, one for each id."""
     units: dict[str, str]
     """The units that the text, not the request, settled."""
+    doubts: dict[str, str]
+    """By column."""
 
 
 def tabulate(
@@ -56,7 +58,12 @@ def tabulate(
         header.insert(0, found.key)
     table = Table(header, [list(row) for row in zip(*(values[column] for column in header), strict=True)])
     tables = {name: table, f"{name}_sources": _sources(found, keys, budget)}
-    return Result(_report(found, document, name, header), tables)
+    cells = [cell for column in found.cells.values() for cell in column]
+    coverage = (
+        f"{name} was read from {document.name}: {len(keys)} records, "
+        f"with {sum(map(bool, cells))} of {len(cells)} cells filled."
+    )
+    return Result(_report(found, document, name, header), tables, coverage, found.doubts)
 
 
 def _extract(reader: Reader, document: Document, request: str, columns: Sequence[Column]) -> Extraction:
@@ -67,29 +74,25 @@ def _extract(reader: Reader, document: Document, request: str, columns: Sequence
     else:
         chosen = fill(reader, records, key, wanted, request)
     numbers = {id(passage): number for number, passage in enumerate(document.passages)}
-    found = Extraction(key=key.name, ids=[record.id for record in records.all], cells={}, units={})
+    found = Extraction(key=key.name, ids=[record.id for record in records.all], cells={}, units={}, doubts={})
     for column, picks in zip(wanted, chosen, strict=True):
         measure = column.measure
-        if not measure.unit and (unit := _commonest_unit(column, picks)):
+        if not measure.unit and (unit := usual_unit(column, picks)):
             measure, found.units[column.name] = Measure(unit, measure.scale), unit.name
         found.cells[column.name] = [
             _cell(c, measure, numbers[id(c.clause.passage)]) if c else None for c in picks
         ]
+        causes = defaultdict(list)
+        for id_, cause in doubts(records.all, column, measure, picks):
+            causes[cause].append(id_)
+        if causes:
+            said = (f"{cause} for {_listed(ids)}" for cause, ids in causes.items())
+            found.doubts[column.name] = f"in {document.name}, {column.name} {', and '.join(said)}"
     return found
 
 
-def _commonest_unit(column: Column, picks: Sequence[Candidate | None]) -> Unit | None:
-    units = Counter(
-        pick.unit or (pick.clause.part.measure.unit if column.like_money else None)
-        for pick in picks
-        if pick and pick.kind == "number"
-    )
-    return next((unit for unit, _ in units.most_common() if unit), None)
-
-
 def _cell(chosen: Candidate, measure: Measure, passage: int) -> Cell | None:
-    unit = chosen.unit if chosen.kind == "number" else None
-    if unit and measure.unit and unit.dimension != measure.unit.dimension:
+    if misfit(chosen, measure) or (chosen.kind == "date" and not chosen.plain):
         return None
     clause = chosen.clause
     quotation = excerpt(clause.sentence, QUOTATION_CHARS, clause.sentence.find(clause.text) + chosen.start)
@@ -130,6 +133,10 @@ def _report(found: Extraction, document: Document, name: str, header: list[str])
     lines += [f"{column} is in {unit}." for column, unit in found.units.items()]
     for column, cells in found.cells.items():
         if gaps := [id_ for id_, cell in zip(found.ids, cells, strict=True) if cell is None]:
-            more = f" and {len(gaps) - GAPS_LISTED} more" if len(gaps) > GAPS_LISTED else ""
-            lines.append(f"{column} was not found, and is NULL, for {', '.join(gaps[:GAPS_LISTED])}{more}.")
+            lines.append(f"{column} was not found, and is NULL, for {_listed(gaps)}.")
+    lines += [f"Check this: {doubt}." for doubt in found.doubts.values()]
     return "\n".join([*lines, *(excerpt(problem, QUOTATION_CHARS) for problem in document.problems[:2])])
+
+
+def _listed(ids: list[str]) -> str:
+    return ", ".join(ids[:GAPS_LISTED]) + f" and {len(ids) - GAPS_LISTED} more" * (len(ids) > GAPS_LISTED)

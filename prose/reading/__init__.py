@@ -37,7 +37,7 @@ def read(path: Path, name: str, options: Options | None = None) -> Document:
         raise ProseError(f"Cannot read {name}: {error}.") from None
     except OSError as error:
         raise ProseError(f"Cannot read {name}: {error.strerror or error}.") from None
-    if not (draft.document.passages or draft.document.problems):
+    if not (draft.document.passages or draft.document.problems or draft.document.attachments):
         raise ProseError(f"Cannot read {name}: it holds no text; check that it is the right file.")
     return draft.document
 

@@ -69,6 +69,13 @@ class Draft:
         self.document.tables[-1].notes += remarks
         self._under_table = True
 
+    def record(self, values: dict[str, str], place: str) -> None:
+        """Named values, as a table of one row."""
+        table = DrawnTable(caption=self._section, place=place, header=[*values], rows=[[*values.values()]])
+        self.document.tables.append(table)
+        for name, value in values.items():
+            self._add(f"{name}: {value}", place, "row")
+
     def problem(self, *sentences: str) -> None:
         self.document.problems += sentences
 

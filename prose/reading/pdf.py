@@ -9,6 +9,7 @@ from prose.reading.layout import to_lines
 from prose.reading.margins import Sheet
 from prose.reading.options import Options
 from prose.reading.pages import Transcript, add_sheets
+from prose.reading.pdf_extras import Extras
 from prose.reading.pdf_page import Page
 from prose.reading.pdf_process import Pdf
 from prose.reading.pictures import Scanner
@@ -37,8 +38,25 @@ def read_pdf(path: Path, draft: Draft, options: Options) -> None:
             if (words := words + len(page.words)) > MAX_WORDS:
                 raise ProseError(f"it has more than {MAX_WORDS:,} words; split it")
             sheets.append(_sheet(pdf, page, index, scanner))
+        try:
+            extras = pdf.extras()
+        except ProseError:
+            extras = Extras(problems=["Any form fields, comments and attachments are too large to read."])
     add_sheets(sheets, draft)
     draft.setback(*scanner.problems())
+    _add_extras(extras, draft)
+
+
+def _add_extras(extras: Extras, draft: Draft) -> None:
+    if extras.fields:
+        draft.heading("Form", "form")
+        draft.record(extras.fields, "form")
+    if extras.comments:
+        draft.heading("Comments", f"page {extras.comments[0][0]}")
+    for number, text in extras.comments:
+        draft.paragraph(text, f"page {number}")
+    draft.document.attachments = extras.attachments
+    draft.problem(*extras.problems)
 
 
 def _sheet(pdf: Pdf, page: Page, index: int, scanner: Scanner) -> Sheet | Transcript:

@@ -16,6 +16,7 @@ import pypdfium2.raw as raw
 from PIL.Image import Image
 
 from prose.errors import ProseError
+from prose.reading.pdf_extras import Extras, read_extras
 from prose.reading.pdf_page import Page, PageReader
 
 PAGE_MB = 350
@@ -56,6 +57,10 @@ class Pdf:
         page: Page | None = self._ask("page", index)
         return page
 
+    def extras(self) -> Extras:
+        extras: Extras = self._ask("extras", 0)
+        return extras
+
     def picture(self, index: int, pixels: int) -> Image:
         picture: Image = self._ask("picture", index, pixels)
         return picture
@@ -86,7 +91,10 @@ def serve() -> None:
         budget.renew()
         try:
             pdf = _open(sys.argv[1]) if pdf is None else pdf
-            answer = len(pdf) if kind == "count" else _read(pdf, int(index), int(pixels))
+            if kind == "extras":
+                answer: object = read_extras(sys.argv[1])
+            else:
+                answer = len(pdf) if kind == "count" else _read(pdf, int(index), int(pixels))
         except ProseError as error:
             answer = error
         pickle.dump(answer, sys.stdout.buffer)

@@ -9,6 +9,7 @@ from pathlib import Path
 from PIL import Image, ImageOps, ImageSequence
 
 from prose.errors import ProseError
+from prose.reading.cards import blocks
 from prose.reading.draft import Draft
 from prose.reading.layout import Word, common_size, top_down
 from prose.reading.margins import Sheet
@@ -46,11 +47,14 @@ class Scanner:
             return None
 
     def slide(self, picture: Image.Image) -> str:
-        """Lines from the top down, with a bar between the cells of a row."""
+        """Lines from the top down, with a bar between the cells of a row and an empty line between cards."""
         if (text := self._seen(picture)) is not None:
             return text
-        lines = top_down(recognise(picture), "")
-        return "\n".join(" | ".join(piece.text for piece in line.pieces()) for line in lines)
+        words = recognise(picture)
+        return "\n\n".join(
+            "\n".join(" | ".join(piece.text for piece in line.pieces()) for line in lines)
+            for lines in blocks(picture, words)
+        )
 
     def problems(self) -> Iterator[str]:
         if self._see_failed:

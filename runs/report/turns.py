@@ -20,6 +20,7 @@ from runs.events import (
     Replied,
     Reply,
     Skipped,
+    Stated,
 )
 from runs.trace import Trace
 from runs.wording import count, ending, size
@@ -109,6 +110,10 @@ def _actions(events: Trace) -> Iterator[Step]:
                 yield Step("told", label, "\n".join(event.reasons))
             case Aided():
                 yield Step("repair", "query changed", "\n".join(event.changes))
+            case Stated():
+                yield Step(
+                    "told", f"read from {event.document}", "\n".join([event.text, *event.doubts]).strip()
+                )
             case Judged():
                 label = f"{'doubted' if event.doubts else 'passed'} by the {event.by}"
                 yield Step("repair", label, "\n".join(event.doubts), minor=not event.doubts)

@@ -35,11 +35,11 @@ _SHORT_WORD = 3  # of, de, th, г.
 
 
 MONTHS = [name.lower() for name in calendar.month_name[1:]]
-_MONTH = "(?:" + "|".join(f"{name}|{name[:3]}" for name in MONTHS) + r"|sept)\.?"
+MONTH = "(?:" + "|".join(f"{name}|{name[:3]}" for name in MONTHS) + r"|sept)\.?"
 _DAY = r"\d{1,2}(?:st|nd|rd|th)?"
 _IN_TEXT = re.compile(
     r"(?<!\d)\d{4} ?[-/年] ?\d{1,2} ?[-/月] ?\d{1,2}(?!\d)日?"
-    rf"|\b{_DAY} (?:day )?(?:of )?{_MONTH},? (?:of |in )?\d{{4}}\b|\b{_MONTH} (?:the )?{_DAY},? \d{{4}}\b",
+    rf"|\b{_DAY} (?:day )?(?:of )?{MONTH},? (?:of |in )?\d{{4}}\b|\b{MONTH} (?:the )?{_DAY},? \d{{4}}\b",
     re.I,
 )
 

@@ -41,6 +41,7 @@ _BELOW_1000 = rf"(?:(?:{_BELOW_100}|a)[- ]hundred(?: (?:and )?{_BELOW_100})?|{_B
 _SPELT = rf"{_BELOW_1000}(?: point(?: {_either(_SMALL[:10])}){{1,9}})?"
 _SINGLE = "(?:year|month|week|fortnight|decade|day|hour|hectare|acre|tonne|ton|mile|kilo|litre|liter)"
 _UNIT = _either(spelling for spelling, unit in UNITS.items() if unit.name != "ratio")
+_AND_A_PART = r"\ and\ (?:a\ half|a\ quarter|three[-\ ]quarters)(?!\ of)"
 _HAN_DIGIT = f"[{''.join(_HAN_DIGITS)}]"
 _QUANTITY = re.compile(
     rf"""(?<![a-z0-9])(?<![a-z]-(?=\d))(?<!\d[.:/])(?<!第)
@@ -55,9 +56,9 @@ _QUANTITY = re.compile(
       |(?P<words>(?-x:{_SPELT})|a\ dozen)
       |(?P<single>an?(?=\ (?:{_SINGLE}|{_LARGE})\b)|(?={_SINGLE}\ and\ a\ half))
       |(?P<han>(?:{_HAN_DIGIT}|十)(?:{_HAN_DIGIT}|[十百千]|万(?={_HAN_DIGIT})){{0,16}}(?:点{_HAN_DIGIT}{{1,9}})?))
-    (?P<half>\ and\ a\ half)?
+    (?P<half>{_AND_A_PART})?(?P<dozen>\ dozen)?
     (?:\ ?(?!千[克米瓦])(?P<scale>{_either(SCALES)}|(?(before)(?:mm|[mbt])\b|(?!))))?
-    (?:[-\ ]?(?P<unit>(?(before)(?!)|{RATE})|{_UNIT})(?P<late_half>\ and\ a\ half|半)?)?
+    (?:[-\ ]?(?P<unit>(?(before)(?!)|{RATE})|{_UNIT})(?P<late_half>{_AND_A_PART}|半)?)?
     """,
     re.I | re.X,
 )
@@ -88,7 +89,9 @@ def quantities(text: str) -> list[Quantity]:
         if not match[0] or _is_idiom(match):
             continue
         scale = scale_named(match["scale"] or "") or 1
-        value = (_number(match) + HALF * bool(match["half"] or match["late_half"])) * scale
+        part = (match["half"] or match["late_half"] or "").lower()
+        part_size = Fraction(1 + 2 * ("three" in part), 4) if "quarter" in part else HALF * bool(part)
+        value = (_number(match) + part_size) * scale * (12 if match["dozen"] else 1)
         spelling = "%" if match["percent"] else match["before"] or match["unit"] or ""
         unit = unit_named(spelling) or (UNITS["ratio"] if match["parts"] and scale == 1 else None)
         quantity = Quantity(match[0], match.start(), -value if match["minus"] else value, scale, unit)
@@ -105,7 +108,9 @@ def _joined(head: Quantity, tail: Quantity, text: str) -> Quantity | None:
     if gap not in ("", " ", ", ", " and ") or tail.value < 0 or len(written) > LONGEST_FIGURE:
         return None
     if not head.unit and tail.value < head.scale > 1 and not (gap and re.search(r"\d", written)):
-        value = head.value + (-tail.value if head.value < 0 else tail.value)
+        is_tenths = head.text[-1] in "万亿" and len(tail.text.rstrip("元")) == 1  # 2万5 is 25,000
+        rest = tail.value * (head.scale // 10 if is_tenths else 1)
+        value = head.value + (-rest if head.value < 0 else rest)
         return Quantity(written, head.start, value, tail.scale, tail.unit)
     if head.unit and tail.unit and (head.unit.name, tail.unit.name) in _COMPOUNDS and gap != ", ":
         value = head.value * head.unit.size / tail.unit.size + tail.value

@@ -49,6 +49,8 @@ _SYMBOLS = {
     **{f"{prefix}iB": Unit(f"{prefix}iB", "data", Fraction(1024**n)) for n, prefix in enumerate("KMGT", 1)},
     "ratio": Unit("ratio", "share"),
     "mu": Unit("mu", "area", Fraction(2000, 3)),
+    "jin": Unit("jin", "mass", Fraction(1, 2)),
+    "megalitre": Unit("megalitre", "volume", Fraction(1_000_000)),
     "fortnight": Unit("fortnight", "time", Fraction(1_209_600)),
 }  # fmt: skip
 """Units that CLDR lacks."""

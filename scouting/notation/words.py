@@ -1,9 +1,11 @@
-"""The forms that an English word shares with its relatives. Other words pass unchanged."""
+"""The forms that an English word shares with its relatives, and the words of Chinese."""
 
 import re
 
 HAN = "\u3400-\u9fff"
 TRUTH = {**dict.fromkeys(["true", "t", "yes", "y"], 1), **dict.fromkeys(["false", "f", "no", "n"], 0)}
+GRAMMAR_TAGS = ("c", "d", "p", "r", "u", "y")
+"""Jieba's for conjunctions, adverbs, prepositions, pronouns and particles."""
 IRREGULAR = {"people": "person", "children": "child", "men": "man", "women": "woman"}
 
 
@@ -20,3 +22,17 @@ def stem(word: str) -> str:
     """A form that a word shares with its plural and its tenses: ship, ships and shipped give ship."""
     bare = re.sub(r"(?<=\w{3})(ing|ed|e)$", "", re.sub(r"(?<=\w{2})ied$", "y", singular(word)))
     return re.sub(r"(?<=\w{2})([bdgmnprt])\1$", r"\1", bare)
+
+
+def segments(text: str) -> list[tuple[str, bool]]:
+    """Chinese text cut into words, which add up to it. Each says whether it is more than grammar."""
+    import rjieba
+
+    return [(word, not tag.startswith(GRAMMAR_TAGS)) for word, tag in rjieba.tag(text)]
+
+
+def numerals(text: str) -> list[tuple[str, bool]]:
+    """Likewise, but each word says whether it is a number or a time."""
+    import rjieba
+
+    return [(word, tag.startswith(("m", "t"))) for word, tag in rjieba.tag(text)]

@@ -21,7 +21,7 @@ from harness.data import catalog
 from harness.data.dataset import Dataset, FileOptions
 from harness.data.loaders.databases import copy_database
 from harness.data.loaders.families import find_families, type_together
-from harness.data.loaders.formats import READERS, sniff, unpacked
+from harness.data.loaders.formats import READERS, attached, sniff, unpacked
 from harness.data.loaders.grids import drawn_tables
 from harness.data.loaders.limits import Unreadable, is_machine_fault
 from harness.data.loaders.loading import Recall
@@ -87,6 +87,8 @@ def build(
             for source in shown("Loading files", ordered, len(ordered)):
                 if source not in copies and (source.kind != "document" or _is_only_lines(source, documents)):
                     builder.add_source(source, database)
+            for document in documents:
+                builder.add_attachments(document, database)
             families = list(find_families(builder.tables))
             stacks = [claim([stack_name(family)], builder.names.taken) for family in families]
             for document in documents:
@@ -162,6 +164,14 @@ class Builder:
                 for table in tables:
                     table.options = table.options if table.aside else options
                 self.add_tables(_some([table for table in tables if table.columns]), source.name)
+
+    def add_attachments(self, document: Document, database: sqlite3.Connection) -> None:
+        with (
+            self.reporting(f"An attachment of {document.name}"),
+            TemporaryDirectory(dir=self.scratch) as folder,
+        ):
+            for source in attached(document, Path(folder)):
+                self.add_source(source, database)
 
     def add_tables(self, tables: list[Table], file: str) -> None:
         for table in tables:

@@ -18,6 +18,7 @@ from harness.data.loaders.sources import COPY_SUFFIX, Source, broken_link, forma
 from harness.data.loaders.statistics import read_statistics
 from harness.data.loaders.tables import Opened, Table
 from harness.data.loaders.workbooks import read_workbook
+from prose.document import Document
 
 READERS: dict[str, Callable[[Opened], list[Table]]] = {
     "delimited": read_delimited,
@@ -75,14 +76,30 @@ def unpacked(source: Source, folder: Path) -> Iterator[Source]:
             inner = PurePosixPath(member.filename)
             if member.is_dir() or any(map(is_hidden, inner.parts)):
                 continue
-            path = folder / f"member{''.join(inner.suffixes[-2:])[-40:]}"
+            path = _scratch(inner, folder)
             try:
                 with archive.open(member) as packed, path.open("wb") as file:
                     copyfileobj(packed, file)
             except (RuntimeError, NotImplementedError) as error:
                 raise Unreadable("it needs a password or another unzipper; unpack it first") from error
-            kind = "other" if format_of(inner.name) == "archive" else kind_of(path)
-            if kind == "document":
-                kind = "lines" if inner.suffix.lower() in (".txt", ".md") else "other"
-            yield Source(path, f"{source.name}/{inner}", kind)
+            yield _member(source.name, inner, path)
             path.unlink()
+
+
+def attached(document: Document, folder: Path) -> Iterator[Source]:
+    """Likewise the files within a PDF."""
+    for name, content in document.attachments.items():
+        (path := _scratch(inner := PurePosixPath(name), folder)).write_bytes(content)
+        yield _member(document.name, inner, path)
+        path.unlink()
+
+
+def _scratch(inner: PurePosixPath, folder: Path) -> Path:
+    return folder / f"member{''.join(inner.suffixes[-2:])[-40:]}"
+
+
+def _member(outer: str, inner: PurePosixPath, path: Path) -> Source:
+    kind = "other" if format_of(inner.name) == "archive" else kind_of(path)
+    if kind == "document":
+        kind = "lines" if inner.suffix.lower() in (".txt", ".md") else "other"
+    return Source(path, f"{outer}/{inner}", kind)
