@@ -17,6 +17,7 @@ from contextlib import closing
 from pathlib import Path
 
 from harness.config.profile import configure
+from harness.config.settings import DEFAULT_MODEL
 from harness.models.base import Model, Request
 from harness.models.connect import open_model
 from prose.asking import Prompt
@@ -37,7 +38,7 @@ FACT = "The lighthouse keeper's ladder has 73 rungs."
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("suite", type=Path, nargs="?")
-    parser.add_argument("--model", default="local/HuggingFaceTB/SmolLM2-1.7B-Instruct")
+    parser.add_argument("--model", default=DEFAULT_MODEL)
     parser.add_argument("--api-base")
     parser.add_argument("--context-window", type=int, default=8192)
     parser.add_argument("--workers", type=int, default=1)

@@ -11,6 +11,7 @@ from harness.query.editing import scopes
 from harness.query.linking import numbers
 from harness.query.provenance import parse
 from harness.query.scope import Context, Scope, conjuncts
+from harness.session.meaning.syntax import call_name
 from scouting.names import ID, words
 from scouting.relevance import terms
 
@@ -84,6 +85,10 @@ def _names(tree: exp.Query, context: Context) -> Faults:
 def _by_the_words(scope: Scope) -> Faults:
     for _, key in suggesting.better_keys(scope):
         yield f"the question points at {key.left_column}, and it joins on another key", OTHER_KEY
+    if "median" in map(call_name, rewriting.totals(scope)) and not re.search(
+        "(?i)median|中位", scope.context.view.question
+    ):
+        yield "the question does not ask for a median", EXTRA
     for output in suggesting.unasked_outputs(scope):
         yield f"the question may not ask for {output.unalias().sql()}", EXTRA
     for test in suggesting.unasked_tests(scope):
@@ -108,5 +113,5 @@ def _values(sql: str, tree: exp.Query, context: Context) -> Faults:
     for number in sorted(tested - numbers(context.view.question) - _PLAIN_NUMBERS):
         yield f"the question does not give the number {number}", UNASKED
     for number in re.findall(r"(?<![\w.,-])\d+(?![\w,%]|\.\d)", context.asked):
-        if number not in sql and number not in _PLAIN_NUMBERS:
+        if number not in sql and number not in _PLAIN_NUMBERS | numbers(" ".join(context.titles.values())):
             yield f"the question's {number} is not used", UNASKED

@@ -110,6 +110,9 @@ def _distances(scope: Scope) -> list[tuple[Table, int]]:
 
 def _homes(node: exp.Column, scope: Scope) -> list[tuple[Table, str]]:
     """The tables that have such a column: the one that the query names, or else the nearest."""
+    for table in (table for table in scope.tables if table.name in scope.context.titles):
+        if own := [c.name for c in table.columns if c.name.lower().endswith(f"_{node.name.lower()}")]:
+            return [(table, own[0])]  # the model named a document's fields itself
     homes = [(t, column.name, far) for t, far in _distances(scope) if (column := column_of(t, node.name))]
     homes = [home for home in homes if home[0].name.lower() == node.table.lower()] or homes
     return [(table, name) for table, name, far in homes if far == min(home[2] for home in homes)]

@@ -5,9 +5,9 @@ from difflib import get_close_matches
 
 from sqlglot import exp
 
-from harness.query.linking import texts
+from harness.query.linking import numbers, texts
 from harness.query.mending import AGGREGATES, rejoin
-from harness.query.scope import Scope, name_of, reference
+from harness.query.scope import Scope, conjuncts, name_of, reference
 from harness.query.view import kind_of
 from harness.session.meaning.syntax import call_name
 from scouting.briefing import Column, Join, Table
@@ -137,4 +137,32 @@ def limit_first(scope: Scope) -> None:
         scope.say("took the rows of its LIMIT before the total")
 
 
-RULES = (known_keys, stored_values, grouped_by_outputs, limit_first)
+def implied_tests(scope: Scope) -> None:
+    """On a document's table: its title's year in what is no date, or an absent value beside an id."""
+    tests = conjuncts(scope.select.args.get("where"))
+    compared = [
+        (node.parent, text, t, c)
+        for node, text, t, c in compared_texts(scope)
+        if t.name in scope.context.titles
+    ]
+    is_one = any(isinstance(test, exp.EQ) and table.key == [c.name] for test, _, table, c in compared)
+    implied = [
+        test for test, text, t, c in compared if is_one and t.key != [c.name] and is_absent(text.name, c)
+    ]
+    for test in tests:
+        if (
+            isinstance(test, exp.EQ)
+            and isinstance(test.this, exp.Func)
+            and len(used := scope.columns(test)) == 1
+        ):
+            found = scope.resolve(used[0])
+            title = (
+                scope.context.titles.get(found[0].name, "") if found and kind_of(found[1]) != "DATE" else ""
+            )
+            implied += [test] * (test.expression.name in numbers(title))
+    if idle := [test for test in tests if test in implied]:
+        scope.set_where([test for test in tests if test not in idle])
+        scope.say(f"left out {exp.and_(*idle).sql()}, which no column of the document can meet")
+
+
+RULES = (known_keys, implied_tests, stored_values, grouped_by_outputs, limit_first)

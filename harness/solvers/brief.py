@@ -1,8 +1,8 @@
 """What an attempt is told. What is the same for every task comes first, so that prefix caches hit."""
 
 import tomllib
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from datetime import date
 from functools import cached_property, partial
 from typing import TYPE_CHECKING
@@ -59,6 +59,8 @@ class Brief:
     """Only the definitions of terms that the question uses are shown."""
     extracted: Sequence[str] = ()
     """The names of tables made from documents for this question."""
+    titles: Mapping[str, str] = field(default_factory=dict)
+    """Of their documents, by table."""
     excerpts: Sequence[str] = ()
     rule: Rule | None = None
     shown: str = ""
@@ -130,7 +132,7 @@ class Brief:
             view = replace(view, places=places, question=f"{view.question}\n{self.earlier[-1].sql}")
         if self.rule:
             view = replace(view, question=f"{view.question}\n{self.rule}")
-        return Context(self.question, self.prepared.briefing, view)
+        return Context(self.question, self.prepared.briefing, view, self.titles)
 
     @property
     def toolkit(self) -> Toolkit:

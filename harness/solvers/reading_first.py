@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 
+from harness.query.view import ANGLES
 from harness.solvers.attempt import Attempt
 from harness.solvers.conversation import Turn
 from harness.solvers.host import Host
@@ -16,7 +17,7 @@ from scouting.briefing import Briefing, Column, Join, Table
 
 MOST_DOCUMENTS = 2
 LEAST_MATCHED = 0.5
-EXCERPTS, EXCERPT_CHARS = 2, 500
+EXCERPTS, EXCERPT_CHARS, TITLE_CHARS = 2, 500, 200
 
 
 def read(attempt: Attempt) -> None:
@@ -27,20 +28,27 @@ def read(attempt: Attempt) -> None:
         if cell := extracting_cell(attempt.brief.sought, document, host):
             attempt.run([cell], Turn(""))
             unread.remove(document)
-            _show(attempt, list(host.extracted))
+            _show(attempt, list(host.extracted), document)
     for document in sorted(unread, key=lambda document: not document.is_recording)[:MOST_DOCUMENTS]:
         with attempt.optional("reading the rule"):
             if read_rule(attempt, document):
-                _show(attempt, [attempt.brief.shown] if attempt.brief.shown else [])
+                _show(attempt, [attempt.brief.shown] if attempt.brief.shown else [], document)
                 return
     attempt.brief = replace(attempt.brief, excerpts=excerpts(attempt.brief.sought, unread, host))
 
 
-def _show(attempt: Attempt, names: list[str]) -> None:
+def _show(attempt: Attempt, names: list[str], document: Document) -> None:
+    """The question is about these tables, so the first attempt sees few others."""
     brief = attempt.brief
     new = {name: attempt.host.extracted[name] for name in names if name not in brief.extracted}
     prepared = replace(brief.prepared, briefing=with_extracted(brief.prepared.briefing, new))
     attempt.brief = replace(brief, prepared=prepared, extracted=[*brief.extracted, *new])
+    if new:
+        title = " ".join(passage.text for passage in document.passages[:1])[:TITLE_CHARS]
+        angle = replace(brief.angle, narrow=True) if brief.angle == ANGLES[0] else brief.angle
+        attempt.brief = replace(
+            attempt.brief, angle=angle, titles={**brief.titles, **dict.fromkeys(new, title)}
+        )
 
 
 def extracting_cell(question: str, document: Document, host: Host) -> str:

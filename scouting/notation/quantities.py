@@ -41,7 +41,7 @@ _BELOW_1000 = rf"(?:(?:{_BELOW_100}|a)[- ]hundred(?: (?:and )?{_BELOW_100})?|{_B
 _SPELT = rf"{_BELOW_1000}(?: point(?: {_either(_SMALL[:10])}){{1,9}})?"
 _SINGLE = "(?:year|month|week|fortnight|decade|day|hour|hectare|acre|tonne|ton|mile|kilo|litre|liter)"
 _UNIT = _either(spelling for spelling, unit in UNITS.items() if unit.name != "ratio")
-_AND_A_PART = r"\ and\ (?:a\ half|a\ quarter|three[-\ ]quarters)(?!\ of)"
+_AND_A_PART = r"\ and\ (?:a\ half|a\ quarter|three[-\ ]quarters)"
 _HAN_DIGIT = f"[{''.join(_HAN_DIGITS)}]"
 _QUANTITY = re.compile(
     rf"""(?<![a-z0-9])(?<![a-z]-(?=\d))(?<!\d[.:/])(?<!第)
