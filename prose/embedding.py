@@ -12,7 +12,6 @@ from prose.errors import ProseError
 Embed = Callable[[Sequence[str]], list[list[float]]]
 """One vector for each text. Raises ProseError if the model cannot be had."""
 
-DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
 MODEL_FILES = ("onnx/model.onnx", "model.onnx")
 BERT_FILES = ("config.json", "model.safetensors")
 MAX_TOKENS = 256
@@ -20,7 +19,7 @@ BATCH = 32
 SERVER_TIMEOUT = 120
 
 
-def download(name: str = DEFAULT_MODEL) -> Path:
+def download(name: str) -> Path:
     """The folder that holds the model, fetched from the hub unless it is here already."""
     if Path(name).is_dir():
         return Path(name)
@@ -32,7 +31,7 @@ def download(name: str = DEFAULT_MODEL) -> Path:
     return hub.fetch(name, last)
 
 
-def hub_embedder(name: str = DEFAULT_MODEL) -> Embed:
+def hub_embedder(name: str) -> Embed:
     """A sentence model, named on the hub or by its folder, and loaded on first use."""
     lock = threading.Lock()
     loaded: list[tuple[Any, Any]] = []

@@ -16,6 +16,7 @@ def own_environment(monkeypatch, tmp_path_factory):
         if name.startswith(("HARNESS_", "MODEL_")):
             monkeypatch.delenv(name)
     monkeypatch.setenv("HARNESS_CACHE", str(tmp_path_factory.getbasetemp() / "cache"))
+    monkeypatch.setenv("HARNESS_MULTILINGUAL_MODEL", "none")
 
 
 @pytest.fixture

@@ -30,14 +30,14 @@ class Result:
     """The run folder, for `harness show`, `report` and `replay`."""
 
     def __repr__(self) -> str:
-        shown = table(self.readable, ROWS_SHOWN)
+        shown = table(self.displayed, ROWS_SHOWN)
         return "\n".join([shown, *map(printable, [self.summary, *self.doubts])])
 
     def _repr_html_(self) -> str:
         from jinja2 import Template
 
         page = Template(Path(__file__).with_name("result.jinja").read_text(encoding="utf-8"), autoescape=True)
-        return str(page.render(result=self, answer=self.readable, most=ROWS_SHOWN))
+        return str(page.render(result=self, answer=self.displayed, most=ROWS_SHOWN))
 
     @property
     def question(self) -> str:
@@ -49,6 +49,15 @@ class Result:
         from harness.query.headings import headings
 
         return self.answer.model_copy(update={"columns": headings(self.answer.columns, self.sql)})
+
+    @property
+    def displayed(self) -> Answer:
+        """Likewise, and without the noise in the last digits of a sum."""
+        rows = [
+            [_quiet(cell) if isinstance(cell, float) else cell for cell in row]
+            for row in self.answer.rows[:ROWS_SHOWN]
+        ]
+        return self.readable.model_copy(update={"rows": [*rows, *self.answer.rows[ROWS_SHOWN:]]})
 
     @property
     def summary(self) -> str:
@@ -122,3 +131,7 @@ class Result:
         notes = (note for note in self.trace.started.notes if names(queries, note.table))
         remarks += [note.text for note in notes if not note.column or reads_column(queries, note.column)]
         return list(dict.fromkeys(remarks))
+
+
+def _quiet(number: float) -> float:
+    return float(f"{number:.12g}") if abs(number) < 1e8 else round(number, 4)

@@ -81,7 +81,7 @@ def present(result: "harness.Result", with_code: bool, said: Collection[str] = (
     for doubt in result.doubts:
         log.warning(doubt)
     if sys.stdout.isatty():
-        click.echo(table(result.readable, ROWS_SHOWN))
+        click.echo(table(result.displayed, ROWS_SHOWN))
         click.secho(f"\n{printable(result.trace.code)}\n" if with_code else "", dim=True)
     else:
         click.echo(result.answer.to_csv().encode(), nl=False)

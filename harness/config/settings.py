@@ -232,7 +232,7 @@ class SolverSettings(SessionSettings):
     decline_below: Annotated[float, Field(ge=0, le=1)] = 0
     """A question is `unanswerable` if the model gives the data a smaller chance of answering it."""
     read_first: bool = False
-    """Before the first turn, extract the records that the question needs, or quote the best passages."""
+    """Before the first turn, extract the records that the question needs, and read the rule it refers to."""
 
     @property
     def sampling(self) -> dict[str, float]:

@@ -89,7 +89,9 @@ def _call(node: exp.Expr) -> str:
     if name == "round" and arguments:
         return f"{in_words(arguments[0])}, rounded"
     if name in _CALLS and len(arguments) == 1:
-        return f"the {_CALLS[name]} {in_words(arguments[0])}"
+        said = in_words(arguments[0])
+        is_doubled = name == "sum" and said.lower().startswith(_CALLS[name])
+        return f"the {'sum of' if is_doubled else _CALLS[name]} {said}"
     return node.sql(dialect="sqlite")
 
 

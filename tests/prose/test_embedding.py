@@ -3,10 +3,9 @@ import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import numpy as np
-import onnx
 import pytest
-from onnx import TensorProto, numpy_helper
-from tokenizers import Tokenizer, models, pre_tokenizers
+from safetensors.numpy import save_file
+from sentence_model import sentence_model
 
 from prose import index
 from prose.embedding import hub_embedder, server_embedder
@@ -16,19 +15,32 @@ from prose.errors import ProseError
 @pytest.fixture
 def tiny_model(tmp_path):
     """A real ONNX model, to which "physician" and "doctor" mean the same."""
-    tokenizer = Tokenizer(models.WordLevel({"?": 0, "physician": 1, "doctor": 2}, unk_token="?"))
-    tokenizer.pre_tokenizer = pre_tokenizers.Whitespace()
-    tokenizer.save(str(tmp_path / "tokenizer.json"))
-    graph = onnx.helper.make_graph(
-        [onnx.helper.make_node("Gather", ["vectors", "input_ids"], ["tokens"])],
-        "tiny",
-        [onnx.helper.make_tensor_value_info("input_ids", TensorProto.INT64, ["batch", "length"])],
-        [onnx.helper.make_tensor_value_info("tokens", TensorProto.FLOAT, ["batch", "length", 2])],
-        [numpy_helper.from_array(np.array([[1, 0], [0, 9], [0, 9]], dtype=np.float32), "vectors")],
+    return sentence_model(tmp_path, {"?": [1, 0], "physician": [0, 9], "doctor": [0, 9]})
+
+
+def test_a_bert_without_an_onnx_copy_attends_to_its_words_and_not_to_padding(tiny_model, tmp_path):
+    (tmp_path / "model.onnx").unlink()
+    shape = {"model_type": "bert", "num_hidden_layers": 1, "num_attention_heads": 2, "layer_norm_eps": 1e-12}
+    (tmp_path / "config.json").write_text(json.dumps(shape))
+    layers = [f"attention.self.{part}" for part in ("query", "key", "value")]
+    layers += ["attention.output.dense", "intermediate.dense", "output.dense"]
+    norms = ["embeddings", "encoder.layer.0.attention.output", "encoder.layer.0.output"]
+    sizes = {f"embeddings.{kind}_embeddings.weight": (8, 4) for kind in ("word", "position", "token_type")}
+    sizes |= {f"encoder.layer.0.{name}.weight": (4, 4) for name in layers}
+    sizes |= {f"encoder.layer.0.{name}.bias": 4 for name in layers}
+    sizes |= {f"{name}.LayerNorm.{part}": 4 for name in norms for part in ("weight", "bias")}
+    chance = np.random.default_rng(0)
+    save_file(
+        {name: chance.normal(size=size).astype("f") for name, size in sizes.items()},
+        tmp_path / "model.safetensors",
     )
-    model = onnx.helper.make_model(graph, ir_version=8, opset_imports=[onnx.helper.make_opsetid("", 17)])
-    onnx.save(model, tmp_path / "model.onnx")
-    return str(tmp_path)
+    embed = hub_embedder(tiny_model)
+    [alone], (padded, turned, _) = (
+        embed(["doctor physician"]),
+        embed(["doctor physician", "physician doctor", "a b c d"]),
+    )
+    assert np.allclose(alone, padded, atol=1e-5)
+    assert not np.allclose(alone, turned, atol=1e-2)
 
 
 def test_padding_does_not_change_a_vector(tiny_model):

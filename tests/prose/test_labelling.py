@@ -3,6 +3,8 @@ import re
 
 import pytest
 
+from prose.errors import ProseError
+
 ROWS = {
     "columns": ["id", "note"],
     "rows": [[1, "broke"], [2, "lovely"], [3, "broke"], [4, None], [5, "bent"]],
@@ -57,3 +59,16 @@ def test_the_pattern_admits_only_the_labels(helper, script):
     assert (table.columns, table.rows) == (["label", "new_label"], [["x[1]", "c++ (old)"]])
     assert re.fullmatch(ask.prompts[0].pattern, "1: x[1] => c++ (old)")
     assert not re.fullmatch(ask.prompts[0].pattern, "1: x[1] => axb")
+
+
+def test_a_long_row_is_read_whole_or_refused(helper, script):
+    def label(text):
+        rows = {"columns": ["note"], "rows": [[text]]}
+        ask = script(lambda text: "1: fault" if "broke" in text else "1: no fault")
+        return (
+            helper([], ask, context_window=8192).call(rows=rows, labels=LABELS).tables["labels"].rows[0][-1]
+        )
+
+    assert label("It was fine. " * 300 + "Then it broke.") == "fault"
+    with pytest.raises(ProseError, match="more than the model can read at once"):
+        label("It was fine. " * 30_000)

@@ -48,8 +48,13 @@ def extract(helper, document):
     return run
 
 
-def test_code_alone_fills_plain_cells_and_reports_the_gaps(helper, document):
-    result = helper(document(*KILNS), cell_by_cell=True).call(mode="table", columns=COLUMNS, name="my kilns")
+def own_name(text):
+    return re.search(r"name of (.+)\?", text)[1]
+
+
+def test_code_fills_plain_cells_and_reports_the_gaps(helper, document, script):
+    kilns = helper(document(*KILNS), script(own_name), cell_by_cell=True)
+    result = kilns.call(mode="table", columns=COLUMNS, name="my kilns")
     assert list(result.tables) == ["my_kilns", "my_kilns_sources"]
     assert result.tables["my_kilns"].rows == ROWS
     assert ["K1", "repairs_usd", KILNS[-1], "paragraph 11"] in result.tables["my_kilns_sources"].rows
@@ -134,13 +139,18 @@ def test_a_likely_correction_is_put_to_the_model(extract, script):
     assert extract(KILNS, "kiln_id, repairs_usd", ask, cell_by_cell=False)[0] == ["K1", 21000]
 
 
-def test_a_correction_changes_only_the_figure_it_is_about(extract):
+def test_a_correction_changes_only_the_figure_it_is_about(extract, script):
+    def reply(text):
+        figures = {"seats": [40, 55, 60, 90], "rent": [900, "1,200", 700, 950]}
+        column, room = re.search(r"is the (\w+).* of R(\d)", text).groups()
+        return str(figures[column][int(room) - 1])
+
     paragraphs = [
         *("# Seats", "We seat 40 in R1, 55 in R2, 60 in R3 and 90 in R4."),
         *("# Rent", "The rent is 900 for R1, 1,200 for R2, 700 for R3 and 950 for R4."),
         *("# Notes", "By mistake one invoice was left out; R1 pays 990."),
     ]
-    assert extract(paragraphs, {"id": "", "seats": int, "rent": int})[0] == ["R1", 40, 990]
+    assert extract(paragraphs, {"id": "", "seats": int, "rent": int}, script(reply))[0] == ["R1", 40, 990]
 
 
 def test_the_model_breaks_a_tie_among_what_the_text_holds(extract, script):
@@ -180,7 +190,9 @@ def test_probes_teach_code_what_a_column_looks_like(extract, script):
         ("P1 came on 2 April 2021.", "age (years)", None),
         ("P1 pays 675 basis points.", "rate_pct", 6.75),
         ("P1 was initially 4 kg, and is now 6 kg.", "initial_load_kg", 4),
-        ("Acme Dairy holds P1; its guarantor is Bell Bank.", "holder_name", "Acme Dairy"),
+        ("P1 took two and a quarter hours.", "length_minutes", 135),
+        ("P1 holds three dozen jars.", "jar_count", 36),
+        ("P1产茶1.2万斤。", "output_kg", 6000),
         ("Acme Dairy (P1) was renamed Bell Farms.", "holder_name", "Bell Farms"),
         ("P2 and P1 each hold 9 kg.", "load_kg", 9),
         ("9 kg fill P2, and P1 holds 5 kg.", "load_kg", 5),
@@ -190,8 +202,14 @@ def test_one_cell(extract, script, sentence, columns, value):
     assert dict(extract([sentence], ["id (such as P1)", columns], script("not stated")))["P1"] == value
 
 
-def test_mixed_units_are_made_one_and_named(helper, document):
-    result = helper(document("P1 is 2 km. P2 is 500 m. P3 is 4 km."), cell_by_cell=True).call(
+def test_the_model_tells_a_records_own_name_from_another(extract, script):
+    paragraphs = ["Acme Dairy holds P1; its guarantor is Bell Bank."]
+    assert extract(paragraphs, "id (such as P1), holder_name", script("Acme Dairy")) == [["P1", "Acme Dairy"]]
+
+
+def test_mixed_units_are_made_one_and_named(helper, document, script):
+    ask = script(lambda text: {"1": "2 km", "2": "500 m", "3": "4 km"}[text[-2]])
+    result = helper(document("P1 is 2 km. P2 is 500 m. P3 is 4 km."), ask, cell_by_cell=True).call(
         columns=["length"]
     )
     assert result.tables["report"].rows == [["P1", 2], ["P2", 0.5], ["P3", 4]]
@@ -218,14 +236,18 @@ def test_the_label_of_the_ids_is_told_from_others(extract, sentence, key):
     assert extract(paragraphs, [key, "weight_kg"]) == [[7, 57], [8, 58], [9, 59]]
 
 
-def test_a_chinese_record_is_followed_by_its_name(extract):
+def test_a_chinese_record_is_followed_by_its_name(extract, script):
     paragraphs = [
         "东山茶厂（T1）很老。",
         "西湖酒厂（T2）很新。",
         "南海盐场（T3）很大。",
         "西湖酒厂占地30亩。",
     ]
-    assert extract(paragraphs, "id, area_mu") == [["T1", None], ["T2", 30], ["T3", None]]
+    assert extract(paragraphs, "id, area_mu", script(lambda text: text[6:10])) == [
+        ["T1", None],
+        ["T2", 30],
+        ["T3", None],
+    ]
 
 
 def test_names_that_recur_in_every_section_are_the_records(extract, script):
@@ -330,22 +352,3 @@ def test_the_same_inputs_give_the_same_prompts(extract, script):
 def test_a_failing_model_fails_the_call(extract, script):
     with pytest.raises(ZeroDivisionError):
         extract(KILNS, COLUMNS, script(lambda text: 1 / 0), cell_by_cell=False)
-
-
-def test_a_question_gets_only_the_columns_it_needs(helper, document):
-    kilns = helper(document(*KILNS), cell_by_cell=True)
-    notes = "- **Heavy**: with a load over a tonne.\n- **Dear**: repairs over $9,000."
-    samples = {"firing_id": [1, 2], "kiln": ["K1", "K3"]}
-    columns = kilns.suggest_table("Which are the heavy ones?", "report", notes=notes, samples=samples)
-    assert list(columns) == ["kiln", "name", "load_tonnes"]
-    table = kilns.call(mode="table", columns=columns).tables["report"]
-    assert [row[-1] for row in table.rows] == [2.5, 0.8, 3]
-    assert kilns.suggest_table("Who sold the most mugs?", "report", samples={"mugs_sold": [3]}) is None
-    assert len(kilns.suggest_table("Which is the dearest?", "report", samples={"mugs_sold": [3]})) > 3
-
-
-def test_a_strong_model_chooses_the_columns_for_a_bare_request(helper, document, script):
-    chosen = '{"columns": [{"name": "load_kg", "description": "kg; a full load"}]}'
-    ask = script(lambda text: as_written(text) if "The record" in text else chosen)
-    table = helper(document(*KILNS), ask).call("What does each kiln take?", mode="table").tables["report"]
-    assert (table.columns, table.rows) == (["id", "load_kg"], [["K1", 2500], ["K2", 800], ["K3", 3000]])

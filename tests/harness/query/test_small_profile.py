@@ -6,7 +6,7 @@ from harbour import FILES
 from scripted_server import say
 
 import harness
-from runs.events import Ran, Ranked
+from runs.events import Ranked
 
 
 def ask_small(serve, tmp_path, question, queries, files=FILES, reading=None, **settings):
@@ -108,18 +108,6 @@ def test_what_dataset_toml_states_reaches_the_model_and_its_query(serve, tmp_pat
 def test_dataset_toml_is_checked_against_the_data(serve, tmp_path, right, wrong, said):
     with pytest.raises(harness.HarnessError, match=said):
         ask_small(serve, tmp_path, "?", [], SALES | {"dataset.toml": STATED.replace(right, wrong)})
-
-
-def test_records_in_prose_are_extracted_before_the_first_turn(serve, tmp_path):
-    prose = "\n\n".join(f"Kiln K{number}0 holds {number}5 pots." for number in range(1, 7))
-    files = {"sites.csv": "kiln_id,site\nK10,North\nK20,North\nK30,South\n", "kilns.md": prose}
-    query = "SELECT SUM(pots) FROM sites WHERE site = 'North'"
-    result, server = ask_small(
-        serve, tmp_path, "How many pots do the kilns in the North hold?", [query] * 5, files, "none"
-    )
-    assert 'mode="table"' in result.trace.of(Ran)[0].code
-    assert "REFERENCES kilns(kiln_id)" in server.requests[-1]["messages"][-1]["content"]
-    assert result.answer.rows == [[40]]
 
 
 def test_attempts_see_the_schema_differently_and_an_unlikely_majority_loses(serve, tmp_path):

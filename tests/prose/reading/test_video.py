@@ -198,3 +198,17 @@ def test_whisper_is_converted_and_hears(read_file, tmp_path):
     document = read_file("a.wav", (tmp_path / "spoken.wav").read_bytes(), speech_model="openai/whisper-tiny")
     assert "good morning" in document.passages[0].text.lower()
     assert document.problems == []
+
+
+def test_cards_that_stand_side_by_side_are_read_apart(read_file):
+    picture = slide("Plans", "", "Paint|Berths", "steel hulls|wooden hulls", "five years|nine tonnes")
+    pixels = np.array(picture)
+    page = (pixels == 255).all(axis=2)
+    page[130:330, 30:260] = page[130:330, 280:520] = False
+    pixels[page] = 235
+    pixels[-8:] = 90  # a progress bar
+    [shown] = read_file("a.mp4", recording([Image.fromarray(pixels)] * 4)).passages
+    assert (
+        shown.text.replace(" ", "")
+        == "Plans\n\nPaint\nsteelhulls\nfiveyears\n\nBerths\nwoodenhulls\nninetonnes"
+    )

@@ -5,6 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from scouting.notation.dates import dates
+from scouting.notation.numerals import in_digits
 from scouting.notation.quantities import quantities
 
 SMALL = (
@@ -134,3 +135,28 @@ def test_doubtful_and_impossible_dates_are_not_read():
 )
 def test_a_figure_in_several_parts(text, found):
     assert read(text) == found
+
+
+@pytest.mark.parametrize(
+    ("question", "plain"),
+    [
+        ("销售额超过1.5万元的订单", "销售额超过15000元的订单"),
+        ("三星在二〇二四年三月五日之后卖了两亿三千万台", "三星在2024-03-05之后卖了230000000台"),
+        ("张三买了十二个，一共多少", "张三买了12个，一共多少"),
+        ("利润率高于百分之二十五，收入2万5", "利润率高于25%，收入25000"),
+        ("《三十岁》和万达在四川", "《三十岁》和万达在四川"),
+        ("Which two sold 1.5 million?", "Which two sold 1.5 million?"),
+    ],
+)
+def test_a_chinese_questions_numbers_are_put_in_digits(question, plain):
+    assert in_digits(question) == plain
+
+
+def test_a_stored_value_keeps_its_numerals():
+    assert in_digits("三号仓库有两百箱", ["三号仓库"]) == "三号仓库有200箱"
+
+
+@given(st.text("一二两三十百千万亿点负分之年月日05.,元个 “”", max_size=20))
+def test_any_run_of_numerals_can_be_put_in_digits(text):
+    assert in_digits(f"“{text.replace('”', '')}”后") == f"“{text.replace('”', '')}”后"
+    assert in_digits(f"甲{text}乙")[:: max(len(in_digits(f"甲{text}乙")) - 1, 1)] == "甲乙"
