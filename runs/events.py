@@ -309,7 +309,7 @@ class Stated(Record):
     kind: Literal["stated"] = "stated"
     document: str
     conditions: list[Condition] = []
-    text: str
+    text: str = ""
     """For a person."""
     doubts: list[str] = []
 

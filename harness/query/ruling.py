@@ -5,26 +5,22 @@ from dataclasses import dataclass
 
 from sqlglot import exp
 
-from harness.query.focus import ends, likeness, route
+from harness.query.focus import ends, route
 from harness.query.linking import numbers
 from harness.query.provenance import parse
-from harness.query.scope import conjuncts, name_of
+from harness.query.rewriting import is_absent
+from harness.query.scope import column_of, conjuncts, name_of
 from harness.query.view import qualified
 from runs.events import Condition
-from scouting.briefing import Briefing, Join
+from scouting.briefing import Briefing, Join, Table
 from scouting.notation.names import identifier
 from scouting.relevance import terms
 
-_SIDES: dict[type, str] = {
-    exp.GT: ">",
-    exp.GTE: ">",
-    exp.LT: "<",
-    exp.LTE: "<",
-    exp.EQ: "=",
-    exp.In: "=",
-    exp.NEQ: "!",
+_AS_OPPOSITE = {">=": "<", "<=": ">", "!=": "="}
+_COMPARISONS: dict[type[exp.Expr], str] = {
+    **{exp.LT: "<", exp.GTE: "<", exp.GT: ">", exp.LTE: ">"},
+    **{exp.EQ: "=", exp.NEQ: "=", exp.In: "="},
 }
-_OPPOSITES = ({"<", ">"}, {"=", "!"})
 
 
 @dataclass(frozen=True)
@@ -50,50 +46,68 @@ class Rule:
         return Briefing(tables=[view, *briefing.tables], joins=joins + briefing.joins)
 
     def is_applied(self, query: str) -> bool:
-        """Through the view, or with every value of its conditions."""
-        spelt = (constant(value) for condition in self.conditions for value in condition.values)
-        return self.view.lower() in query.lower() or all(value in query for value in spelt)
-
-    def applied(self, query: str, question: str) -> tuple[str, list[str]]:
-        """The query on the view, less the model's own attempts at the rule; and what was changed."""
+        """Whether it reads the view, or itself tests each condition or its exact opposite."""
         if not (tree := parse(query)):
+            return self.view in query
+        tested = set(_tested(tree))
+        return any(table.name.lower() == self.view.lower() for table in tree.find_all(exp.Table)) or all(
+            (each.column.lower(), _AS_OPPOSITE.get(each.comparison, each.comparison), value) in tested
+            for each in self.conditions
+            for value in each.values
+        )
+
+    def applied(self, query: str, question: str, briefing: Briefing) -> tuple[str, list[str]]:
+        """The query on the view, less the model's own attempts at the rule; and what was changed."""
+        if not (tree := parse(query)) or (self.is_applied(query) and self.view not in query):
             return query, []
-        changes = []
+        table = next(table for table in briefing.tables if table.name == self.table)
+        changes, eased = [], []
         for clause in list(tree.find_all(exp.Where)):
             tests = conjuncts(clause)
-            if own := [each for each in tests if self._stands_for_it(each, question)]:
+            if own := [each for each in tests if self._stands_for_it(each.unnest(), question, table)]:
                 kept = [each for each in tests if each not in own]
-                clause.replace(exp.Where(this=exp.and_(*kept)) if kept else None)
+                eased.append(clause.parent)
+                clause.replace(exp.Where(this=exp.and_(*kept, copy=False)) if kept else None)
                 changes.append(f"left {exp.and_(*own).sql()} to the view {self.view}")
-        tables = [table for table in tree.find_all(exp.Table) if table.name.lower() == self.table.lower()]
-        if not self.is_applied(tree.sql()):
-            if not tables:
+        if self.view not in query:
+            reads = [node for node in tree.find_all(exp.Table) if node.name.lower() == self.table.lower()]
+            if not reads:
                 return query, []
-            for table in tables:
-                table.set("alias", table.args.get("alias") or exp.TableAlias(this=table.this.copy()))
-                table.set("this", name_of(self.view))
+            for node in [n for n in reads if any(n.parent_select is select for select in eased)] or reads:
+                node.set("alias", node.args.get("alias") or exp.TableAlias(this=node.this.copy()))
+                node.set("this", name_of(self.view))
             changes.append(f"read {self.view} in place of {self.table}, to apply the rule")
         return tree.sql(dialect="sqlite") if changes else query, changes
 
-    def _stands_for_it(self, test: exp.Expr, question: str) -> bool:
-        """A test with values that the question lacks, on a column of the rule or one it does not name."""
-        test = test.unnest()
-        values, columns = (
-            list(test.find_all(exp.Literal)),
-            {node.name.lower() for node in test.find_all(exp.Column)},
+    def _stands_for_it(self, test: exp.Expr, question: str, table: Table) -> bool:
+        """A test for a text that no row has, or of the rule's columns against what the question lacks."""
+        values = list(test.find_all(exp.Literal))
+        columns = {node.name.lower() for node in test.find_all(exp.Column)}
+        if not values or test.find(exp.Select) or isinstance(test, exp.Not):
+            return False
+        column = (
+            column_of(table, test.this.name) if isinstance(test, exp.EQ) and values[0].is_string else None
         )
+        if column and values[0].name and is_absent(values[0].name, column):
+            return True
         is_given = any(
-            v.name.lower() in question.lower() if v.is_string else v.name in numbers(question) for v in values
+            terms(value.name) & terms(question) or value.name in numbers(question) for value in values
         )
-        if not values or is_given or test.find(exp.Select):
-            return False
-        own = [each for each in self.conditions if each.column.lower() in columns]
-        if not own:
-            return not any(likeness(name, terms(question)) for name in columns) and not test.find(exp.Func)
-        if len(columns) > 1:
-            return False
-        side = "!" if isinstance(test, exp.Not) else _SIDES.get(type(test))
-        return not all({side, each.comparison[0]} in _OPPOSITES for each in own) or bool(self.conditions[1:])
+        return not is_given and columns <= {each.column.lower() for each in self.conditions}
+
+
+def _tested(tree: exp.Expr) -> Iterator[tuple[str, str, str | float]]:
+    """Each column with a comparison and a constant. A comparison and its opposite are spelt alike."""
+    for node in tree.find_all(*_COMPARISONS, exp.Between):
+        bounds = [("<", node.args.get("low")), (">", node.args.get("high"))]
+        others = [(_COMPARISONS.get(type(node), ""), each) for each in (node.expression, *node.expressions)]
+        for comparison, value in [*bounds, *others] if isinstance(node.this, exp.Column) else ():
+            if value and (value.is_string or value.is_number):
+                yield (
+                    node.this.name.lower(),
+                    comparison,
+                    value.name if value.is_string else float(value.sql()),
+                )
 
 
 def constant(value: str | float | None) -> str:

@@ -115,7 +115,9 @@ class OneQuery(Agent):
             else LATER_TRY ** (len(self.replies) - 1)
         )
         settings, brief = self.settings, self.attempt.brief
-        query, changes = brief.rule.applied(query, brief.sought) if brief.rule else (query, [])
+        query, changes = (
+            brief.rule.applied(query, brief.sought, brief.prepared.briefing) if brief.rule else (query, [])
+        )
         written, context = Candidate(query, odds, self.written, changes), brief.context()
         aids = {"mend": settings.mend, "rewrite": settings.rewrite}
         for candidate in candidates.derive(written, context, **aids, hesitation=1 - lead):

@@ -59,14 +59,14 @@ def read_rule(attempt: Attempt, document: Document) -> bool:
             for each in conditions
         ]
 
+    if found.doubts:
+        attempt.sink(
+            Stated(document=document.name, doubts=[f"of {document.name}, {doubt}" for doubt in found.doubts])
+        )
     if found.conditions:
         _offer_view(attempt, document.name, located(found.conditions), located(found.set_aside))
     elif found.listing:
         _offer_table(attempt, document.name, found.listing)
-    elif found.is_missed:
-        attempt.sink(
-            Stated(document=document.name, text="", doubts=[f"no rule or table was found in {document.name}"])
-        )
     return bool(found.conditions or found.listing)
 
 
@@ -92,6 +92,8 @@ def _offer_view(attempt: Attempt, document: str, conditions: list[Condition], ol
         count = attempt.probe(f"SELECT COUNT(*) {source} {where(base.name, [each], briefing)}") or ""
         if meeting := {"0": "no", str(base.rows): "every"}.get(count.rpartition("\n")[2]):
             doubts.append(f"{meeting} row meets {test(each)}, which was {each.place} of {document}")
+    if not doubts and (attempt.probe(f"SELECT COUNT(*) FROM {identifier(rule.view)}") or "").endswith("\n0"):
+        doubts.append(f"no row meets the whole rule of {document}")
     text = f"The rule in {document}: {_listed(kept)}." + f" Set aside: {_listed(old)}." * bool(old)
     attempt.sink(Stated(document=document, conditions=kept, text=text, doubts=doubts))
     prepared = replace(attempt.brief.prepared, briefing=rule.added_to(briefing))

@@ -32,7 +32,7 @@ EXAMPLES, MOST_CATEGORIES = 3, 2
 NAME = r"[a-z]{2,14}(_[a-z]{2,14}){0,2}"
 
 _ENUMERATION = re.compile(
-    rf"(?:[\w-]+, )+[\w-]+,? (?:or|and) [\w-]+|(?:[{HAN}]{{2}}、){{2,}}[{HAN}]{{2}}", re.A
+    rf"(?<![\w-])(?:[\w-]+, ){{1,12}}[\w-]+,? (?:or|and) [\w-]+|(?:[{HAN}]{{2}}、){{2,}}[{HAN}]{{2}}", re.A
 )
 _ANY = Column("value")
 

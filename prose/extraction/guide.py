@@ -55,11 +55,17 @@ def _only_home(records: Records, column: Column) -> Part | None:
         for part in {
             found.clause.part
             for found in candidates(record, record.clauses, column, column.kind)
-            if found.kind == column.kind and (found.unit or not column.measure.unit)
+            if found.kind == column.kind and (_has_unit(found, column) or not column.measure.unit)
         }
     )
     homes = [part for part in records.major if counts[part] > MINOR_SHARE * len(records.all)]
     return homes[0] if len(homes) == 1 else None
+
+
+def _has_unit(found: Candidate, column: Column) -> bool:
+    """Its own, or that which its part declares."""
+    quantity = found.completed(column.measure.unit)
+    return bool(quantity and quantity.unit and (found.unit or found.clause.part.measure.unit))
 
 
 def _probe(reader: Reader, records: Records, column: Column, kind: Kind | None) -> Guide | None:

@@ -99,12 +99,21 @@ def _counter(text: Text, ids: Ids | None) -> Callable[[Sentence], Iterator[Menti
             counts[_next_word(sentence.text, match.end())].add(number)
     nouns = labels | {word for word, numbers in counts.items() if len(numbers) >= LEAST_COUNTED} - STOP_WORDS
 
+    counting = {
+        passage.section
+        for passage, sentences in text
+        for sentence in (sentences if numbered else ())
+        if any(_next_word(sentence.text, match.end()) in nouns - {""} for match, _ in ordinals(sentence.text))
+    }
+    among_counted = {s.text for passage, sentences in text if passage.section in counting for s in sentences}
+
     def find(sentence: Sentence) -> Iterator[Mention]:
         text = sentence.text
         dated = {at for day in sentence.days for at in range(day.start, day.start + len(day.text))}
         for match, number in ordinals(text) if numbered else ():
             after, is_definite = _next_word(text, match.end()), text[: match.start()].lower().endswith("the ")
-            stands_alone = is_definite and (not after or after in STOP_WORDS - {"of"})
+            is_bare = is_definite and (not after or after in STOP_WORDS - {"of"})
+            stands_alone = is_bare and sentence.text in among_counted
             if (
                 number in numbered
                 and match.start() not in dated

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from datetime import date
 from itertools import pairwise
 
 from prose.extraction.days import Calendar
@@ -46,20 +47,29 @@ def read_conditions(
     scenes: Iterable[Scene],
     attributes: Sequence[Attribute],
     calendar: Calendar,
-) -> tuple[list[Condition], list[Condition]]:
-    """Those that stand, and those that were corrected, withdrawn or overruled."""
+) -> tuple[list[Condition], list[Condition], list[str]]:
+    """Those that stand, those that were corrected, withdrawn or overruled, and any doubts."""
+    doubts: list[str] = []
     standing: list[Condition] = []
     seen: list[Condition] = []
     is_settled, asked = False, 0
     on_screen: list[tuple[str, str]] = []
     for scene in scenes:
         scene = replace(scene, lines=list(map(in_digits, _labelled(scene.lines, attributes, calendar))))
-        if (
-            not (offered := _offered(scene, attributes, standing, calendar))
-            or (asked := asked + 1) > MOST_SCENES
-        ):
+        if not (offered := _offered(scene, attributes, standing, calendar)):
             continue
-        in_force, found = _ask(reader, question, scene, offered, attributes, standing)
+        if (asked := asked + 1) > MOST_SCENES or len(offered) > MOST_LINES:
+            doubts.append(f"not all that bears on the rule was read, from {scene.place} on")
+        if asked > MOST_SCENES:
+            break
+        reply = _ask(reader, question, scene, dict(list(offered.items())[:MOST_LINES]), attributes, standing)
+        said = "\n".join(line.rpartition("=>")[2] for line in re.split(r'\n|",\s*"', reply))
+        in_force, found = (
+            not re.search(r"(?i)in.force\W+(no|false)", reply),
+            list(_parsed(said, offered, scene)),
+        )
+        if any(len(set(re.findall(r"(?:^| OR ) ?(\w+)", line))) > 1 for line in said.splitlines()):
+            doubts.append(f"the rule at {scene.place} offers alternatives, and all of them were required")
         on_screen += [(scene.title, c.column) for c in found if scene.how == "shown"]
         if scene.how == "said":
             found = [c for c in found if c.comparison != DROPPED or (scene.title, c.column) not in on_screen]
@@ -73,7 +83,7 @@ def read_conditions(
             standing = _amended(standing, condition, before)
         seen += [c for c in found if c.comparison not in (BECOMES, DROPPED)]
     stated = set(map(str, standing))
-    return standing, list({str(c): c for c in seen if str(c) not in stated}.values())
+    return standing, list({str(c): c for c in seen if str(c) not in stated}.values()), doubts
 
 
 def _amended(standing: list[Condition], new: Condition, before: list[Condition]) -> list[Condition]:
@@ -86,9 +96,11 @@ def _amended(standing: list[Condition], new: Condition, before: list[Condition])
     if new.comparison == BECOMES:
         if not old:
             return standing
-        value = new.values[0]
-        old = [min(old, key=lambda c: 0 if isinstance(value, str) else abs(float(c.values[0]) - value))]
+        old = [min(old, key=lambda each: abs(_size(each) - _size(new)))]
         new = replace(new, comparison=old[0].comparison)
+    if new.comparison == "!=" and old and old[0].comparison == "=":
+        left = tuple(value for value in old[0].values if value not in new.values)
+        new = replace(new, comparison="=", values=left) if left else new
     if any(str(each) == str(new) for each in standing):
         return standing
     if alike := [c for c in standing if c not in old and c.meets(new) and c.comparison == new.comparison]:
@@ -98,6 +110,12 @@ def _amended(standing: list[Condition], new: Condition, before: list[Condition])
             replace(new, values=alike[0].values + new.values if is_list else new.values),
         )
     return [*(each for each in standing if each not in old), new]
+
+
+def _size(condition: Condition) -> float:
+    value = condition.values[0]
+    is_date = isinstance(value, str) and re.fullmatch(r"\d{4}-\d\d-\d\d", value)
+    return date.fromisoformat(str(value)).toordinal() if is_date else 0 if isinstance(value, str) else value
 
 
 def _labelled(lines: Sequence[str], attributes: Sequence[Attribute], calendar: Calendar) -> Iterator[str]:
@@ -125,7 +143,7 @@ def _offered(
         }
         for line in scene.lines
     }
-    return dict([(line, own) for line, own in found.items() if own][:MOST_LINES])
+    return {line: own for line, own in found.items() if own}
 
 
 def _ask(
@@ -135,14 +153,14 @@ def _ask(
     offered: Mapping[str, Offers],
     attributes: Sequence[Attribute],
     standing: Sequence[Condition],
-) -> tuple[bool, list[Condition]]:
+) -> str:
     tested = {condition.column for condition in standing}
     used = [each for each in attributes if any(each.name in own for own in offered.values())]
     pattern = ""
     for line, own in offered.items():
         one = "|".join(_forms(each, own[each.name], each.name in tested) for each in used if each.name in own)
-        pattern += rf"{any_of([line])} => (none|({one})( AND ({one})){{0,{MOST_A_LINE - 1}}})\n"
-    reply = reader.ask(
+        pattern += rf"{any_of([line])} => (none|({one})( (AND|OR) ({one})){{0,{MOST_A_LINE - 1}}})\n"
+    return reader.ask(
         "rule",
         sum(len(line.encode()) + TOKENS_A_LINE for line in offered),
         {"conditions": {"type": "array", "items": {"type": "string"}}, "in_force": {"type": "boolean"}},
@@ -152,12 +170,6 @@ def _ask(
         columns=[each.name for each in used],
         standing=standing,
     )
-    values = {
-        each.name: {k: v for own in offered.values() for k, v in own.get(each.name, {}).items()}
-        for each in used
-    }
-    said = "\n".join(line.rpartition("=>")[2] for line in re.split(r'\n|",\s*"', reply))
-    return not re.search(r"(?i)in.force\W+(no|false)", reply), list(_parsed(said, values, scene))
 
 
 def _forms(attribute: Attribute, values: Mapping[str, Value], is_tested: bool) -> str:
@@ -173,8 +185,11 @@ def _forms(attribute: Attribute, values: Mapping[str, Value], is_tested: bool) -
     return f"{any_of([attribute.name])} ({'|'.join(forms)})"
 
 
-def _parsed(reply: str, offered: Offers, scene: Scene) -> Iterator[Condition]:
+def _parsed(reply: str, by_line: Mapping[str, Offers], scene: Scene) -> Iterator[Condition]:
     """A value that the text does not hold is left out, and one that it holds counts once."""
+    offered: dict[str, dict[str, Value]] = {}
+    for name, own in (pair for line in by_line.values() for pair in line.items()):
+        offered.setdefault(name, {}).update(own)
     names = "|".join(map(re.escape, sorted(offered, key=len, reverse=True)))
     literals = "|".join(
         map(re.escape, {text for own in offered.values() for text in own if "'" in text[1:-1]})

@@ -1,5 +1,6 @@
 """The tables of figures on slides."""
 
+import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -42,7 +43,9 @@ def listing(card: Scene) -> Listing | None:
     rows = [line.split(" | ") for line in lines]
     if len({len(row) for row in rows}) != 1:
         return None
-    has_header = not any(map(_figure, rows[0]))
+    has_header = all(figure.like_a_year for figure in map(_figure, rows[0]) if figure)
+    if len(rows) - has_header > LEAST_ROWS and _is_total(rows[has_header:]):
+        rows.pop()
     columns = list(zip(*rows[has_header:], strict=True))
     if len(rows) - has_header < LEAST_ROWS or not any(map(_are_figures, columns[1:])):
         return None
@@ -52,6 +55,12 @@ def listing(card: Scene) -> Listing | None:
     plain = [name + f"_{at}" * (name in plain[:at]) for at, name in enumerate(plain)]
     typed: list[Sequence[Value]] = [list(map(_number, own)) if _are_figures(own) else own for own in columns]
     return Listing(caption, Table(plain, [list(row) for row in zip(*typed, strict=True)]), card.place, lines)
+
+
+def _is_total(rows: list[list[str]]) -> bool:
+    """Whether the last row adds up the others."""
+    columns = [list(map(_number, own)) for own in list(zip(*rows, strict=True))[1:] if _are_figures(own)]
+    return bool(columns) and all(math.isclose(sum(own[:-1]), own[-1]) for own in columns)
 
 
 def _figure(cell: str) -> Quantity | None:
@@ -65,6 +74,6 @@ def _are_figures(cells: Sequence[str]) -> bool:
     return all(figures) and len({figure and figure.unit for figure in figures}) == 1
 
 
-def _number(cell: str) -> Value:
+def _number(cell: str) -> float:
     value = quantities(cell)[0].value
     return int(value) if value.denominator == 1 and abs(value) < 2**63 else float(value)

@@ -70,7 +70,9 @@ def _converted(figure: Quantity, following: Quantity | None, line: str, attribut
     """In "2 to 3 tonnes", the first figure has the second's unit."""
     shares = following and not figure.unit and len(line[figure.end : following.start].strip()) <= len("and")
     unit, wanted = following.unit if following and shares else figure.unit, attribute.measure
-    value = figure.value * (following.scale if following and shares and figure.scale == 1 else 1)
+    value = figure.value
+    if following and shares and figure.scale == 1 and value * following.scale <= following.value:
+        value *= following.scale
     if unit and wanted.unit:
         if unit.dimension != wanted.unit.dimension:
             return None

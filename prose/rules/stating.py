@@ -20,10 +20,9 @@ VIDEO = "video 视频"
 class Statement:
     conditions: Sequence[Condition] = ()
     set_aside: Sequence[Condition] = ()
+    doubts: Sequence[str] = ()
     listing: Listing | None = None
     """Only where there are no conditions."""
-    is_missed: bool = False
-    """The question points to a video, in which neither was found."""
 
 
 def read_statement(
@@ -39,14 +38,15 @@ def read_statement(
     tabled = {
         line for slide in slides for card in slide.cards if (found := listing(card)) for line in found.lines
     }
+    tabled -= {line for line in tabled if any(each.span and each.is_named_in(line) for each in attributes)}
     calendar = Calendar([passage.text for passage in document.passages])
     for subject in scenes.subjects(slides, question, weighed, known):
         if is_meant or len(subject) > 1:
             about = scenes.about(slides, subject)
             read = (replace(s, lines=[line for line in s.lines if line not in tabled]) for s in about)
-            standing, set_aside = read_conditions(reader, question, read, attributes, calendar)
+            standing, set_aside, doubts = read_conditions(reader, question, read, attributes, calendar)
             if standing:
-                return Statement(standing, set_aside)
+                return Statement(standing, set_aside, doubts)
             if shown := best_listing(slides, weighed, subject):
                 return Statement(listing=shown)
-    return Statement(is_missed=is_meant and is_video)
+    return Statement(doubts=["no rule or table was found in it"] * (is_meant and is_video))

@@ -130,4 +130,54 @@ def test_a_table_on_a_slide_is_the_answer_among_its_look_alikes(read):
 )
 def test_a_question_about_something_else_gets_no_rule(read, question, is_missed):
     found = read((RULE, ""), question=question, reply=None)
-    assert (found.conditions, found.listing, found.is_missed) == ((), None, is_missed)
+    assert (found.conditions, found.listing, bool(found.doubts)) == ((), None, is_missed)
+
+
+def stand(read, *cards):
+    """Each card is one slide's line, with the model's reading of it."""
+    replies = iter(reply for _, reply in cards)
+    slides = [
+        (f"Harbour\nPart {n}\n\nWinter berth\n{line}\nFee | none", "") for n, (line, _) in enumerate(cards)
+    ]
+    return read(*slides, reply=lambda text: next(replies))
+
+
+@pytest.mark.parametrize(
+    ("cards", "wanted"),
+    [
+        (
+            [
+                ("Checked | 2024-01-01 to 2024-06-30", "checked BETWEEN '2024-01-01' AND '2024-06-30'"),
+                ("End | moved to 2024-09-30", "checked becomes '2024-09-30'"),
+            ],
+            ["checked >= '2024-01-01'", "checked <= '2024-09-30'"],
+        ),
+        (
+            [("Hull | wood or steel", "hull IN ('wood', 'steel')"), ("Excluded | steel", "hull != 'steel'")],
+            ["hull = 'wood'"],
+        ),
+        (
+            [("Weight | 500 to 2 thousand", "weight_kg BETWEEN 500 AND 2000")],
+            ["weight_kg >= 500", "weight_kg <= 2000"],
+        ),
+        (
+            [("Least weight | 500 kg\nMost weight | 900 kg", "weight_kg >= 500\nweight_kg <= 900")],
+            ["weight_kg >= 500", "weight_kg <= 900"],
+        ),
+    ],
+)
+def test_bounds_and_lists(read, cards, wanted):
+    assert list(map(str, stand(read, *cards).conditions)) == wanted
+
+
+def test_alternatives_and_what_was_left_unread_are_doubted(read):
+    assert (
+        "alternatives" in stand(read, ("wood, or over 9 years", "hull = 'wood' OR age_years > 9")).doubts[0]
+    )
+    assert "not all" in stand(read, *[("Hull | wood", "hull = 'wood'")] * 9).doubts[0]
+
+
+def test_a_slides_table_may_have_years_above_and_a_total_below(read):
+    shown = "Harbour\nRace points\n\nBoat | 2023 | 2024\nGull | 1 | 5\nTern | 2 | 7\nAll | 3 | 12"
+    table = read((shown, ""), question="What are the race points in the video?").listing.table
+    assert (table.columns, table.rows) == (["boat", "2023", "2024"], [["Gull", 1, 5], ["Tern", 2, 7]])

@@ -51,10 +51,22 @@ def test_a_documents_rule_is_applied_whatever_the_model_leaves_out(ask, query):
     assert command("replay", result.record).returncode == 0
 
 
-def test_the_questions_own_condition_and_a_share_of_all_rows_are_kept(ask):
-    query = "SELECT (SELECT COUNT(*) FROM chosen_boats), COUNT(*) FROM boats WHERE length < 99"
-    result = ask("Of boats under 99, how many get winter berths?", query, FILES | {"policy.md": POLICY}, RULE)
-    assert result.sql == query
+@pytest.mark.parametrize(
+    ("query", "rows"),
+    [
+        ("SELECT (SELECT COUNT(*) FROM chosen_boats), COUNT(*) FROM boats WHERE length < 20", [[1, 3]]),
+        ("SELECT (SELECT COUNT(*) FROM boats WHERE length > 8), COUNT(*) FROM boats", [[1, 4]]),
+        (
+            "SELECT COUNT(*) FROM boats JOIN ports USING (port_id) WHERE country != 'Peru' OR length <= 8",
+            [[3]],
+        ),
+        ("SELECT COUNT(*) FROM chosen_boats WHERE title LIKE '%x%'", [[0]]),
+        ("SELECT title FROM boats WHERE boat_id < 28", [["Gull"]]),
+    ],
+)
+def test_other_conditions_and_the_rows_outside_the_rule_are_kept(ask, query, rows):
+    result = ask("Of boats under 20, how many get winter berths?", query, FILES | {"policy.md": POLICY}, RULE)
+    assert result.answer.rows == rows
 
 
 def test_a_condition_that_no_row_meets_makes_the_answer_unsure(ask):
