@@ -55,8 +55,12 @@ def read_conditions(
     is_settled, asked = False, 0
     on_screen: list[tuple[str, str]] = []
     for scene in scenes:
+        if scene.is_aside and not standing:
+            continue
         scene = replace(scene, lines=list(map(in_digits, _labelled(scene.lines, attributes, calendar))))
         if not (offered := _offered(scene, attributes, standing, calendar)):
+            continue
+        if scene.is_aside and not any(_may_correct(each, scene, offered, attributes) for each in standing):
             continue
         if (asked := asked + 1) > MOST_SCENES or len(offered) > MOST_LINES:
             doubts.append(f"not all that bears on the rule was read, from {scene.place} on")
@@ -82,6 +86,7 @@ def read_conditions(
         for condition in found:
             standing = _amended(standing, condition, before)
         seen += [c for c in found if c.comparison not in (BECOMES, DROPPED)]
+    doubts += ["the rule that was read may be old or rejected"] * bool(standing and not is_settled)
     stated = set(map(str, standing))
     return standing, list({str(c): c for c in seen if str(c) not in stated}.values()), doubts
 
@@ -110,6 +115,20 @@ def _amended(standing: list[Condition], new: Condition, before: list[Condition])
             replace(new, values=alike[0].values + new.values if is_list else new.values),
         )
     return [*(each for each in standing if each not in old), new]
+
+
+def _may_correct(
+    old: Condition, scene: Scene, offered: Mapping[str, Offers], attributes: Sequence[Attribute]
+) -> bool:
+    """Whether a card names a tested column, and has its figure beside just one other."""
+    column = next(each for each in attributes if each.name == old.column)
+    values = {value for own in offered.values() for value in own.get(old.column, {}).values()}
+    return (
+        bool(column.span)
+        and column.is_named_in(" ".join(scene.lines))
+        and len(values) == 2
+        and old.values[0] in values
+    )
 
 
 def _size(condition: Condition) -> float:

@@ -28,7 +28,7 @@ def best_listing(
     scored = []
     for slide in found:
         said = " ".join(slide.speech.lines if slide.speech else [])
-        for card in slide.cards:
+        for card in slide.panels:
             text = " ".join([card.title, *card.lines])
             if card.how == "shown" and names(f"{text} {said}", subject) and (own := listing(card)):
                 scored.append(
@@ -43,11 +43,15 @@ def listing(card: Scene) -> Listing | None:
     rows = [line.split(" | ") for line in lines]
     if len({len(row) for row in rows}) != 1:
         return None
-    has_header = all(figure.like_a_year for figure in map(_figure, rows[0]) if figure)
+    if card.are_tiles:  # one row, under their labels
+        rows = [list(row) for row in zip(*(row[:2] for row in rows), strict=True)]
+    has_header = all(each.like_a_year for each in map(figure, rows[0]) if each)
     if len(rows) - has_header > LEAST_ROWS and _is_total(rows[has_header:]):
         rows.pop()
     columns = list(zip(*rows[has_header:], strict=True))
-    if len(rows) - has_header < LEAST_ROWS or not any(map(_are_figures, columns[1:])):
+    if len(rows) - has_header < (1 if card.are_tiles else LEAST_ROWS) or not any(
+        map(_are_figures, columns[1:])
+    ):
         return None
     caption = card.title.rpartition(" - ")[2] if " | " in card.lines[0] else card.lines[0]
     header = rows[0] if has_header else ["name", *["value"] * (len(columns) - 1)]
@@ -63,15 +67,15 @@ def _is_total(rows: list[list[str]]) -> bool:
     return bool(columns) and all(math.isclose(sum(own[:-1]), own[-1]) for own in columns)
 
 
-def _figure(cell: str) -> Quantity | None:
+def figure(cell: str) -> Quantity | None:
     """A Chinese figure may end in a measure word."""
     found = quantities(cell)
     return found[0] if found and re.fullmatch(rf"\+?{re.escape(found[0].text)}[^\x00-\x7f]?", cell) else None
 
 
 def _are_figures(cells: Sequence[str]) -> bool:
-    figures = list(map(_figure, cells))
-    return all(figures) and len({figure and figure.unit for figure in figures}) == 1
+    figures = list(map(figure, cells))
+    return all(figures) and len({each and each.unit for each in figures}) == 1
 
 
 def _number(cell: str) -> float:

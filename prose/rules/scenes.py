@@ -4,7 +4,7 @@ import math
 import re
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import groupby, pairwise
 from typing import Literal
@@ -27,6 +27,9 @@ class Scene:
     how: How
     note: str = ""
     """The slide's footnote."""
+    are_tiles: bool = False
+    is_aside: bool = False
+    """It does not name the subject."""
 
 
 @dataclass(frozen=True)
@@ -36,6 +39,17 @@ class Slide:
     title: Sequence[str]
     cards: Sequence[Scene]
     speech: Scene | None
+
+    @property
+    def panels(self) -> list[Scene]:
+        """The cards, with the tiles as one."""
+        tiles = [
+            card
+            for card in self.cards
+            if card.how == "shown" and len(card.lines) == 1 and " | " in card.lines[0]
+        ]
+        joined = [replace(tiles[0], lines=[tile.lines[0] for tile in tiles], are_tiles=True)] if tiles else []
+        return [*joined, *(card for card in self.cards if card not in tiles)]
 
 
 def slides(document: Document) -> list[Slide]:
@@ -103,6 +117,15 @@ def subjects(
     return [{word: fresh[word] for word in sorted(shared)} for shared in likely]
 
 
+def is_plain(found: Sequence[Slide], question: str, subject: dict[str, float]) -> bool:
+    """Whether the question has a phrase of the subject as the document has it, or half of a title."""
+    asked = {pair for pair in _phrases(question) if not subject.keys().isdisjoint(pair)}
+    titles = (stems(line) for slide in found for line in slide.title)
+    return any(asked & _phrases(line) for slide in found for line in _lines(slide)) or any(
+        subject.keys() <= title and 2 * len(subject) >= len(title) for title in titles
+    )
+
+
 def _phrases(text: str) -> set[tuple[str, str]]:
     return set(pairwise(root for word in words(text) for root in stems(word)))
 
@@ -120,13 +143,9 @@ def about(found: Sequence[Slide], subject: dict[str, float]) -> Iterator[Scene]:
         ]
         is_titled = is_named(" ".join(slide.title))
         if is_titled and slide.cards and not any(scene.lines[1:] for scene in own):
-            first = slide.cards[0]
-            own = [
-                Scene(
-                    first.title, [line for card in slide.cards for line in card.lines], first.place, first.how
-                )
-            ]
-        yield from own
+            lines = [line for card in slide.cards for line in card.lines]
+            own = [replace(slide.cards[0], lines=lines, note="")]
+        yield from own or (replace(card, is_aside=True) for card in slide.cards if card.how == "shown")
         if slide.speech and (own or is_titled or any(map(is_named, slide.speech.lines))):
             yield slide.speech
 

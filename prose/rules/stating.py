@@ -45,8 +45,10 @@ def read_statement(
             about = scenes.about(slides, subject)
             read = (replace(s, lines=[line for line in s.lines if line not in tabled]) for s in about)
             standing, set_aside, doubts = read_conditions(reader, question, read, attributes, calendar)
+            if not scenes.is_plain(slides, question, subject):
+                doubts.append("the part that was read shares only single words with the question")
             if standing:
                 return Statement(standing, set_aside, doubts)
             if shown := best_listing(slides, weighed, subject):
-                return Statement(listing=shown)
+                return Statement(doubts=doubts, listing=shown)
     return Statement(doubts=["no rule or table was found in it"] * (is_meant and is_video))

@@ -89,6 +89,12 @@ def test_the_screen_beats_the_speech_which_may_add_to_it(read):
     assert stated(found.set_aside) == ["weight_kg < 4000 said 0:00"]
 
 
+def test_a_card_that_repeats_a_figure_beside_another_may_correct_it_without_naming_the_subject(read):
+    erratum = "Harbour\nErrata\n\nPage 2, weight\nLimit | was 2.5 tonnes, now 3 tonnes\nFee | none"
+    other = "Harbour\nCranes\n\nLifting\nWeight | under 8 tonnes\nFee | none"
+    assert read((RULE, ""), (erratum, ""), (other, "")).conditions[-1].values == (3000,)
+
+
 def test_a_rejected_proposal_changes_nothing(read):
     later = "Harbour\nRejected\n\nWinter berth\nWeight | under 8 tonnes\nFee | 5"
     assert read((RULE, ""), (later, "")).conditions[-1].values == (2500,)
@@ -175,6 +181,14 @@ def test_alternatives_and_what_was_left_unread_are_doubted(read):
         "alternatives" in stand(read, ("wood, or over 9 years", "hull = 'wood' OR age_years > 9")).doubts[0]
     )
     assert "not all" in stand(read, *[("Hull | wood", "hull = 'wood'")] * 9).doubts[0]
+
+
+def test_tiles_are_a_row(read):
+    shown = "Harbour\nStorm losses\n\nBoats\n12\n\nCost\n3,400"
+    table = read(
+        (shown, ""), question="What did the storm losses cost, by the video?", reply=""
+    ).listing.table
+    assert (table.columns, table.rows) == (["boats", "cost"], [[12, 3400]])
 
 
 def test_a_slides_table_may_have_years_above_and_a_total_below(read):
