@@ -19,7 +19,8 @@ class Bert:
         self._shape = json.loads(config.read_bytes())
         if self._shape.get("model_type") != "bert":
             raise ValueError("it is no BERT")
-        self._file: Any = safe_open(weights, "numpy")
+        opener: Any = safe_open  # its stubs have no types
+        self._file = opener(weights, "numpy")
         self._words = self._file.get_slice(WORDS)  # most of the file, of which a text needs a few rows
         names = set(self._file.keys()) - {WORDS}
         self._weights: dict[str, Floats] = {name: self._file.get_tensor(name) for name in names}

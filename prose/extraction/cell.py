@@ -36,7 +36,7 @@ def ask_cell(
         MAX_TOKENS,
         {"value": {"type": "string", **listed}},
         any_of(options),
-        text=_context(shown),
+        text=_context(record, shown),
         record=replace(record, id=_as_called(record, shown)),
         column=column.as_asked,
         nothing=NOTHING if optional else "",
@@ -48,13 +48,13 @@ def ask_cell(
     return located(said, record, shown, column, "words" if "words" in kinds else found[0].kind)
 
 
-def _context(clauses: Sequence[Clause]) -> str:
-    """The clauses' whole passages if they are short, which the next records' questions then share."""
-    passages = {id(clause.passage): clause.passage for clause in clauses}
-    if sum(len(passage.text) for passage in passages.values()) > PASSAGE_CHARS:
-        texts = list(dict.fromkeys(clause.sentence for clause in clauses))
-    else:
-        texts = [" ".join(passage.text.split()) for passage in passages.values()]
+def _context(record: Record, clauses: Sequence[Clause]) -> str:
+    """The record's sentences in those passages, up to the last of the clauses."""
+    passages = {id(clause.passage) for clause in clauses}
+    near = [c for c in record.clauses if c in clauses or (c.own and id(c.passage) in passages)]
+    near = near[: max((at + 1 for at, clause in enumerate(near) if clause in clauses), default=0)]
+    is_short = sum(len(clause.sentence) for clause in near) <= PASSAGE_CHARS
+    texts = list(dict.fromkeys(clause.sentence for clause in (*near * is_short, *clauses)))
     part = clauses[0].part
     if texts[1:] and clauses[-1].part is not part and clauses[-1].part.heading:
         texts[-1] = f"{clauses[-1].part.heading}: {texts[-1]}"

@@ -1,5 +1,6 @@
 """Filling a column cell by cell. Code narrows the candidates, and the model is asked where several remain."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from prose.extraction.candidates import Candidate, candidates
@@ -23,6 +24,7 @@ from prose.extraction.spelling import alike
 from prose.reader import Reader
 from prose.text import stems
 
+MOST_USUAL = 0.75
 CROWDED = 0.5
 """If this share of records offer several values, those are different attributes and not rival figures."""
 
@@ -46,20 +48,61 @@ def choose_column(reader: Reader, records: Records, column: Column) -> list[Cand
                 or located(record.alias, record, record.clauses, column, "words")
             )
         if found:
-            chosen = _choose(reader, record, column, guide, found, crowded)
-        else:
-            retried = _second_look(record, column, guide)
-            optional = guide.kind != "choice" or withheld(_home(record, guide))
-            chosen = ask_cell(reader, record, column, retried, optional=optional)
-        return _latest(reader, records, record, column, chosen) if chosen else None
+            return _choose(reader, record, column, guide, found, crowded)
+        optional = guide.kind != "choice" or withheld(_home(record, guide))
+        return ask_cell(reader, record, column, _second_look(record, column, guide), optional=optional)
 
-    # In the text's order, so that the model reads each passage once.
-    places = {id(passage): at for at, passage in enumerate(records.passages)}
     pairs = list(zip(records.all, offers, strict=True))
-    ordered = sorted(pairs, key=lambda pair: [places[id(c.passage)] for c in _home(pair[0], guide)[:1]])
-    chosen = dict(zip((record for record, _ in ordered), reader.each(choose, ordered), strict=True))
-    picks = [chosen[record] for record in records.all]
-    return picks if guide.kind not in ("name", "words") else alike(reader, records, column, picks)
+    is_text = guide.kind in ("name", "words")
+    if is_text:
+        column, picks = _by_known_values(reader, column, guide, pairs, choose)
+    else:
+        picks = reader.each(choose, pairs)
+    if guide.kind != "alias":
+        picks = reader.each(
+            lambda pair: pair[1] and _latest(reader, records, pair[0], column, pair[1]),
+            zip(records.all, picks, strict=True),
+        )
+    return alike(reader, records, column, picks) if is_text else picks
+
+
+def _by_known_values(
+    reader: Reader,
+    column: Column,
+    guide: Guide,
+    pairs: Sequence[tuple[Record, list[Candidate]]],
+    choose: Callable[[tuple[Record, list[Candidate]]], Candidate | None],
+) -> tuple[Column, list[Candidate | None]]:
+    """A value that the model finds for one record is looked for in the others, which then need no call."""
+    homes = {record: [clause for clause in _home(record, guide) if clause.own] for record, _ in pairs}
+
+    def holding(record: Record, values: Sequence[str]) -> list[Candidate]:
+        found = candidates(record, homes[record], replace(column, choices=tuple(values)), "choice")
+        named = candidates(record, homes[record], column, "name")
+        return [c for c in found if not any(_is_inside(c, other) for other in (*found, *named))]
+
+    def recurs(value: str) -> bool:
+        return 1 < sum(bool(holding(record, [value])) for record in homes) <= MOST_USUAL * len(homes)
+
+    known, asked = list(filter(recurs, column.examples)), {}
+    for record, found in pairs:
+        if not holding(record, known):
+            asked[record] = pick = choose((record, found))
+            known += [pick.text] if pick and recurs(pick.text) else []
+
+    def settle(record: Record) -> Candidate | None:
+        found = prefer(prefer(holding(record, known), lambda each: not superseded(each)), final)
+        if _values(found, column) > 1:
+            return ask_cell(reader, record, column, found, optional=False)
+        return found[0] if found else asked.get(record)
+
+    return replace(column, choices=tuple(known)), reader.each(settle, homes)
+
+
+def _is_inside(one: Candidate, other: Candidate) -> bool:
+    ends = one.start + len(one.text), other.start + len(other.text)
+    is_longer = one.clause is other.clause and len(other.text) > len(one.text)
+    return is_longer and other.start <= one.start and ends[0] <= ends[1]
 
 
 def _latest(reader: Reader, records: Records, record: Record, column: Column, chosen: Candidate) -> Candidate:
@@ -67,11 +110,20 @@ def _latest(reader: Reader, records: Records, record: Record, column: Column, ch
     if (plain := corrected(record, chosen, column, records.major)) is not chosen:
         return plain
     later = [clause for clause in record.clauses if clause.own and clause.part not in records.major]
-    if chosen.kind in ("date", "choice"):
-        others = candidates(record, later, column, chosen.kind)
-    else:
+    if chosen.quantity:
         others = [corrected(record, chosen, column, records.major, unsaid=True)]
-    others = [other for other in others if other.text != chosen.text]
+    else:
+        others = candidates(record, later, column, "date" if chosen.kind == "date" else "choice")
+    value = chosen.value(column.measure)
+    repeated = {other.clause.sentence for other in others if other.value(column.measure) == value}
+    others = [other for other in others if other.value(column.measure) != value]
+    if (
+        len(others) == 1
+        and not chosen.quantity
+        and others[0].clause.sentence in repeated
+        and not superseded(others[0])
+    ):
+        return others[0]
     return (others and ask_cell(reader, record, column, [chosen, *others], optional=False)) or chosen
 
 
@@ -90,6 +142,8 @@ def _choose(
         found = prefer(found, provisional)
     elif guide.kind in FIGURES:
         found = _standing(found) if crowded else _likeliest(found, column)
+    elif guide.kind == "choice":
+        found = prefer(prefer(found, lambda each: not superseded(each)), final)
     doubtful = guide.kind in FIGURES and withheld([clause for clause in offering if clause.own] or home)
     alone = _values(found, column) == 1
     if guide.kind == "choice" and not (alone and found[0].clause.own):
@@ -150,7 +204,10 @@ def _likeliest(found: list[Candidate], column: Column) -> list[Candidate]:
     found = prefer(found, lambda candidate: not superseded(candidate))
     found = prefer(found, lambda candidate: not aside(candidate, column))
     if not column.measure.unit:
-        found = prefer(found, lambda candidate: _counts(candidate, column))
+        found = prefer(
+            found,
+            lambda candidate: _counts(candidate, column) or (final(candidate) and not candidate.counted),
+        )
     return prefer(found, final)
 
 

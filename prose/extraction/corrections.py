@@ -124,9 +124,16 @@ def _corrections(
             if record.called.get(id(passage), record.id) in clause.text
         )
         figures = [new for clause in clauses[next(named, 0) :] for new in numbers(clause) if not new.passing]
+        # One that repeats an earlier figure says which it means.
+        meant = [
+            old
+            for old in earlier
+            if any(_factor(read, old) == 1 for new in figures for read in _readings(new, old))
+        ]
+        rivals = meant if len(meant) == 1 and len(figures) == 2 else earlier
         nearest = [
             min(
-                ((old, read) for old in earlier for read in _readings(new, old)),
+                ((old, read) for old in rivals for read in _readings(new, old)),
                 key=lambda pair: _factor(*pair),
             )
             for new in figures

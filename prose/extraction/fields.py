@@ -12,6 +12,7 @@ from dataclasses import dataclass, replace
 from prose.extraction.candidates import Candidate, candidates
 from prose.extraction.columns import Column, Kind, Measure, listed
 from prose.extraction.cues import superseded
+from prose.extraction.cutting import MASK
 from prose.extraction.names import Name, short_forms
 from prose.extraction.records import Clause, Part, Record, Records
 from prose.reader import Reader, any_of, json_object
@@ -55,6 +56,7 @@ class Field:
         said = [
             f"one of: {' | '.join(self.choices)}" if self.choices else self.kind,
             suffix,
+            f"such as {', '.join(self.examples)}" if self.kind == "words" else "",
             f"in part {self.part}",
         ]
         return re.sub(r"\W+", "_", f"{self.name} {suffix}".strip()), "; ".join(filter(None, said))
@@ -98,7 +100,8 @@ def _of_part(reader: Reader, records: Records, number: int, part: Part) -> list[
             for item in dict.fromkeys(listed(examples))
             if not stems(item).isdisjoint(stems(" ".join(recurring)))
         ]
-        if name and items[1:] and squeezed(examples) in names and _is_category(items, clauses):
+        is_new = squeezed(examples) in names and all(set(items).isdisjoint(f.examples) for f in fields)
+        if name and items[1:] and is_new and _is_category(items, clauses):
             fields.append(Field(name, "words", 0, items))
     return [replace(field, part=number) for field in fields]
 
@@ -130,12 +133,20 @@ def _recurring_words(clauses: dict[Record, list[Clause]], taken: str) -> list[st
 
 
 def _is_category(items: Sequence[str], clauses: dict[Record, list[Clause]]) -> bool:
-    """Whether many records have one of these, and few have several."""
+    """Whether few records have several of these, and they stand in the same places or in no fixed one."""
     some = _share(items, clauses)
-    return (
-        some >= (NAMED_OUTRIGHT if items[2:] else MOST_USUAL)
-        and sum(_share([item], clauses) for item in items) <= OVERLAP * some
-    )
+    if sum(_share([item], clauses) for item in items) > OVERLAP * some:
+        return False
+    text = "\n".join(clause.masked for own in clauses.values() for clause in own if clause.own)
+    frames = [
+        Counter(re.findall(rf"(?i)([a-z]*[ ,]*|[{HAN}]){whole(item)}(?=( ?[a-z]+| ?.))", text))
+        for item in items
+    ]
+    shared = Counter(frame for own in frames for frame in own if MASK not in frame[1] and frame[0].strip())
+    if max(shared.values(), default=0) > 1:
+        return some >= NAMED_OUTRIGHT / 2
+    is_phrase = any(own.total() > 2 and max(own.values()) > MOST_USUAL * own.total() for own in frames)
+    return some >= NAMED_OUTRIGHT and len(items) > 2 and not is_phrase
 
 
 def _series(clauses: dict[Record, list[Clause]], part: Part) -> Iterator[Field]:

@@ -11,6 +11,7 @@ from prose.document import Document
 from prose.text import STOP_WORDS
 from scouting.notation.dates import MONTHS
 from scouting.notation.measures import SCALES, UNITS
+from scouting.notation.ordinals import ordinals
 from scouting.notation.words import HAN
 
 LEAST_IDS = 3
@@ -23,6 +24,7 @@ _CODE = re.compile(
 _NUMBER = re.compile(r"(?<!\d)(?<!\d[.,:/-])\d{1,12}(?![A-Za-z0-9%]|[.,:/-]\d)")
 _LABEL = re.compile(rf"(?:(?:([A-Za-z]+) )?([A-Za-z]{{2,}})[.:]? #?|(#)|([{HAN}]{{2}})[为是：]? ?)$")
 _LABEL_CHARS = 40
+_NOUN = re.compile(r" ([a-z]{3,})")
 _AFTER_A_NAME = re.compile(r"[A-Z][a-z]+[\"”]?(,[\"”]? | \()$")
 _BEFORE_A_NAME = re.compile(r"(,| \() ?(the )?[\"“]?[A-Z][a-z]")
 APPOSED = "("
@@ -82,7 +84,7 @@ class Ids:
 def find_ids(document: Document, hint: str = "") -> Ids | None:
     """The largest family of ids, or the one that `hint` has an example of."""
     texts = [passage.text for passage in document.passages]
-    families = [*map(Ids, _code_families(texts)), _numbered(texts, hint)]
+    families = [*map(Ids, _code_families(texts)), _numbered(texts, hint), _counted(texts)]
     examples = {_prefix(code) for code in _CODE.findall(hint)}
     hinted = [ids for ids in families if ids.found and _prefix(ids.found[0]) in examples]
     quarters = {"Q1", "Q2", "Q3", "Q4"}
@@ -137,6 +139,7 @@ def _numbered_subjects(passage: list[_Labelled], labels: frozenset[str]) -> list
         number.mention.id
         for number in numbers
         if number.label.lower() not in _GENERIC
+        or f"{number.qualifier} {number.label.lower()}" in labels
         or (number.label == numbers[0].label and number.qualifier in ("", "and", numbers[0].qualifier))
     ]
 
@@ -168,6 +171,11 @@ def _numbered(texts: list[str], hint: str) -> Ids:
         labels = frozenset(
             word for word in labels if uses[word] > 1 or word in hinted or _is_long(min(after[word]))
         )
+    firsts = (next((n for n in passage if n.label.lower() in labels), None) for passage in passages)
+    forms = Counter(
+        f"{first.qualifier} {first.label.lower()}" for first in firsts if first and first.qualifier
+    )
+    labels |= {form for form, count in forms.items() if count >= LEAST_IDS}  # as in "play No. 3"
     marked = {id_ for passage in passages for id_ in _numbered_subjects(passage, labels)}
     apposed = {
         number.mention.id
@@ -187,7 +195,33 @@ def _numbered(texts: list[str], hint: str) -> Ids:
         if id_ in marked or (count > 1 and _is_long(id_) and _fits(id_, marked))
     )
     # A later section may use another label for the same numbers.
-    return Ids(list(found), labels | {word for word in repeated if after[word] <= found.keys()})
+    top = max(map(int, found), default=0)
+    counts_up = LEAST_RECURRING <= len(found) >= top / 2  # then any small number is among them
+    others = {
+        word
+        for word in repeated
+        if after[word] <= found.keys() and not (counts_up and 4 * len(after[word]) < top)
+    }
+    if counts_up:
+        others = {word for word in others if uses[word] < 1.2 * len(after[word])}
+        return Ids([str(number) for number in range(min(1, *map(int, found)), top + 1)], labels | others)
+    return Ids(list(found), labels | others)
+
+
+def _counted(texts: list[str]) -> Ids:
+    """Records that only go by ordinals: the first play, the second play."""
+    numbers = defaultdict(set)
+    for text in texts:
+        for match, number in ordinals(text):
+            if noun := _NOUN.match(text, match.end()):
+                numbers[noun[1]].add(number)
+    nouns = {
+        word: own for word, own in numbers.items() if word not in _NOT_LABELS and len(own) >= max(own) / 2
+    }
+    noun = max(nouns, key=lambda word: len(nouns[word]), default="")
+    if len(nouns.get(noun, ())) < 2 * LEAST_RECURRING:
+        return Ids([])
+    return Ids([str(number) for number in range(1, max(nouns[noun]) + 1)], frozenset({noun}))
 
 
 def _is_long(number: str) -> bool:

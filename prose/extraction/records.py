@@ -23,7 +23,10 @@ BESIDE = 3
 """A name within this many characters of an id is that record's name."""
 MINOR_SHARE = 1 / 3
 COMMON = 3
+LED = 0.7
+"""If this share of passages open with a record, a sentence that names none is about the last one named."""
 
+_POINTS_BACK = re.compile(r"(It|Its|This|That|He|She|They)\b|[这该其它]")
 _HAN_RUN = re.compile(f"(?=([{HAN}]{{4}}))")
 _AMENDS = re.compile(r"[\W\d]*(\w+ )?(corrections?|errat|corrigend)|.{0,6}(更正|勘误)", re.I)
 
@@ -119,6 +122,8 @@ class Records:
         about = [{mention.id for sentence in passage for mention in sentence} for passage in found]
         parts: dict[int, Part] = defaultdict(Part)
         titled: set[str] = set()
+        openings = [bool(passage[0]) for passage in found if any(passage) and passage[1:]]
+        trails = sum(openings) >= LED * len(openings)
         for at, number in enumerate(part_numbers([passage.section for passage, _ in self._text], about)):
             (passage, own), part = self._text[at], parts[number]
             if passage.kind == "heading":
@@ -131,12 +136,26 @@ class Records:
                 whole_sentences = [
                     Clause(s.text, s.masked, s.text, s.names, s.days, passage, part) for s in own
                 ]
-                _deal(whole_sentences, found[at], {id_: records[id_] for id_ in owners})
+                _deal(whole_sentences, found[at], {id_: records[id_] for id_ in owners}, trails)
         return [record for record in records.values() if record.clauses]
 
 
 def _marked(document: Document, ids: Ids | None) -> list[tuple[Passage, list[Sentence]]]:
+    """Without the stock sentences that come up in several sections."""
     passages = [(passage, _sentences(passage)) for passage in document.passages]
+    sections = defaultdict(list)
+    for passage, texts in passages:
+        for text in texts:
+            sections[text].append(passage.section)
+    filler = {
+        text
+        for text, own in sections.items()
+        if len(own) >= COMMON and len(set(own)) > 1 and not _POINTS_BACK.match(text)
+    }
+    filler = {text for text in filler if not (ids and any(ids.mentions([text])))}
+    passages = [
+        (p, [text for text in texts if text not in filler or p.kind == "heading"]) for p, texts in passages
+    ]
     names = Names([text for passage, texts in passages if passage.kind != "heading" for text in texts])
     calendar = Calendar([passage.text for passage in document.passages])
 
@@ -153,10 +172,14 @@ def _marked(document: Document, ids: Ids | None) -> list[tuple[Passage, list[Sen
     ]
 
 
-def _deal(passage: list[Clause], mentions: list[list[Mention]], records: dict[str, Record]) -> None:
+def _deal(
+    passage: list[Clause], mentions: list[list[Mention]], records: dict[str, Record], trails: bool
+) -> None:
     """Give each clause of a passage to its records. A sentence that names none goes to its neighbours."""
     last = list(records) if len(records) == 1 else []
-    for sentence, found, coming in zip(passage, mentions, [*mentions[1:], []], strict=False):
+    for at, (sentence, found) in enumerate(zip(passage, mentions, strict=True)):
+        coming = mentions[at + 1][:1] if mentions[at + 1 :] else []
+        is_trailing = trails and bool(last) and not (coming and _POINTS_BACK.match(passage[at + 1].text))
         for start, end, id_ in found:
             label = (
                 re.search(r"[A-Za-z]{3,} $", sentence.text[:start])
@@ -166,11 +189,11 @@ def _deal(passage: list[Clause], mentions: list[list[Mention]], records: dict[st
             records[id_].called.setdefault(
                 id(sentence.passage), sentence.text[label.start() if label else start : end]
             )
-        neighbours = [*last, *(mention.id for mention in coming[:1])]
+        neighbours = last if is_trailing else [*last, *(mention.id for mention in coming)]
         for start, end, owners in (
             spans(sentence.text, found) if found else [(0, len(sentence.text), neighbours)]
         ):
-            clause = sentence.cut(start, end, own=bool(found) or len(records) == 1)
+            clause = sentence.cut(start, end, own=bool(found) or is_trailing or len(records) == 1)
             for id_ in set(owners):
                 records[id_].clauses.append(clause)
             if clause.own:
@@ -194,6 +217,7 @@ def _own_names(records: list[Record]) -> tuple[dict[str, str], dict[str, str]]:
             (not name.quoted, gap > BESIDE, " " not in name.text, gap, name.text)
             for clause in record.clauses
             if clause.passage is record.clauses[0].passage
+            and (MASK in clause.masked or clause is record.clauses[0])
             for name in clause.names
             if clause.own
             and not any(day.start <= name.start < day.start + len(day.text) for day in clause.days)

@@ -8,6 +8,7 @@ from prose.document import Document
 from prose.errors import ProseError
 from prose.extraction.candidates import candidates
 from prose.extraction.cell import ask_cell
+from prose.extraction.chinese import chinese_names
 from prose.extraction.columns import Column
 from prose.extraction.cues import prefer
 from prose.extraction.ids import Ids, find_ids
@@ -104,6 +105,7 @@ def recurring(document: Document, key: Column) -> list[str]:
     sizes = Counter(section for used in spread.values() for section in used)
     major = {section for section, size in sizes.items() if size > MINOR_SHARE * len(spread)}
     found = [name for name, used in spread.items() if 2 * len(major & used.keys()) > len(major)]
+    found = max(found, chinese_names(document), key=len)
     exemplified = not key.examples or not set(key.examples).isdisjoint(found)
     return found if exemplified and len(found) >= FEW_NAMES else []
 

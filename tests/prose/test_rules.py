@@ -90,7 +90,7 @@ def test_the_screen_beats_the_speech_which_may_add_to_it(read):
 
 
 def test_a_card_that_repeats_a_figure_beside_another_may_correct_it_without_naming_the_subject(read):
-    erratum = "Harbour\nErrata\n\nPage 2, weight\nLimit | was 2.5 tonnes, now 3 tonnes\nFee | none"
+    erratum = "Harbour\nErrata\n\nMisprinted weight\nLimit | was 2.5 tonnes, now 3 tonnes\nFee | none"
     other = "Harbour\nCranes\n\nLifting\nWeight | under 8 tonnes\nFee | none"
     assert read((RULE, ""), (erratum, ""), (other, "")).conditions[-1].values == (3000,)
 
