@@ -105,7 +105,7 @@ def recover(suite: Path, case: dict[str, str], model: Model, options: Options) -
     except ProseError as error:  # its cells count as missed
         print(error)
         rows = []
-    found = {str(row[case["key"]]): row for row in rows}
+    found = {str(row.get(case["key"], next(iter(row.values())))): row for row in rows}
     with (suite / case["table"]).open(encoding="utf-8", newline="") as file:
         truth = {row.pop(case["key"]): row for row in csv.DictReader(file)}
     cells = [(key, column, wanted) for key, row in truth.items() for column, wanted in row.items()]

@@ -11,7 +11,9 @@ from harness.solvers.host import Host
 from harness.solvers.ruling import read_rule
 from prose.document import Document
 from prose.errors import ProseError
+from prose.extraction.columns import Column as Asked
 from prose.extraction.ids import find_ids
+from prose.extraction.roster import FEW_IDS, recurring
 from runs.answer import Answer
 from scouting.briefing import Briefing, Column, Join, Table
 
@@ -29,12 +31,19 @@ def read(attempt: Attempt) -> None:
             attempt.run([cell], Turn(""))
             unread.remove(document)
             _show(attempt, list(host.extracted), document)
+    unread = [document for document in unread if document.is_recording or not _has_records(document)]
     for document in sorted(unread, key=lambda document: not document.is_recording)[:MOST_DOCUMENTS]:
         with attempt.optional("reading the rule"):
             if read_rule(attempt, document):
                 _show(attempt, [attempt.brief.shown] if attempt.brief.shown else [], document)
                 return
     attempt.brief = replace(attempt.brief, excerpts=excerpts(attempt.brief.sought, unread, host))
+
+
+def _has_records(document: Document) -> bool:
+    """Then it states no rule, and a passage of it would only mislead."""
+    ids = find_ids(document)
+    return len(ids.found if ids else recurring(document, Asked("name"))) >= FEW_IDS
 
 
 def _show(attempt: Attempt, names: list[str], document: Document) -> None:
@@ -63,16 +72,16 @@ def extracting_cell(question: str, document: Document, host: Host) -> str:
 
 
 def excerpts(question: str, documents: list[Document], host: Host) -> list[str]:
-    """The passages that best match the question. A record's would only mislead."""
-    plain = [document for document in documents if document.is_recording or not find_ids(document)]
-    chunks = host.prepared.documents.library(host.settings).index(plain).by_keywords(question)
+    """The passages that best match the question."""
+    chunks = host.prepared.documents.library(host.settings).index(documents).by_keywords(question)
     return [chunk.text[:EXCERPT_CHARS] for chunk in chunks[:EXCERPTS]]
 
 
 def with_extracted(briefing: Briefing, extracted: dict[str, Answer]) -> Briefing:
-    """The briefing with these tables first, joined by their first column wherever its ids recur."""
+    """The briefing with these tables first, joined by their ids and their categories."""
     made = {name: _table(name, answer) for name, answer in extracted.items()}
     joins = [join for table in made.values() for join in _joins(table, briefing.tables)]
+    joins += [join for table in made.values() for join in _lookups(table, briefing.tables)]
     return Briefing(tables=[*made.values(), *briefing.tables], joins=joins + briefing.joins)
 
 
@@ -103,3 +112,19 @@ def _joins(extracted: Table, tables: list[Table]) -> Iterator[Join]:
                     cardinality="one-to-one" if table.key == [column.name] else "many-to-one",
                     matched=matched,
                 )
+
+
+def _lookups(extracted: Table, tables: list[Table]) -> Iterator[Join]:
+    for own in (column for column in extracted.columns[1:] if column.type == "TEXT"):
+        for table in tables:
+            for column in (column for column in table.columns if column.distinct == table.rows):
+                matched = len(_values(column) & _values(own)) / max(len(_values(own)), 1)
+                if matched >= LEAST_MATCHED:
+                    yield Join(
+                        left_table=extracted.name,
+                        left_column=own.name,
+                        right_table=table.name,
+                        right_column=column.name,
+                        cardinality="many-to-one",
+                        matched=matched,
+                    )

@@ -99,7 +99,9 @@ def parse_columns(columns: object, request: str) -> list[Column]:
 
 def columns_in(request: str) -> dict[str, str]:
     """The columns that a request lists, as in "one row per kiln with kiln_id, owner and load_kg (final)"."""
-    for opener in re.finditer(r"\bwith\b|\b(?:columns|fields)\b:?|[:：]|列为|字段为?|^", request):
+    for opener in re.finditer(
+        rf"\bwith\b|\b(?:columns|fields)\b:?|[:：]|列为|字段为?|^|[{HAN}] ?(?=[a-z])", request
+    ):
         items = [_item(text) for text in _split(request[opener.end() :].strip().rstrip(".。"))]
         deliberate = len(items) > 2 or any("_" in name or note for name, note in items)
         if len(items) > 1 and deliberate and all(re.fullmatch(r"\w+", name) for name, _ in items):

@@ -78,8 +78,13 @@ def _needed(
     known = (
         name for record in records.all for name in (record.id, record.alias) if name and not name.isdigit()
     )
+    titles = [
+        *(p.text for p in records.passages[:1]),
+        *(f"{part.heading} {part.lead}" for part in records.major),
+    ]
     bears = (
         named
+        or asked & stems(" ".join(titles)) - stems(" ".join(samples).replace("_", " "))
         or not samples
         or asked & stems(key.name.replace("_", " ")) - {"id", "name"}
         or any(re.search(whole(n), question, re.I) for n in known)

@@ -96,3 +96,48 @@ def test_a_cell_is_checked_against_its_column(helper, document, script, sentence
     result = helper(document(*paragraphs), ask, cell_by_cell=True).call(columns="id, head_count")
     assert result.tables["report"].rows[-1] == ["T7", cell]
     assert list(result.doubts.values()) == [f"in doc/report.md, head_count {doubt}"] * bool(doubt)
+
+
+def test_sentences_after_a_mention_belong_to_its_record_and_stock_ones_to_none(helper, document):
+    def about(n, value):
+        return f"We visited K{n}. {value} Parking is 300 m away."
+
+    paragraphs = [
+        "# Heights",
+        " ".join(about(n, f"It stands {n} m tall.") for n in (1, 2, 3)) + " The confirmed height is 3.5 m.",
+        "# Loads",
+        " ".join(about(n, f"It takes {n}0 kg.") for n in (1, 2, 3)),
+        "# Errata",
+        "For K1 the figure should read 2, not 10.",
+    ]
+    result = helper(document(*paragraphs), cell_by_cell=True).call(columns="kiln_id, height_m, load_kg")
+    assert result.tables["report"].rows == [["K1", 1, 2], ["K2", 2, 20], ["K3", 3.5, 30]]
+
+
+def test_records_that_only_go_by_ordinals(helper, document):
+    words = ["first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth", "tenth"]
+    paragraphs = [f"The {word} play runs {n}5 minutes." for n, word in enumerate(words, 1)]
+    result = helper(document(*paragraphs), cell_by_cell=True).call(columns="play_no, length_minutes")
+    assert result.tables["report"].rows == [[n, 10 * n + 5] for n in range(1, 11)]
+
+
+def test_chinese_names_that_recur_in_every_section_are_the_records(helper, document):
+    names = ["润泰", "康源", "永谷", "兴禾", "金田", "瑞丰"]
+    paragraphs = [
+        *("# 面积", *(f"经测量，{name}合作社的面积是{n}0亩。" for n, name in enumerate(names, 1))),
+        *("# 收入", *(f"年终{name}社共入账{n}万元。道路正在拓宽。" for n, name in enumerate(names, 1))),
+    ]
+    result = helper(document(*paragraphs), cell_by_cell=True).call(columns="名称, area_mu, income_yuan")
+    wanted = [[f"{name}合作社", 10 * n, 10_000 * n] for n, name in enumerate(names, 1)]
+    assert result.tables["report"].rows == wanted
+
+
+def test_a_category_is_asked_for_once_a_value_and_an_addendum_replaces_it(helper, document, script):
+    paragraphs = [f"K{n} is fired with {FUELS[n % 3]}." for n in range(1, 31)]
+    paragraphs += ["# Errata", "The fuel of K3, given as wood, is now confirmed as gas."]
+    ask = script(lambda text: re.search("|".join(FUELS), text)[0])
+    rows = (
+        helper(document(*paragraphs), ask, cell_by_cell=True).call(columns="id, fuel").tables["report"].rows
+    )
+    assert [fuel for _, fuel in rows] == ["gas" if n == 3 else FUELS[n % 3] for n in range(1, 31)]
+    assert len(ask.prompts) <= 6

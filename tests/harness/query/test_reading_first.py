@@ -127,3 +127,12 @@ def test_an_english_question_finds_chinese_ones(ask, bilingual):
     )
     assert "length = 长度" in ask.prompt
     assert "-- '秘鲁' is in" in ask.prompt
+
+
+def test_a_documents_names_are_joined_to_the_table_that_lists_them(ask):
+    towns = ["Ayr", "Bath"]
+    prose = ["# Kilns", *(f"Kiln K{n}0 stands in {towns[n > 2]}." for n in range(1, 9))]
+    files = {"towns.csv": "town,nation\nAyr,Scotland\nBath,England\n", "survey.md": "\n\n".join(prose)}
+    query = "SELECT COUNT(*) FROM survey WHERE nation = 'Scotland'"
+    result = ask("How many kilns has Scotland?", query, files, "K10, K20, K30 = id\nAyr = place")
+    assert result.answer.rows == [[2]]
