@@ -66,6 +66,9 @@ class Candidate:
         """Whether it is a small number word, which prose is full of: "one of the two"."""
         return bool(self.quantity and not self.quantity.unit and _SMALL_WORD.fullmatch(self.text))
 
+    def overlaps(self, other: "Candidate") -> bool:
+        return self.start < other.start + len(other.text) and other.start < self.start + len(self.text)
+
     def value(self, measure: Measure) -> str | Fraction:
         """A number is converted to `measure`."""
         if not self.quantity:
@@ -95,7 +98,15 @@ def candidates(
     record: Record, clauses: Iterable[Clause], column: Column, kind: Kind | None
 ) -> list[Candidate]:
     """Everything of one kind in the clauses, in the text's order. With no kind, everything."""
-    return [found for clause in clauses for found in _of_kind(record, clause, column, kind)]
+    found = [each for clause in clauses for each in _of_kind(record, clause, column, kind)]
+    if column.is_other and record.alias and kind != "alias":
+        own = [
+            name
+            for name in candidates(record, {c.clause for c in found}, column, "alias")
+            if name.text in record.alias
+        ]
+        return [c for c in found if not any(name.clause is c.clause and name.overlaps(c) for name in own)]
+    return found
 
 
 def numbers(clause: Clause) -> list[Candidate]:

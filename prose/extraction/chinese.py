@@ -6,10 +6,11 @@ from collections.abc import Iterator, Sequence
 from itertools import takewhile
 
 from prose.document import Document
-from scouting.notation.words import HAN
+from scouting.notation.words import HAN, tagged
 
 KEY_SIZES, LONGEST_NAME, LONGEST_ENDING = (2, 3, 4), 14, 6
 MOST_USES = 2
+NOUN_TAGS = ("n", "vn", "j", "l")
 SHARED = 0.4
 """An ending that this share of the names have, such as 合作社, is part of them."""
 
@@ -78,6 +79,11 @@ def _with_endings(cores: dict[str, list[Spot]]) -> list[str]:
     )
     most = max(endings.values(), default=0)
     usual = [ending for ending, count in endings.items() if count >= max(SHARED * len(cores), 0.9 * most)]
+    usual = [
+        ending
+        for ending in usual
+        if "的" not in ending and all(tag.startswith(NOUN_TAGS) for _, tag in tagged(ending))
+    ]
     if not usual:
         return list(cores)
     ending = max(usual, key=lambda each: (len(each), endings[each], each))

@@ -6,7 +6,7 @@ from dataclasses import replace
 from prose.extraction.candidates import Candidate, candidates
 from prose.extraction.cell import ask_cell
 from prose.extraction.checking import located
-from prose.extraction.columns import FIGURES, PLACE, Column, Measure
+from prose.extraction.columns import FIGURES, Column, Measure
 from prose.extraction.corrections import corrected
 from prose.extraction.cues import (
     aside,
@@ -166,8 +166,6 @@ def _offers(record: Record, column: Column, guide: Guide) -> list[Candidate]:
     found = prefer(
         candidates(record, _home(record, guide), column, guide.kind), lambda c: c.kind == guide.kind
     )
-    if guide.kind == "name" and PLACE.search(column.description):
-        found = [candidate for candidate in found if candidate.kind == "name"]
     if guide.kind in ("alias", "name"):
         found = prefer(found, lambda c: any(name.sure and name.text == c.text for name in c.clause.names))
     if guide.bare:

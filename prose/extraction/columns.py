@@ -53,6 +53,8 @@ class Column:
     measure: Measure = Measure()
     choices: tuple[str, ...] = ()
     examples: tuple[str, ...] = ()
+    is_other: bool = False
+    """An earlier column holds the records' own names, so this one does not."""
 
     @property
     def phrase(self) -> str:

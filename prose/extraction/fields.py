@@ -11,7 +11,7 @@ from dataclasses import dataclass, replace
 
 from prose.extraction.candidates import Candidate, candidates
 from prose.extraction.columns import Column, Kind, Measure, listed
-from prose.extraction.cues import superseded
+from prose.extraction.cues import prefer, superseded
 from prose.extraction.cutting import MASK
 from prose.extraction.names import Name, short_forms
 from prose.extraction.records import Clause, Part, Record, Records
@@ -208,7 +208,7 @@ def _share(words: Sequence[str], clauses: dict[Record, list[Clause]]) -> float:
 def _figures(clauses: Sequence[Clause]) -> list[Candidate]:
     own, record = [clause for clause in clauses if clause.own], Record("")
     found = [*candidates(record, own, _ANY, "date"), *candidates(record, own, _ANY, "number")]
-    return [each for each in found if not each.passing and not superseded(each)]
+    return prefer([each for each in found if not superseded(each)], lambda each: not each.passing)
 
 
 def _by_sort(figures: Sequence[Candidate], part: Part) -> dict[str, list[Candidate]]:

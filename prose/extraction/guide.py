@@ -98,10 +98,7 @@ def _widened(chosen: Candidate, found: Sequence[Candidate]) -> Candidate:
     overlapping = [
         other
         for other in found
-        if other.clause is chosen.clause
-        and other.kind != "words"
-        and other.start < chosen.start + len(chosen.text)
-        and chosen.start < other.start + len(other.text)
+        if other.clause is chosen.clause and other.kind != "words" and other.overlaps(chosen)
     ]
     return (
         max(overlapping, key=lambda other: len(other.text))

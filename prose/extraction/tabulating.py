@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 
 from prose.budget import Budget
@@ -70,7 +70,10 @@ def _extract(reader: Reader, document: Document, request: str, columns: Sequence
     key, records = roster(reader, document, columns, request)
     wanted = [column for column in columns if column is not key]
     if reader.options.cell_by_cell or not wanted:
-        chosen = [choose_column(reader, records, column) for column in wanted]
+        chosen: list[list[Candidate | None]] = []
+        for column in wanted:
+            has_names = any(pick and pick.kind == "alias" for picks in chosen for pick in picks)
+            chosen.append(choose_column(reader, records, replace(column, is_other=has_names)))
     else:
         chosen = fill(reader, records, key, wanted, request)
     numbers = {id(passage): number for number, passage in enumerate(document.passages)}

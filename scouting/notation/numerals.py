@@ -8,7 +8,7 @@ from itertools import accumulate
 from scouting.notation.measures import SCALES
 from scouting.notation.ordinals import HAN_NUMBER, whole_number
 from scouting.notation.quantities import quantities
-from scouting.notation.words import HAN, numerals
+from scouting.notation.words import HAN, tagged
 
 _PART = rf"\d{{1,4}}|{HAN_NUMBER}"
 _DATE = re.compile(rf"(\d{{4}}|[一二][〇零一二三四五六七八九]{{3}})年({_PART})月(?:({_PART})[日号])?")
@@ -42,7 +42,7 @@ def _dates(question: str) -> Iterator[tuple[int, int, str]]:
 
 
 def _numbers(question: str) -> Iterator[tuple[int, int, str]]:
-    cut = numerals(question)
+    cut = [(word, tag.startswith(("m", "t"))) for word, tag in tagged(question)]  # numbers and times
     starts = accumulate((len(word) for word, _ in cut), initial=0)
     counted = {
         at

@@ -24,15 +24,13 @@ def stem(word: str) -> str:
     return re.sub(r"(?<=\w{2})([bdgmnprt])\1$", r"\1", bare)
 
 
+def tagged(text: str) -> list[tuple[str, str]]:
+    """Chinese text cut into words, which add up to it, each with jieba's tag for its part of speech."""
+    import rjieba
+
+    return list(rjieba.tag(text))
+
+
 def segments(text: str) -> list[tuple[str, bool]]:
-    """Chinese text cut into words, which add up to it. Each says whether it is more than grammar."""
-    import rjieba
-
-    return [(word, not tag.startswith(GRAMMAR_TAGS)) for word, tag in rjieba.tag(text)]
-
-
-def numerals(text: str) -> list[tuple[str, bool]]:
-    """Likewise, but each word says whether it is a number or a time."""
-    import rjieba
-
-    return [(word, tag.startswith(("m", "t"))) for word, tag in rjieba.tag(text)]
+    """Those words, each with whether it is more than grammar."""
+    return [(word, not tag.startswith(GRAMMAR_TAGS)) for word, tag in tagged(text)]

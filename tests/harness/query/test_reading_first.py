@@ -131,8 +131,8 @@ def test_an_english_question_finds_chinese_ones(ask, bilingual):
 
 def test_a_documents_names_are_joined_to_the_table_that_lists_them(ask):
     towns = ["Ayr", "Bath"]
-    prose = ["# Kilns", *(f"Kiln K{n}0 stands in {towns[n > 2]}." for n in range(1, 9))]
+    prose = ["# Kilns", *(f"Kiln K{n}0 stands in {towns[n > 3]}." for n in range(1, 8))]
     files = {"towns.csv": "town,nation\nAyr,Scotland\nBath,England\n", "survey.md": "\n\n".join(prose)}
     query = "SELECT COUNT(*) FROM survey WHERE nation = 'Scotland'"
-    result = ask("How many kilns has Scotland?", query, files, "K10, K20, K30 = id\nAyr = place")
-    assert result.answer.rows == [[2]]
+    result = ask("How many kilns has Scotland?", query, files, "K10, K20, K30 = id\nAyr, Bath = place")
+    assert result.answer.rows == [[3]]
