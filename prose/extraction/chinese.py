@@ -86,7 +86,10 @@ def _with_endings(cores: dict[str, list[Spot]]) -> list[str]:
     ]
     if not usual:
         return list(cores)
-    ending = max(usual, key=lambda each: (len(each), endings[each], each))
+    opening = [own[0][0] for own in cores.values()]  # a name is first given in full
+    ending = max(
+        usual, key=lambda each: (2 * sum(each in run for run in opening) > len(cores), len(each), each)
+    )
     names = (
         min((text for text in texts if text.endswith(ending)), key=len, default="")
         for texts in written.values()
