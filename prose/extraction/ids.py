@@ -213,8 +213,8 @@ def _counted(texts: list[str]) -> Ids:
     numbers = defaultdict(set)
     for text in texts:
         for match, number in ordinals(text):
-            if noun := _NOUN.match(text, match.end()):
-                numbers[noun[1]].add(number)
+            if after := _NOUN.match(text, match.end()):
+                numbers[after[1]].add(number)
     nouns = {
         word: own for word, own in numbers.items() if word not in _NOT_LABELS and len(own) >= max(own) / 2
     }

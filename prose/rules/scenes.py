@@ -122,7 +122,7 @@ def is_plain(found: Sequence[Slide], question: str, subject: dict[str, float]) -
     asked = {pair for pair in _phrases(question) if not subject.keys().isdisjoint(pair)}
     titles = (stems(line) for slide in found for line in slide.title)
     return any(asked & _phrases(line) for slide in found for line in _lines(slide)) or any(
-        subject.keys() <= title and 2 * len(subject) >= len(title) for title in titles
+        2 * len(subject.keys() & title) >= len(title) > 0 for title in titles
     )
 
 
