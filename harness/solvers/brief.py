@@ -36,6 +36,8 @@ KNOWLEDGE = (1 / 8, 4000)
 DOCUMENTS = (1 / 16, 1500)
 WARNINGS_SHOWN = 10
 MOST_EARLIER = 4
+NEAR = 0.4
+"""A verified example that is less like the question would only distract."""
 DEFINITION_TOKENS = 250
 
 
@@ -120,7 +122,9 @@ class Brief:
     def verified(self) -> list[Example]:
         """The examples of dataset.toml that are most like the question, the nearest last."""
         alike = [(likeness(self.task.question, each.question), each) for each in self.prepared.examples]
-        return [each for score, each in sorted(alike, key=lambda pair: pair[0])[-EXAMPLES_SHOWN:] if score]
+        return [
+            each for score, each in sorted(alike, key=lambda pair: pair[0])[-EXAMPLES_SHOWN:] if score >= NEAR
+        ]
 
     def context(self) -> "Context":
         from harness.query.scope import Context
