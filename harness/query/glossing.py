@@ -7,7 +7,7 @@ from itertools import pairwise
 
 from harness.query.linking import texts
 from scouting.briefing import Briefing
-from scouting.notation.words import HAN, segments
+from scouting.notation.words import HAN, is_chinese, segments
 from scouting.relevance import STOP_WORDS
 
 LEAST_FOR_A_NAME, LEAST_FOR_A_VALUE = 0.8, 0.9
@@ -21,10 +21,6 @@ class Gloss:
     said: str
     meant: str
     is_value: bool
-
-
-def is_chinese(text: str) -> bool:
-    return bool(re.search(f"[{HAN}]", text))
 
 
 def glosses(question: str, briefing: Briefing, cosines: Cosines) -> list[Gloss]:

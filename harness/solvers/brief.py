@@ -16,7 +16,7 @@ from harness.data.meanings import cosines, meanings
 from harness.data.prepare import Prepared
 from harness.data.tasks import Task
 from harness.query.aliases import Aliases
-from harness.query.glossing import Gloss, glosses, is_chinese
+from harness.query.glossing import Gloss, glosses
 from harness.query.linking import bearing, find_values
 from harness.query.ruling import Rule
 from harness.query.view import ANGLES, Angle, View
@@ -24,6 +24,7 @@ from harness.solvers.toolkit_use import EXAMPLES_SHOWN, likeness, nearest
 from runs.events import Asked, Message
 from scouting import render, tokens
 from scouting.notation.numerals import in_digits
+from scouting.notation.words import is_chinese
 from scouting.spelling import literal
 
 if TYPE_CHECKING:

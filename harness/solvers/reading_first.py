@@ -12,7 +12,6 @@ from harness.solvers.ruling import read_rule
 from prose.document import Document
 from prose.errors import ProseError
 from prose.extraction.columns import Column as Asked
-from prose.extraction.ids import find_ids
 from prose.extraction.roster import FEW_IDS, recurring
 from runs.answer import Answer
 from scouting.briefing import Briefing, Column, Join, Table
@@ -31,7 +30,7 @@ def read(attempt: Attempt) -> None:
             attempt.run([cell], Turn(""))
             unread.remove(document)
             _show(attempt, list(host.extracted), document)
-    unread = [document for document in unread if document.is_recording or not _has_records(document)]
+    unread = [document for document in unread if document.is_recording or not _has_records(document, host)]
     for document in sorted(unread, key=lambda document: not document.is_recording)[:MOST_DOCUMENTS]:
         with attempt.optional("reading the rule"):
             if read_rule(attempt, document):
@@ -40,9 +39,9 @@ def read(attempt: Attempt) -> None:
     attempt.brief = replace(attempt.brief, excerpts=excerpts(attempt.brief.sought, unread, host))
 
 
-def _has_records(document: Document) -> bool:
+def _has_records(document: Document, host: Host) -> bool:
     """Then it states no rule, and a passage of it would only mislead."""
-    ids = find_ids(document)
+    ids = host.prepared.documents.library(host.settings).ids_in(document)
     return len(ids.found if ids else recurring(document, Asked("name"))) >= FEW_IDS
 
 

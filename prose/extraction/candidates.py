@@ -115,7 +115,7 @@ def numbers(clause: Clause) -> list[Candidate]:
     for quantity in quantities(clause.masked):
         if any(quantity.start in title for title in titles):
             continue
-        if quantity.like_a_year or not _is_dated(clause, quantity.start):
+        if quantity.like_a_year or not clause.is_dated(quantity.start):
             number = Candidate(quantity.text, "number", clause, quantity.start, quantity)
             year = quantity.like_a_year and (not number.counted or _WHEN.search(number.before))
             found.append(replace(number, kind="year") if year else number)
@@ -125,10 +125,6 @@ def numbers(clause: Clause) -> list[Candidate]:
         if bare and earlier and not bare.unit and bare.scale == earlier.scale and bare.text.isalpha():
             found[-1] = replace(last, quantity=replace(bare, unit=earlier.unit))
     return found
-
-
-def _is_dated(clause: Clause, at: int) -> bool:
-    return any(day.start <= at < day.start + len(day.text) for day in clause.days)
 
 
 def fits(candidate: Candidate, column: Column) -> bool:
@@ -143,7 +139,7 @@ def _of_kind(record: Record, clause: Clause, column: Column, kind: Kind | None) 
         iso = (day for day in clause.days if day.text[:4].isdigit())
         yield from (Candidate(day.text[:4], kind, clause, day.start, _year(day)) for day in iso)
     if kind in ("number", None):
-        undated = (number for number in numbers(clause) if not (kind and _is_dated(clause, number.start)))
+        undated = (number for number in numbers(clause) if not (kind and clause.is_dated(number.start)))
         yield from (found for number in undated if fits(found := _weighed(number, column), column))
     if kind in ("date", None):
         yield from (Candidate(day.text, "date", clause, day.start, plain=day.iso) for day in clause.days)

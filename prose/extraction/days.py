@@ -32,6 +32,9 @@ class Day:
     iso: str
     """Empty if its year, or which number is the month, cannot be told."""
 
+    def covers(self, at: int) -> bool:
+        return self.start <= at < self.start + len(self.text)
+
 
 class Calendar:
     def __init__(self, passages: Sequence[str]) -> None:

@@ -13,7 +13,7 @@ from prose.extraction.candidates import Candidate, candidates
 from prose.extraction.columns import Column, Kind, Measure, listed
 from prose.extraction.cues import prefer, superseded
 from prose.extraction.cutting import MASK
-from prose.extraction.names import Name, short_forms
+from prose.extraction.names import short_forms
 from prose.extraction.records import Clause, Part, Record, Records
 from prose.reader import Reader, any_of, json_object
 from prose.replies import rows_in
@@ -185,7 +185,7 @@ def _shared_names(records: Records, clauses: dict[Record, list[Clause]]) -> Iter
             for c in each
             if c.own
             for n in c.names
-            if n.sure and n.text not in own and not _is_dated(n, c)
+            if n.sure and n.text not in own and not c.is_dated(n.start)
         )
         for each in clauses.values()
     ]
@@ -194,10 +194,6 @@ def _shared_names(records: Records, clauses: dict[Record, list[Clause]]) -> Iter
     if sum(map(bool, rare)) >= COVERAGE * len(named):
         best = dict.fromkeys(max(names, key=lambda name: users[name.split()[-1]]) for names in rare if names)
         yield Field("", "name", 0, list(best)[:EXAMPLES])
-
-
-def _is_dated(name: Name, clause: Clause) -> bool:
-    return any(day.start <= name.start < day.start + len(day.text) for day in clause.days)
 
 
 def _share(words: Sequence[str], clauses: dict[Record, list[Clause]]) -> float:

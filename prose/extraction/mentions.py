@@ -109,14 +109,13 @@ def _counter(text: Text, ids: Ids | None) -> Callable[[Sentence], Iterator[Menti
 
     def find(sentence: Sentence) -> Iterator[Mention]:
         text = sentence.text
-        dated = {at for day in sentence.days for at in range(day.start, day.start + len(day.text))}
         for match, number in ordinals(text) if numbered else ():
             after, is_definite = _next_word(text, match.end()), text[: match.start()].lower().endswith("the ")
             is_bare = is_definite and (not after or after in STOP_WORDS - {"of"})
             stands_alone = is_bare and sentence.text in among_counted
             if (
                 number in numbered
-                and match.start() not in dated
+                and not any(day.covers(match.start()) for day in sentence.days)
                 and ((after and after in nouns) or stands_alone)
             ):
                 yield Mention(

@@ -63,6 +63,9 @@ class Clause:
     own: bool = False
     """False for a sentence that merely stands beside the record's own, in a passage about several."""
 
+    def is_dated(self, at: int) -> bool:
+        return any(day.covers(at) for day in self.days)
+
     def cut(self, start: int, end: int, own: bool) -> "Clause":
         names = [replace(name, start=name.start - start) for name in self.names if start <= name.start < end]
         days = [replace(day, start=day.start - start) for day in self.days if start <= day.start < end]
@@ -219,8 +222,7 @@ def _own_names(records: list[Record]) -> tuple[dict[str, str], dict[str, str]]:
             if clause.passage is record.clauses[0].passage
             and (MASK in clause.masked or clause is record.clauses[0])
             for name in clause.names
-            if clause.own
-            and not any(day.start <= name.start < day.start + len(day.text) for day in clause.days)
+            if clause.own and not clause.is_dated(name.start)
             if users[name.text] | users[name.text.split()[-1]] <= {record.id}
             if (gap := _gap(clause, name)) <= BESIDE or name.sure
         ]

@@ -17,7 +17,7 @@ from prose.extraction.records import MINOR_SHARE, Record, Records
 from prose.reader import Reader, any_of, json_object
 from prose.replies import bare, field, json_in, rows_in
 from prose.text import pieces, sentences, whole
-from scouting.notation.words import HAN
+from scouting.notation.words import is_chinese
 
 MAX_STRETCHES = 100
 STRETCH_CHARS = 4_000
@@ -61,7 +61,7 @@ def with_ids(reader: Reader, document: Document, ids: Ids) -> Records:
     """A small model names the records that code could not: no capitals mark a Chinese name."""
     records = Records(document, ids)
     taken = {record.alias for record in records.all} - {""}
-    in_chinese = re.search(f"[{HAN}]", records.all[0].clauses[0].text) if records.all else None
+    in_chinese = bool(records.all) and is_chinese(records.all[0].clauses[0].text)
     if not reader.options.cell_by_cell or not (taken or in_chinese):
         return records
     column = Column("名称" if in_chinese else "name")

@@ -9,7 +9,7 @@ from prose.extraction.columns import Measure, parse_columns
 from prose.extraction.days import Calendar
 from prose.text import stems, whole
 from scouting.notation.quantities import Quantity, quantities
-from scouting.notation.words import HAN
+from scouting.notation.words import is_chinese
 
 FEW_VALUES, LEAST_ROOT = 12, 4
 
@@ -58,7 +58,7 @@ def _texts(line: str, attribute: Attribute) -> Iterator[str]:
     """Those that stand in the line. In another script any may, and the model must tell."""
     for value in attribute.values:
         pattern = whole(value) if len(value) < LEAST_ROOT else rf"(?<![A-Za-z]){re.escape(value)}"
-        is_foreign = bool(re.search(f"[{HAN}]", value)) != bool(re.search(f"[{HAN}]", line))
+        is_foreign = is_chinese(value) != is_chinese(line)
         spaced = pattern.replace("_", "[_ ]").replace(r"\ ", " ?")
         if re.search(spaced, line, re.I if value[2:] else 0) or (
             is_foreign and len(attribute.values) <= FEW_VALUES and not re.search(r"[\d.。]", line)

@@ -8,7 +8,7 @@ from itertools import accumulate
 from scouting.notation.measures import SCALES
 from scouting.notation.ordinals import HAN_NUMBER, whole_number
 from scouting.notation.quantities import quantities
-from scouting.notation.words import HAN, tagged
+from scouting.notation.words import is_chinese, tagged
 
 _PART = rf"\d{{1,4}}|{HAN_NUMBER}"
 _DATE = re.compile(rf"(\d{{4}}|[一二][〇零一二三四五六七八九]{{3}})年({_PART})月(?:({_PART})[日号])?")
@@ -20,7 +20,7 @@ _FIGURES = re.compile(rf"(负|百分之)?(?:({_FIGURE})([到至~～-]))?({_FIGUR
 
 def in_digits(question: str, names: Collection[str] = ()) -> str:
     """Quotations and `names` stay as they are, as do words such as 三星 and 万达."""
-    if not re.search(f"[{HAN}]", question):
+    if not is_chinese(question):
         return question
     kept = [m.span() for name in names for m in re.finditer(re.escape(name), question)]
     kept += [match.span() for match in _QUOTED.finditer(question)]

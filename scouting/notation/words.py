@@ -24,6 +24,10 @@ def stem(word: str) -> str:
     return re.sub(r"(?<=\w{2})([bdgmnprt])\1$", r"\1", bare)
 
 
+def is_chinese(text: str) -> bool:
+    return bool(re.search(f"[{HAN}]", text))
+
+
 def tagged(text: str) -> list[tuple[str, str]]:
     """Chinese text cut into words, which add up to it, each with jieba's tag for its part of speech."""
     import rjieba

@@ -88,7 +88,8 @@ def build(
                 if source not in copies and (source.kind != "document" or _is_only_lines(source, documents)):
                     builder.add_source(source, database)
             for document in documents:
-                builder.add_attachments(document, database)
+                if document.attachments:
+                    builder.add_attachments(document, database)
             families = list(find_families(builder.tables))
             stacks = [claim([stack_name(family)], builder.names.taken) for family in families]
             for document in documents:
