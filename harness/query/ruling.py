@@ -16,10 +16,10 @@ from scouting.briefing import Briefing, Join, Table
 from scouting.notation.names import identifier
 from scouting.relevance import terms
 
-_AS_OPPOSITE = {">=": "<", "<=": ">", "!=": "="}
+_OPPOSITE = {">=": "<", "<": ">=", "<=": ">", ">": "<=", "!=": "=", "=": "!="}
 _COMPARISONS: dict[type[exp.Expr], str] = {
-    **{exp.LT: "<", exp.GTE: "<", exp.GT: ">", exp.LTE: ">"},
-    **{exp.EQ: "=", exp.NEQ: "=", exp.In: "="},
+    **{exp.LT: "<", exp.GTE: ">=", exp.GT: ">", exp.LTE: "<="},
+    **{exp.EQ: "=", exp.NEQ: "!=", exp.In: "="},
 }
 
 
@@ -45,20 +45,33 @@ class Rule:
         view = table.model_copy(update={"name": self.view})
         return Briefing(tables=[view, *briefing.tables], joins=joins + briefing.joins)
 
-    def is_applied(self, query: str) -> bool:
-        """Whether it reads the view, or itself tests each condition or its exact opposite."""
-        if not (tree := parse(query)):
+    def doubts(self, query: str) -> list[str]:
+        tree = parse(query)
+        if self._is_read(query, tree) or self._is_tested(tree):
+            return []
+        if self._is_tested(tree, opposite=True):
+            return [f"the query takes the rows that fail the rule, not those of {self.view}"]
+        return [f"the query does not apply the rule, as {self.view} does"]
+
+    def _is_read(self, query: str, tree: exp.Expr | None) -> bool:
+        if not tree:
             return self.view in query
-        tested = set(_tested(tree))
-        return any(table.name.lower() == self.view.lower() for table in tree.find_all(exp.Table)) or all(
-            (each.column.lower(), _AS_OPPOSITE.get(each.comparison, each.comparison), value) in tested
+        return any(table.name.lower() == self.view.lower() for table in tree.find_all(exp.Table))
+
+    def _is_tested(self, tree: exp.Expr | None, *, opposite: bool = False) -> bool:
+        """Whether the query itself tests every condition, or the opposite of every one."""
+        tested = set(_tested(tree) if tree else ())
+        return all(
+            (each.column.lower(), _OPPOSITE[each.comparison] if opposite else each.comparison, value) in tested
             for each in self.conditions
             for value in each.values
         )
 
     def applied(self, query: str, question: str, briefing: Briefing) -> tuple[str, list[str]]:
         """The query on the view, less the model's own attempts at the rule; and what was changed."""
-        if not (tree := parse(query)) or (self.is_applied(query) and self.view not in query):
+        tree = parse(query)
+        is_own = self._is_tested(tree) or self._is_tested(tree, opposite=True)  # the question may ask for those
+        if not tree or (is_own and self.view not in query):
             return query, []
         table = next(table for table in briefing.tables if table.name == self.table)
         changes, eased = [], []
@@ -97,17 +110,21 @@ class Rule:
 
 
 def _tested(tree: exp.Expr) -> Iterator[tuple[str, str, str | float]]:
-    """Each column with a comparison and a constant. A comparison and its opposite are spelt alike."""
+    """Each column with a comparison and a constant, as it holds after any NOT around it."""
     for node in tree.find_all(*_COMPARISONS, exp.Between):
-        bounds = [("<", node.args.get("low")), (">", node.args.get("high"))]
+        bounds = [(">=", node.args.get("low")), ("<=", node.args.get("high"))]
         others = [(_COMPARISONS.get(type(node), ""), each) for each in (node.expression, *node.expressions)]
         for comparison, value in [*bounds, *others] if isinstance(node.this, exp.Column) else ():
             if value and (value.is_string or value.is_number):
                 yield (
                     node.this.name.lower(),
-                    comparison,
+                    _OPPOSITE[comparison] if _is_negated(node) else comparison,
                     value.name if value.is_string else float(value.sql()),
                 )
+
+
+def _is_negated(node: exp.Expr) -> bool:
+    return bool(node.parent and isinstance(node.parent, exp.Not) != _is_negated(node.parent))
 
 
 def constant(value: str | float | None) -> str:

@@ -109,11 +109,7 @@ class Agent:
     def own_doubts(self) -> list[str]:
         """What only this way of answering can find wrong with the last answer."""
         rule, query = self.attempt.brief.rule, self.attempt.ran[-1].answer_query
-        return (
-            [f"the query does not apply the rule, as {rule.view} does"]
-            if rule and query and not rule.is_applied(query)
-            else []
-        )
+        return rule.doubts(query) if rule and query else []
 
     def _judge(self, doubts: list[str]) -> None:
         self.doubts = doubts

@@ -8,9 +8,11 @@ from dataclasses import dataclass
 from prose.results import Table, Value
 from prose.rules.scenes import Scene, Slide, names, weight
 from scouting.notation.quantities import Quantity, quantities
+from scouting.notation.totals import ONLY_TOTAL, names_a_total
 
 LEAST_ROWS = 2
 OF_THE_SPEECH = 0.3
+ROUNDING = 0.05
 
 
 @dataclass(frozen=True)
@@ -19,6 +21,7 @@ class Listing:
     table: Table
     place: str
     lines: Sequence[str]
+    doubts: Sequence[str]
 
 
 def best_listing(
@@ -46,7 +49,9 @@ def listing(card: Scene) -> Listing | None:
     if card.are_tiles:  # one row, under their labels
         rows = [list(row) for row in zip(*(row[:2] for row in rows), strict=True)]
     has_header = all(each.like_a_year for each in map(figure, rows[0]) if each)
-    if len(rows) - has_header > LEAST_ROWS and _is_total(rows[has_header:]):
+    is_total = len(rows) - has_header > LEAST_ROWS and _ends_in_total(rows[has_header:])
+    doubts = [f"the row {rows[-1][0]} was kept, though it may be the total of the others"] * (is_total is None)
+    if is_total:
         rows.pop()
     columns = list(zip(*rows[has_header:], strict=True))
     if len(rows) - has_header < (1 if card.are_tiles else LEAST_ROWS) or not any(
@@ -58,13 +63,19 @@ def listing(card: Scene) -> Listing | None:
     plain = [re.sub(r"\W+", "_", name.lower()).strip("_") or "value" for name in header]
     plain = [name + f"_{at}" * (name in plain[:at]) for at, name in enumerate(plain)]
     typed: list[Sequence[Value]] = [list(map(_number, own)) if _are_figures(own) else own for own in columns]
-    return Listing(caption, Table(plain, [list(row) for row in zip(*typed, strict=True)]), card.place, lines)
+    table = Table(plain, [list(row) for row in zip(*typed, strict=True)])
+    return Listing(caption, table, card.place, lines, doubts)
 
 
-def _is_total(rows: list[list[str]]) -> bool:
-    """Whether the last row adds up the others."""
+def _ends_in_total(rows: list[list[str]]) -> bool | None:
+    """None if it cannot be told: one figure may be the sum of the others by chance."""
     columns = [list(map(_number, own)) for own in list(zip(*rows, strict=True))[1:] if _are_figures(own)]
-    return bool(columns) and all(math.isclose(sum(own[:-1]), own[-1]) for own in columns)
+    sums = sum(math.isclose(sum(own[:-1]), own[-1]) for own in columns)
+    if ONLY_TOTAL.fullmatch(label := rows[-1][0]):  # rounded parts need not add up
+        return any(math.isclose(sum(own[:-1]), own[-1], rel_tol=ROUNDING) for own in columns) or None
+    if sums > 1 or (sums and names_a_total(label)):
+        return True
+    return None if sums else False
 
 
 def figure(cell: str) -> Quantity | None:

@@ -50,5 +50,5 @@ def read_statement(
             if standing:
                 return Statement(standing, set_aside, doubts)
             if shown := best_listing(slides, weighed, subject):
-                return Statement(doubts=doubts, listing=shown)
+                return Statement(doubts=[*doubts, *shown.doubts], listing=shown)
     return Statement(doubts=["no rule or table was found in it"] * (is_meant and is_video))

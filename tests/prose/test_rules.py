@@ -195,3 +195,21 @@ def test_a_slides_table_may_have_years_above_and_a_total_below(read):
     shown = "Harbour\nRace points\n\nBoat | 2023 | 2024\nGull | 1 | 5\nTern | 2 | 7\nAll | 3 | 12"
     table = read((shown, ""), question="What are the race points in the video?").listing.table
     assert (table.columns, table.rows) == (["boat", "2023", "2024"], [["Gull", 1, 5], ["Tern", 2, 7]])
+
+
+@pytest.mark.parametrize(
+    ("last", "is_kept", "is_doubted"),
+    [
+        ("Skua | 30", True, True),
+        ("Skua | 31", True, False),
+        ("All boats | 30", False, False),
+        ("All Hands | 12", True, False),
+        ("Total | 31", False, False),
+        ("Total | 12", True, True),
+    ],
+)
+def test_a_last_row_is_dropped_only_if_both_its_label_and_its_figure_are_a_totals(read, last, is_kept, is_doubted):
+    shown = f"Harbour\nRace points\n\nBoat | Points\nGull | 10\nTern | 20\n{last}"
+    found = read((shown, ""), question="What are the race points in the video?")
+    assert len(found.listing.table.rows) == 2 + is_kept
+    assert any("may be the total" in doubt for doubt in found.doubts) == is_doubted

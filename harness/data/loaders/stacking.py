@@ -18,10 +18,10 @@ from harness.data.loaders.overlaps import remove_repeats
 from harness.data.loaders.profiling import describe, profile_stored, profile_table
 from harness.data.loaders.schema import claim, create_table
 from harness.data.loaders.tables import Column, Keys, Table
-from harness.data.loaders.totals import names_a_total
 from harness.data.loaders.types.keys import is_key_name
 from harness.data.loaders.writing import entries_of
 from scouting.notation.names import quote, quote_all
+from scouting.notation.totals import names_a_total
 from scouting.notes import Note
 from scouting.profiles import TableProfile
 

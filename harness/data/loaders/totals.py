@@ -14,6 +14,7 @@ from typing import NamedTuple
 from harness.data.loaders.cells import cell_at, look
 from harness.data.loaders.sums import Sums, is_near
 from harness.data.loaders.tables import Row
+from scouting.notation.totals import MENTIONS_TOTAL, ONLY_TOTAL
 
 SURE, POSSIBLE = 30, 4
 """The odds at which a row at the end is a total, and those at which it is worth a note."""
@@ -25,18 +26,6 @@ MAX_FOOT_ROWS = 6
 MAX_GROUP_ROWS = 300
 LOOK_BACK = 40
 LABEL_COLUMNS = 4
-
-_WORDS = (
-    r"(grand |sub-? ?)?totals?|sum|summe|gesamt|insgesamt|totale|totaal|итого|всего|[合总總小共]\s*[计計]"
-)
-_ONLY_TOTAL = re.compile(rf"\W*({_WORDS})\W*", re.IGNORECASE)
-_MENTIONS_TOTAL = re.compile(
-    rf"(?<![\w-])({_WORDS}|all|overall|average|mean|median)(?![\w-])|[合总總小]计|平均", re.IGNORECASE
-)
-
-
-def names_a_total(name: str) -> bool:
-    return bool(_MENTIONS_TOTAL.search(name.replace("_", " ")))
 
 
 @dataclass(frozen=True)
@@ -62,7 +51,7 @@ class Totals:
                 cells = [cell_at(row, position) for row in self.rows]
                 words = {cell for cell in set(cells) if len(cell) < 60 and _may_mention(cell)}
                 self.worded |= {i: _Word(position, cell) for i, cell in enumerate(cells) if cell in words}
-        self.named = {index for index, word in self.worded.items() if _ONLY_TOTAL.fullmatch(word.text)}
+        self.named = {index for index, word in self.worded.items() if ONLY_TOTAL.fullmatch(word.text)}
 
     def find(self, among: Sequence[int], need: float = SURE) -> dict[int, Total]:
         """The totals among some of the rows, whether they follow their parts or lead them."""
@@ -175,10 +164,10 @@ class Totals:
         odd = ODD if is_odd else 1
         if not self.sums[index] or (index not in self.named and self._is_numbered(index, parts)):
             return 0
-        if words := [label for label in own if _MENTIONS_TOTAL.search(label)]:
+        if words := [label for label in own if MENTIONS_TOTAL.search(label)]:
             if any(label not in words and not any(map(str.isdigit, label)) for label in own):
                 return 0
-            return odd * (NAMED if any(map(_ONLY_TOTAL.fullmatch, words)) else MARKED)
+            return odd * (NAMED if any(map(ONLY_TOTAL.fullmatch, words)) else MARKED)
         if len(own) != 1:
             return MARKED if is_odd and not own else 0
         (label,) = own
@@ -211,7 +200,7 @@ class Totals:
 
 
 def _may_mention(cell: str) -> bool:
-    return not cell.isdecimal() and bool(_MENTIONS_TOTAL.search(cell))
+    return not cell.isdecimal() and bool(MENTIONS_TOTAL.search(cell))
 
 
 def _value(row: Row, position: int) -> str:

@@ -8,7 +8,7 @@ from scripted_server import say
 from sentence_model import sentence_model
 
 import harness
-from runs.events import Ran, Stated
+from runs.events import Ran
 
 POLICY = "# Fees\n\nAll pay 5 a day.\n\n# Winter berths\n\nThey go to boats from Peru that are over 8 long."
 RULE = "country = 'Peru' AND length > 8"
@@ -38,6 +38,7 @@ def ask(serve, tmp_path):
         "SELECT COUNT(*) FROM boats",
         "SELECT COUNT(*) FROM boats b WHERE b.length >= 1",
         "SELECT COUNT(*) FROM chosen_boats WHERE title = 'winter-proof'",
+        "SELECT COUNT(*) FROM boats JOIN ports USING (port_id) WHERE country = 'Peru' AND length <= 8",
     ],
 )
 def test_a_documents_rule_is_applied_whatever_the_model_leaves_out(ask, query):
@@ -69,11 +70,26 @@ def test_other_conditions_and_the_rows_outside_the_rule_are_kept(ask, query, row
     assert result.answer.rows == rows
 
 
-def test_a_condition_that_no_row_meets_makes_the_answer_unsure(ask):
+@pytest.mark.parametrize(
+    ("test", "is_opposite"),
+    [
+        ("country = 'Peru' AND length > 8", False),
+        ("NOT (country != 'Peru' OR length <= 8)", False),
+        ("country != 'Peru' OR length <= 8", True),
+        ("NOT (country IN ('Peru') AND length > 8)", True),
+    ],
+)
+def test_a_query_for_the_rules_opposite_is_doubted(ask, test, is_opposite):
+    query = f"SELECT COUNT(*) FROM boats JOIN ports USING (port_id) WHERE {test}"
+    result = ask("How many boats get winter berths?", query, FILES | {"policy.md": POLICY}, RULE)
+    assert result.answer.rows == [[3 if is_opposite else 1]]
+    assert any("fail the rule" in doubt for doubt in result.trace.doubts) == is_opposite
+
+
+def test_a_condition_that_no_row_meets_is_doubted(ask):
     files = FILES | {"policy.md": POLICY.replace("over 8 long", "over 80 in length")}
     result = ask("How many boats get winter berths?", "SELECT COUNT(*) FROM boats", files, "length > 80")
-    assert result.standing == "unsure"
-    assert "no row meets boats.length > 80" in result.trace.of(Stated)[0].doubts[0]
+    assert any("no row meets boats.length > 80" in doubt for doubt in result.trace.doubts)
 
 
 KILNS = ["# Kilns in 2021", *(f"Kiln K{n}0 holds {n}5 pots." for n in range(1, 7))]
@@ -97,10 +113,9 @@ def test_records_in_prose_are_extracted_before_the_first_turn(ask, query):
     assert any("6 records, with 6 of 6 cells filled" in remark for remark in result.remarks)
 
 
-def test_an_incomplete_table_makes_the_answer_unsure(ask):
+def test_an_incomplete_table_is_doubted(ask):
     files = {"kilns.md": "\n\n".join([*KILNS, "Kiln K70 is blue."])}
     result = ask("How many pots do kilns hold?", "SELECT SUM(kiln_pots) FROM kilns", files, FIELDS)
-    assert result.standing == "unsure"
     assert any("kiln_pots was not found for K70" in doubt for doubt in result.doubts)
 
 
