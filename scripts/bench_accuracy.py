@@ -2,10 +2,11 @@
 
 SUITES holds tables, wild, office, unanswerable and confirming.json. Other options go to `harness run`. The
 runs and their replies are kept in OUT, and the same command resumes. Seconds leave out cached tasks.
+With `--attempts N --all-attempts`, each rule of voting is scored too.
 """
 
 import json
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,8 +18,10 @@ from tabulate import tabulate
 
 from harness.config.profile import configure
 from harness.data.tasks import find_tasks
+from runs.ensemble import AS_RUN
 from runs.events import Repaired
 from runs.folder import RunFolder, natural_order
+from runs.report import rules
 from runs.standing import assessment, fit, trust
 from runs.trace import Trace
 from runs.vote import read_vote
@@ -77,6 +80,16 @@ def row(name: str, found: list[Outcome]) -> list[object]:
     ]
 
 
+def by_rule(runs: list[tuple[Path, RunFolder]]) -> str:
+    """The summed score of the suites' tasks, under each rule and number of attempts."""
+    sums: dict[int, Counter[str]] = defaultdict(Counter)
+    for suite, folder in runs:
+        for rule, means in rules.scores([folder], suites.gold(suite), AS_RUN).items():
+            for attempts, mean in enumerate(means, 1):
+                sums[attempts].update({rule: round(mean * len(folder.task_ids()))})
+    return tabulate([{"Attempts": n, **each} for n, each in sums.items()], "keys", "github")
+
+
 @click.command(help=__doc__, context_settings={"ignore_unknown_options": True})
 @click.argument("root", metavar="SUITES", type=click.Path(exists=True, path_type=Path))
 @click.option("--out", type=click.Path(path_type=Path), required=True)
@@ -101,6 +114,7 @@ def main(
     found: list[Outcome] = []
     earlier: dict[tuple[Path, str], bool] = {}
     changes: Counter[tuple[bool | None, bool]] = Counter()
+    answerable: list[tuple[Path, RunFolder]] = []
     peak = 0.0
     for name in only.split(","):
         for suite, arguments in parts(root, name, confirming, every):
@@ -119,6 +133,8 @@ def main(
             )
             found += (now := list(outcomes(name, suite, folder)))
             changes.update((earlier.get((part, each.task_id)), each.right) for each in now)
+            if name != "unanswerable":
+                answerable.append((suite, folder))
     rows = [row(name, [each for each in found if each.suite == name]) for name in only.split(",")]
     rows.append(row("answerable, pooled", [each for each in found if each.suite != "unanswerable"]))
     print(
@@ -126,6 +142,8 @@ def main(
             rows, ["Suite", "Right", "Sure, and right", "Right, and sure", "Declined", "Seconds"], "github"
         )
     )
+    if "--all-attempts" in options:
+        print(by_rule(answerable))
     print(f"Peak summed PSS: {peak / 1000:.1f} GB")
     mended = [each for each in found if each.trace and any(e.was_mended for e in each.trace.of(Repaired))]
     print(f"Answers after a repaired reply: {len(mended)}; right: {sum(e.right for e in mended)}")

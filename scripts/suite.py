@@ -16,7 +16,7 @@ from scripted_server import Json
 
 from harness.data.tasks import find_tasks
 from runs.folder import RunFolder
-from runs.scoring import Scores, score_run
+from runs.scoring import Gold, Scores, score_run
 from runs.trace import Trace
 
 HARNESS = [sys.executable, "-m", "harness"]
@@ -44,9 +44,16 @@ def reference_query(suite: Path) -> Callable[[Json], str]:
     return query
 
 
+def _configs(suite: Path) -> Path | None:
+    return configs if (configs := suite / "evaluation" / "configs").exists() else None
+
+
 def score(out: Path, suite: Path) -> Scores:
-    configs = suite / "evaluation" / "configs"
-    return score_run(out, suite / "output", configs=configs if configs.exists() else None)
+    return score_run(out, suite / "output", configs=_configs(suite))
+
+
+def gold(suite: Path) -> Gold:
+    return Gold(suite / "output", configs=_configs(suite))
 
 
 def uncached(folder: RunFolder) -> list[list[Trace]]:

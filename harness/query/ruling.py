@@ -62,7 +62,8 @@ class Rule:
         """Whether the query itself tests every condition, or the opposite of every one."""
         tested = set(_tested(tree) if tree else ())
         return all(
-            (each.column.lower(), _OPPOSITE[each.comparison] if opposite else each.comparison, value) in tested
+            (each.column.lower(), _OPPOSITE[each.comparison] if opposite else each.comparison, value)
+            in tested
             for each in self.conditions
             for value in each.values
         )
@@ -70,7 +71,9 @@ class Rule:
     def applied(self, query: str, question: str, briefing: Briefing) -> tuple[str, list[str]]:
         """The query on the view, less the model's own attempts at the rule; and what was changed."""
         tree = parse(query)
-        is_own = self._is_tested(tree) or self._is_tested(tree, opposite=True)  # the question may ask for those
+        is_own = self._is_tested(tree) or self._is_tested(
+            tree, opposite=True
+        )  # the question may ask for those
         if not tree or (is_own and self.view not in query):
             return query, []
         table = next(table for table in briefing.tables if table.name == self.table)

@@ -208,7 +208,9 @@ def test_a_slides_table_may_have_years_above_and_a_total_below(read):
         ("Total | 12", True, True),
     ],
 )
-def test_a_last_row_is_dropped_only_if_both_its_label_and_its_figure_are_a_totals(read, last, is_kept, is_doubted):
+def test_a_last_row_is_dropped_only_if_both_its_label_and_its_figure_are_a_totals(
+    read, last, is_kept, is_doubted
+):
     shown = f"Harbour\nRace points\n\nBoat | Points\nGull | 10\nTern | 20\n{last}"
     found = read((shown, ""), question="What are the race points in the video?")
     assert len(found.listing.table.rows) == 2 + is_kept
