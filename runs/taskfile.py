@@ -1,6 +1,8 @@
 """Tasks as JSON lines or a JSON list, as DABStep, DABench and KramaBench give them."""
 
 import json
+from codecs import BOM_UTF8
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import TypeVar
@@ -72,7 +74,11 @@ L = TypeVar("L", bound=Identified)
 
 def read_lines(path: Path, kind: type[L]) -> dict[str, L]:
     """By the name that each task has in a run."""
-    lines: dict[str, L] = {}
+    return {line.folder: line for line in each_line(path, kind)}
+
+
+def each_line(path: Path, kind: type[L]) -> Iterator[L]:
+    seen = set()
     for number, text in enumerate(_items(path), 1):
         if not text.strip():
             continue
@@ -84,17 +90,20 @@ def read_lines(path: Path, kind: type[L]) -> dict[str, L]:
             raise RunError(
                 f"Line {number} of {path} is not a task ({why}); give one JSON object a line."
             ) from None
-        if lines.setdefault(line.folder, line) is not line:
+        if line.folder in seen:
             raise RunError(
                 f"Line {number} of {path} repeats the task_id {line.task_id}; give each task its own."
             )
-    return lines
+        seen.add(line.folder)
+        yield line
 
 
-def _items(path: Path) -> list[bytes]:
+def _items(path: Path) -> Iterator[bytes]:
     """A file's lines, or the items of its one JSON list."""
-    data = path.read_bytes().removeprefix(b"\xef\xbb\xbf")
-    if data.lstrip().startswith(b"["):
-        with suppress(ValueError, RecursionError):
-            return [json.dumps(item).encode() for item in json.loads(data)]
-    return data.splitlines()
+    with path.open("rb") as file:
+        if file.peek().removeprefix(BOM_UTF8).lstrip().startswith(b"["):
+            with suppress(ValueError, RecursionError):
+                yield from [json.dumps(item).encode() for item in json.loads(path.read_bytes())]
+                return
+        for line in file:
+            yield from line.removeprefix(BOM_UTF8).splitlines()

@@ -32,9 +32,9 @@ def main(tasks: int) -> None:
         [name, few[name].seconds, many[name].seconds, many[name].seconds / few[name].seconds] for name in few
     ]
     print(tabulate(rows, ["Seconds", f"{tasks} tasks", f"{10 * tasks} tasks", "Times"], "github", ".1f"))
-    few, many = measure(5, 20_000), measure(50, 20_000)
+    few, many = measure(10, 20_000), measure(100, 20_000)
     rows = [[name, few[name].peak_mb, many[name].peak_mb] for name in few]
-    print(tabulate(rows, ["MB, with answers of 0.5 MB", "5 tasks", "50 tasks"], "github", ".0f"))
+    print(tabulate(rows, ["MB, with answers of 0.5 MB", "10 tasks", "100 tasks"], "github", ".0f"))
 
 
 if __name__ == "__main__":

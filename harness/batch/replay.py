@@ -19,7 +19,7 @@ from runs import fingerprint, submission
 from runs.errors import HarnessError, RunError
 from runs.events import FORMAT, Answered, FellBack, Ran, Repaired, Replied, Reply, Started
 from runs.folder import RunFolder, natural_order
-from runs.taskfile import Line, read_lines
+from runs.taskfile import Line, each_line, read_lines
 from runs.trace import Trace, read
 from runs.vote import read_vote
 from runs.wording import shorten
@@ -50,7 +50,8 @@ def replay_run(
     moved_file = cache(lambda recorded: _task_file(Path(recorded or source), input))
     lines = cache(lambda path: read_lines(path, Line))
     path = folder.submission_path
-    submitted = read_lines(path, submission.Entry) if path.exists() else {}
+    entries = each_line(path, submission.Entry) if path.exists() else ()
+    submitted = {entry.folder: entry.fingerprint() for entry in entries}
     for task_id in sorted(folder.predicted().union(folder.task_ids()), key=natural_order):
         traces, found = folder.traces(task_id), []
         moved = input and (input / task_id if (input / task_id).is_dir() else input)
@@ -105,9 +106,7 @@ def _attempt(trace: Trace, moved: Path | None, config: Path | None) -> Iterator[
         yield str(error)
 
 
-def _published(
-    folder: RunFolder, task_id: str, traces: list[Trace], submitted: submission.Entry | None
-) -> Iterator[str]:
+def _published(folder: RunFolder, task_id: str, traces: list[Trace], submitted: str | None) -> Iterator[str]:
     try:
         vote = read_vote(folder, task_id)
     except RunError as error:
@@ -127,7 +126,7 @@ def _published(
         yield "prediction.csv has changed"
     elif fingerprint.of_text(winner.to_csv()) != vote.prediction:
         yield "prediction.csv is not the saved result"
-    if (entry := submission.entry(folder, task_id)) and entry != submitted:
+    if (entry := submission.entry(folder, task_id)) and entry.fingerprint() != submitted:
         yield "its line of submission.jsonl is not the saved result"
 
 

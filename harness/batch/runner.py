@@ -83,7 +83,7 @@ class Batch:
         self.listed = [task.listed.task_id for task in tasks if task.listed]
         self.submitted = self.began
         self.may_submit = True
-        self.entries: dict[str, submission.Entry | None] = {}
+        self.places: submission.Places = {}
         self.in_flight = 0
         self.patience = math.inf
         """When a vote is no longer waited for."""
@@ -172,7 +172,7 @@ class Batch:
             self.in_flight -= number not in self.standings[task_id].running
             if isinstance(event, Started | Answered | Finished):
                 self.schedule.update(self.standings[task_id])
-                self.entries.pop(task_id, None)
+                self.places.pop(task_id, None)
         return event
 
     def _record(self, ledger: Ledger, number: int, event: Event) -> None:
@@ -205,7 +205,7 @@ class Batch:
 
     def _submit(self) -> None:
         if self.listed and self.may_submit:
-            submission.write(self.folder, self.listed, self.earlier.stale, self.entries)
+            submission.write(self.folder, self.listed, self.earlier.stale, self.places)
         self.submitted = time.monotonic()
 
     def _watch_server(self, event: Event) -> None:
