@@ -110,12 +110,13 @@ def test_dataset_toml_is_checked_against_the_data(serve, tmp_path, right, wrong,
         ask_small(serve, tmp_path, "?", [], SALES | {"dataset.toml": STATED.replace(right, wrong)})
 
 
-def test_attempts_see_the_schema_differently_and_an_unlikely_majority_loses(serve, tmp_path):
+@pytest.mark.parametrize(("rule", "mean"), [({}, 14.75), ({"weigh": True}, 8.5)])
+def test_attempts_see_other_schemas_and_an_unlikely_majority_loses_if_weighed(serve, tmp_path, rule, mean):
     faulty, sound = "SELECT AVG(length) FROM boats", "SELECT AVG(length) FROM boats WHERE country = 'Peru'"
     question = "What is the average length of boats from Peru?"
-    settings = {"attempts": 3, "workers": 1, "calibration": "bias=2 faults=-4"}
+    settings = {"attempts": 3, "all_attempts": True, "workers": 1, "calibration": "bias=2 faults=-4", **rule}
     result, server = ask_small(serve, tmp_path, question, [faulty, faulty, sound], **settings)
-    assert (result.answer.rows, result.standing) == ([[8.5]], "unsure")
+    assert (result.answer.rows, result.standing) == ([[mean]], "unsure")
     assert len({request["messages"][-1]["content"] for request in server.requests}) == 3
     [task] = json.loads(command("show", result.record, "--json").stdout)["tasks"]
     assert task == {
