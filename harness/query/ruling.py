@@ -46,35 +46,28 @@ class Rule:
         return Briefing(tables=[view, *briefing.tables], joins=joins + briefing.joins)
 
     def doubts(self, query: str) -> list[str]:
-        tree = parse(query)
-        if self._is_read(query, tree) or self._is_tested(tree):
+        if tree := parse(query):
+            is_read = any(table.name.lower() == self.view.lower() for table in tree.find_all(exp.Table))
+            takes_meeting, takes_failing = self._own_tests(tree)
+        else:
+            is_read, takes_meeting, takes_failing = self.view in query, False, False
+        if is_read or takes_meeting:
             return []
-        if self._is_tested(tree, opposite=True):
+        if takes_failing:
             return [f"the query takes the rows that fail the rule, not those of {self.view}"]
         return [f"the query does not apply the rule, as {self.view} does"]
 
-    def _is_read(self, query: str, tree: exp.Expr | None) -> bool:
-        if not tree:
-            return self.view in query
-        return any(table.name.lower() == self.view.lower() for table in tree.find_all(exp.Table))
-
-    def _is_tested(self, tree: exp.Expr | None, *, opposite: bool = False) -> bool:
-        """Whether the query itself tests every condition, or the opposite of every one."""
-        tested = set(_tested(tree) if tree else ())
-        return all(
-            (each.column.lower(), _OPPOSITE[each.comparison] if opposite else each.comparison, value)
-            in tested
-            for each in self.conditions
-            for value in each.values
-        )
+    def _own_tests(self, tree: exp.Expr) -> tuple[bool, bool]:
+        """Whether the query itself tests every condition, and whether the opposite of every one."""
+        tested = set(_tested(tree))
+        stated = {(c.column.lower(), c.comparison, value) for c in self.conditions for value in c.values}
+        opposite = {(column, _OPPOSITE[comparison], value) for column, comparison, value in stated}
+        return stated <= tested, opposite <= tested
 
     def applied(self, query: str, question: str, briefing: Briefing) -> tuple[str, list[str]]:
         """The query on the view, less the model's own attempts at the rule; and what was changed."""
-        tree = parse(query)
-        is_own = self._is_tested(tree) or self._is_tested(
-            tree, opposite=True
-        )  # the question may ask for those
-        if not tree or (is_own and self.view not in query):
+        # A query for the opposite stands too, since the question may ask for those rows.
+        if not (tree := parse(query)) or (self.view not in query and any(self._own_tests(tree))):
             return query, []
         table = next(table for table in briefing.tables if table.name == self.table)
         changes, eased = [], []

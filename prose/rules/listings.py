@@ -50,10 +50,10 @@ def listing(card: Scene) -> Listing | None:
         rows = [list(row) for row in zip(*(row[:2] for row in rows), strict=True)]
     has_header = all(each.like_a_year for each in map(figure, rows[0]) if each)
     is_total = len(rows) - has_header > LEAST_ROWS and _ends_in_total(rows[has_header:])
-    doubts = [f"the row {rows[-1][0]} was kept, though it may be the total of the others"] * (
-        is_total is None
-    )
-    if is_total:
+    doubts = []
+    if is_total is None:
+        doubts.append(f"the row {rows[-1][0]} was kept, though it may be the total of the others")
+    elif is_total:
         rows.pop()
     columns = list(zip(*rows[has_header:], strict=True))
     if len(rows) - has_header < (1 if card.are_tiles else LEAST_ROWS) or not any(

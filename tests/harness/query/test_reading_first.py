@@ -89,6 +89,7 @@ def test_a_query_for_the_rules_opposite_is_doubted(ask, test, is_opposite):
 def test_a_condition_that_no_row_meets_is_doubted(ask):
     files = FILES | {"policy.md": POLICY.replace("over 8 long", "over 80 in length")}
     result = ask("How many boats get winter berths?", "SELECT COUNT(*) FROM boats", files, "length > 80")
+    assert result.standing == "unsure"
     assert any("no row meets boats.length > 80" in doubt for doubt in result.trace.doubts)
 
 
@@ -116,6 +117,7 @@ def test_records_in_prose_are_extracted_before_the_first_turn(ask, query):
 def test_an_incomplete_table_is_doubted(ask):
     files = {"kilns.md": "\n\n".join([*KILNS, "Kiln K70 is blue."])}
     result = ask("How many pots do kilns hold?", "SELECT SUM(kiln_pots) FROM kilns", files, FIELDS)
+    assert result.standing == "unsure"
     assert any("kiln_pots was not found for K70" in doubt for doubt in result.doubts)
 
 
