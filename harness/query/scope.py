@@ -1,7 +1,7 @@
 """A parsed query beside the schema, for pointed edits. Each edit leaves a sentence saying what changed."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TypeVar
@@ -25,6 +25,8 @@ class Context:
     view: View
     titles: Mapping[str, str] = field(default_factory=dict)
     """Of the documents that tables were read from, by table. What one says holds for all the rows."""
+    wanted: Callable[[], Sequence[str]] = tuple
+    """The things that the question asks to be told, in its own words. It may cost a call of the model."""
     changes: list[str] = field(default_factory=list)
     guesses: int = 0
     """How many changes replace a name that the data does not have."""

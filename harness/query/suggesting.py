@@ -46,10 +46,21 @@ def unasked_outputs(scope: Scope) -> list[exp.Expr]:
         if found and found[0].key == [found[1].name] and re.search(r"(?i)id$", found[1].name):
             return ID.isdisjoint(words(asked))
         is_pick = any(key == output.unalias() or key.sql() == output.alias for key in picks)
-        return is_pick and not (found and likeness(found[1].name, terms(asked)))
+        is_named = found and likeness(found[1].name, terms(asked))
+        return is_pick and not is_named and not _wants_more(scope, output)
 
+    if select.parent or len(select.expressions) < 2:
+        return []
     found = [output for output in select.expressions if is_unasked(output)]
-    return found if len(found) < len(select.expressions) and not select.parent else []
+    return found if len(found) < len(select.expressions) else []
+
+
+def _wants_more(scope: Scope, pick: exp.Expr) -> bool:
+    """Whether more things are asked for than the other outputs account for. "Who" names none, but is one."""
+    wanted = [terms(thing) for thing in scope.context.wanted()]
+    names = [each.unalias().name for each in scope.select.expressions if each is not pick]
+    named = sum(any(likeness(name, thing) for name in names) for thing in wanted)
+    return len(wanted) > max(min(named, len(names)), 1)
 
 
 def fewer_outputs(scope: Scope) -> None:

@@ -1,7 +1,10 @@
 """The solver whose model writes SQL from a compact schema. The best of its likely queries answers."""
 
 import math
+import re
+import tomllib
 from dataclasses import replace
+from functools import cached_property
 
 from harness.models.base import Request
 from harness.query import candidates
@@ -118,12 +121,26 @@ class OneQuery(Agent):
         query, changes = (
             brief.rule.applied(query, brief.sought, brief.prepared.briefing) if brief.rule else (query, [])
         )
-        written, context = Candidate(query, odds, self.written, changes), brief.context()
+        written = Candidate(query, odds, self.written, changes)
+        context = replace(brief.context(), wanted=lambda: self._wanted)
         aids = {"mend": settings.mend, "rewrite": settings.rewrite}
         for candidate in candidates.derive(written, context, **aids, hesitation=1 - lead):
             known = next((each.answer for each in self.pool if each.sql == candidate.sql), None)
             answer = known or self.attempt.trial(answering(candidate.sql), is_first=not self.pool)
             self.pool.append(replace(candidate, answer=answer))
+
+    @cached_property
+    def _wanted(self) -> list[str]:
+        """Without a likelihood no output is ever left out, so the model is not asked."""
+        if self.replies[0].likelihood is None or not self.settings.rewrite:
+            return []
+        prompt = tomllib.loads(self.attempt.profile.render("outputs"))
+        messages: list[Message] = [{"role": "system", "content": prompt["system"]}]
+        for question, things in prompt["examples"].items():
+            messages += [{"role": "user", "content": question}, {"role": "assistant", "content": things}]
+        messages.append({"role": "user", "content": self.attempt.brief.question})
+        reply = self.attempt.meter.consult("probe", Request(messages, 32, reasoning=False))
+        return re.findall("[^,,、]+", reply.content.strip())
 
     def _weigh(self) -> None:
         """Leave the signs that the answer's probability is made from."""

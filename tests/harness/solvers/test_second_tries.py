@@ -94,6 +94,27 @@ def test_a_filter_that_nobody_asked_for_yields_if_the_model_hesitated(tmp_path, 
     assert len(harness.ask(question, task, model=model, profile="small").answer.rows) == rows
 
 
+@pytest.mark.parametrize(
+    ("question", "outputs", "listed", "row"),
+    [
+        ("Which city sold most?", "city", "which city", ["Oslo"]),
+        ("Which city sold most, and how much?", "city", "which city, how much", ["Oslo", 40]),
+        ("哪个城市卖得最多?卖了多少?", "city", "哪个城市,多少", ["Oslo", 40]),
+        ("City and land that sold most", "city, land", "city, land", ["Oslo", "Norway"]),
+        ("Where was most sold? How much?", "city, land", "where, how much", ["Oslo", "Norway", 40]),
+        ("Top city, and the city's sales", "city", "city, the city's sales", ["Oslo", 40]),
+    ],
+)
+def test_a_top_rows_figure_stays_if_the_question_asks_for_it(tmp_path, question, outputs, listed, row):
+    files = {"orders.csv": "city,land,amount\nOslo,Norway,10\nLima,Peru,20\nOslo,Norway,30\n"}
+    sql = f"SELECT {outputs}, SUM(amount) FROM orders GROUP BY {outputs} ORDER BY SUM(amount) DESC LIMIT 1"
+    model = Scripted(query(sql, 0.1), harness.Reply(content=listed))
+    task = write_task(tmp_path, files=files)
+    result = harness.ask(question, task, model=model, profile="small", multilingual_model="none")
+    assert result.answer.rows == [row]
+    assert model.prompts[1:] == [question]
+
+
 def test_the_first_answer_stands_though_the_second_solver_has_changed_its_variables(tmp_path):
     first, second = (cell(f"df = sql('SELECT {figure} AS n')") for figure in ("60", "10"))
     model = Scripted(first, cell("write_answer(df)"), second, cell("write_answer(df)"))
