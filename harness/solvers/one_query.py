@@ -140,7 +140,7 @@ class OneQuery(Agent):
             messages += [{"role": "user", "content": question}, {"role": "assistant", "content": things}]
         messages.append({"role": "user", "content": self.attempt.brief.question})
         reply = self.attempt.meter.consult("probe", Request(messages, 32, reasoning=False))
-        return re.findall("[^,,、]+", reply.content.strip())
+        return re.findall("[^,，、]+", reply.content.strip())
 
     def _weigh(self) -> None:
         """Leave the signs that the answer's probability is made from."""
